@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One thread each, because the tests already run on every core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
 
-.PHONY: demo test lint soak bench accuracy lock test-tools
+.PHONY: demo test lint soak bench accuracy models lock test-tools
 
 demo: .venv/installed
 	$(BIN)/leaflab demo -o demo
@@ -34,6 +34,9 @@ accuracy: .venv/installed
 		$(BIN)/python -m benchmarks.$$topic || exit 1; \
 	done
 
+models: .venv-training/installed
+	.venv-training/bin/python -m training $(MODELS)
+
 lock: .venv/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
@@ -56,4 +59,10 @@ test-tools: .venv/installed
 	@echo "Creating the peers' environment in .venv-peers"
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r $<
+	touch $@
+
+.venv-training/installed: training/requirements.txt requirements-dev.txt
+	@echo "Creating the training environment in .venv-training"
+	$(PYTHON) -m venv .venv-training
+	.venv-training/bin/pip install --quiet -r requirements-dev.txt -r training/requirements.txt
 	touch $@

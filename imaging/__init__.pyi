@@ -40,6 +40,7 @@ from .interpretation import ToLab as ToLab
 from .interpretation import colour_source as colour_source
 from .interpretation import lab_converter as lab_converter
 from .lut import ColourLut as ColourLut
+from .networks import run_network as run_network
 from .output import LEDGER as LEDGER
 from .output import atomic_path as atomic_path
 from .output import back_up as back_up

@@ -135,7 +135,7 @@ def _named_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+        raise (error if str(path) in str(error) else error.about(path)) from None
     except FileNotFoundError:
         raise InputError(f"{path}: There is no such file. Check the name.") from None
     except (IsADirectoryError, PermissionError) as error:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from imaging import LeaflabError, MissingExtraError
+from leaflab.option_names import with_options
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
@@ -30,7 +31,9 @@ class Job:
         """The value, or why there is none."""
         try:
             return self.task(item, self.shared), None
-        except (LeaflabError, OSError) as error:
+        except LeaflabError as error:
+            return None, with_options(str(error), error.options)
+        except OSError as error:
             return None, str(error)
         except MemoryError:
             return None, "There is not enough memory for it. Use fewer jobs."

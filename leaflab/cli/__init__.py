@@ -9,6 +9,7 @@ import typer
 
 from imaging.errors import InputError, LeaflabError
 from leaflab.cli.app import app
+from leaflab.option_names import with_options
 
 # In the order of `leaflab --help`.
 _COMMAND_MODULES = (
@@ -32,7 +33,7 @@ def main() -> None:
     try:
         load_app()(prog_name="leaflab")
     except LeaflabError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {with_options(str(error), error.options)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
         print(f"Error: {error.filename or ''}: {error.strerror or error}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Makes the data for every shipped model, fits it, and writes its card."""
