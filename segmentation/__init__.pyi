@@ -32,3 +32,4 @@ from .methods.method import Method as Method
 from .methods.method import Parameter as Parameter
 from .methods.result import Segmentation as Segmentation
 from .methods.run import segment as segment
+from .thesis import thesis_leaves as thesis_leaves

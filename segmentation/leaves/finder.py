@@ -11,9 +11,7 @@ from segmentation.leaves.colours import is_foreign
 from segmentation.leaves.company import possible_needles
 from segmentation.leaves.doubts import doubts_about, green_outside
 from segmentation.leaves.edges import refine_edges
-from segmentation.leaves.foreground import MIN_CELLS
 from segmentation.leaves.found import CLUTTERED, LEAF_MISSED, RULED_BACKGROUND, Found, flagged
-from segmentation.leaves.masks import pieces
 from segmentation.leaves.overview import Overview, make_overview
 from segmentation.leaves.pen_lines import without_pen_lines
 from segmentation.leaves.scene import Scene, take_apart
@@ -27,8 +25,8 @@ from segmentation.leaves.sorting import (
     judged_as,
     reasons_to_set_aside,
 )
-from segmentation.leaves.thesis import thesis_mask
 from segmentation.leaves.touching import separate
+from segmentation.thesis import thesis_leaves
 
 _SMALLEST_MARKER = 5e-4  # of the image
 _ROUGH_OUTLINE_WILL_DO = (DUST, SCANNER_EDGE, SURROUNDINGS)
@@ -90,7 +88,7 @@ def _may_hold_markers(scene: Scene, reasons: list[str | None]) -> bool:
 def find_leaves_as_in_thesis(image: Image, to_lab: ToLab) -> Found:
     """Outline objects by Huang's route. The thesis has one leaf a picture, so they are sorted as usual."""
     overview = make_overview(image, to_lab)
-    outlined = [(region, _cells_of(region, overview)) for region in pieces(thesis_mask(image), MIN_CELLS)]
+    outlined = [(region, _cells_of(region, overview)) for region in thesis_leaves(image)]
     outlined = [(region, cells) for region, cells in outlined if cells.area_px]
     looks = [Appearance(cells, overview.lab) for _, cells in outlined]
     reasons = reasons_to_set_aside(looks, in_colour=overview.in_colour)
