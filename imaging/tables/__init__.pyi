@@ -1,5 +1,6 @@
 from .ids import id_key as id_key
 from .ids import list_ids as list_ids
+from .keyed import read_keyed_table as read_keyed_table
 from .read import read_pairs as read_pairs
 from .read import read_reference as read_reference
 from .read import read_samples as read_samples

@@ -19,7 +19,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|nm|%|")
 
 
 def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None = None) -> Table:
-    rows = _without_margins(grid)
+    rows = without_margins(grid)
     numeric = _numeric_columns(rows)
     if not numeric:
         raise source.error(
@@ -46,7 +46,7 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
     return Table(source.path, tuple(header), cell_rows, line_numbers, preamble, usual_mark=usual_mark)
 
 
-def _without_margins(grid: Iterable[Row]) -> list[Row]:
+def without_margins(grid: Iterable[Row]) -> list[Row]:
     rows = []
     for line, raw_cells in grid:
         cells = [cell.strip() for cell in raw_cells]

@@ -87,11 +87,11 @@ class Table:
         cells = [row[column] for row in self.rows for column in columns]
         with suppress(ValueError):
             values = np.array(cells, dtype=np.float64)
-            if np.isfinite(values).all() and self._decimal_mark == ".":
+            if np.isfinite(values).all() and self.decimal_mark == ".":
                 return values.reshape(len(self), len(columns))
-        values = np.array([parse_number(cell, self._decimal_mark) for cell in cells])
+        values = np.array([parse_number(cell, self.decimal_mark) for cell in cells])
         unusable = ~np.isfinite(values)
-        if self._decimal_mark is None:
+        if self.decimal_mark is None:
             unusable |= ["," in cell for cell in cells]
         if unusable.any():
             row, position = divmod(int(unusable.argmax()), len(columns))
@@ -99,7 +99,7 @@ class Table:
         return values.reshape(len(self), len(columns))
 
     @cached_property
-    def _decimal_mark(self) -> str | None:
+    def decimal_mark(self) -> str | None:
         # The first column is judged last, since it may hold ids such as 1.10.
         cells = (cell for part in (slice(1, None), slice(1)) for row in self.rows for cell in row[part])
         return decimal_mark((cell for cell in cells if "," in cell or "." in cell), self.usual_mark)
@@ -108,7 +108,7 @@ class Table:
         cell, name = self.rows[row][column], self.header[column] or column + 1
         if is_missing(cell):
             return self.error(f"column {name} has no value. Fill it in, or delete the row.", row)
-        if is_number(cell) and self._decimal_mark is None:
+        if is_number(cell) and self.decimal_mark is None:
             return self.error(
                 f"the comma in '{cell}' could mark decimals or thousands. "
                 "Write numbers with a decimal point and no thousands separator.",

@@ -10,8 +10,8 @@ from imaging.tables.source import Source
 from imaging.tables.table import Table
 
 
-def read_workbook(source: Source) -> Table:
-    """The table on the one visible sheet that holds any."""
+def sheet_grids(source: Source) -> dict[str, list[Row]]:
+    """The cells of each visible sheet, by its title."""
     import openpyxl
 
     source.archive()
@@ -22,9 +22,13 @@ def read_workbook(source: Source) -> Table:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some programs state a wrong extent
                 grids[sheet.title] = list(_rows(source, sheet.iter_rows(values_only=True)))
+    return grids
 
+
+def read_workbook(source: Source) -> Table:
+    """The table on the one visible sheet that holds any."""
     tables, refusals = {}, []
-    for title, grid in sorted(grids.items(), key=lambda item: -len(item[1])):
+    for title, grid in sorted(sheet_grids(source).items(), key=lambda item: -len(item[1])):
         try:
             table = table_from_grid(source, grid)
         except InputError as refusal:

@@ -1,0 +1,106 @@
+"""Tables that are known by the name of one column, and need hold no numbers: a study's list of samples."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from imaging.tables.grid import Row, without_margins
+from imaging.tables.ids import name_key
+from imaging.tables.numbers import is_number
+from imaging.tables.source import Source
+from imaging.tables.table import Table
+from imaging.tables.workbook import sheet_grids
+
+_DELIMITERS = ",;\t|"
+_MOST_ROWS_ABOVE_HEADER = 50
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def read_keyed_table(path: Path | str, key_names: Sequence[str]) -> Table:
+    """The table in a CSV or .xlsx file whose header has a column with one of these names.
+
+    Titles and notes above the header, empty rows and empty columns are left out.
+    """
+    source = Source.read(Path(path))
+    if source.content.startswith(_OLD_EXCEL):
+        raise source.error("it is an .xls workbook, or one with a password. Save it as .xlsx or CSV UTF-8.")
+    keys = {name_key(name) for name in key_names}
+    tables = _in_workbook(source, keys) if source.is_zip else _in_text(source, keys)
+    if not tables:
+        raise source.error(
+            f"it has no column called {key_names[0]}. Give that name to the column of IDs, "
+            "and save the table as CSV UTF-8 or .xlsx."
+        )
+    if len(tables) > 1:
+        raise source.error(
+            f"several sheets have a column called {key_names[0]} ({', '.join(tables)}). "
+            "Hide the others, or save one by itself."
+        )
+    return next(iter(tables.values()))
+
+
+def _in_workbook(source: Source, keys: set[str]) -> dict[str, Table]:
+    grids = {title: without_margins(grid) for title, grid in sheet_grids(source).items()}
+    return {title: _table(source, rows, keys) for title, rows in grids.items() if _header(rows, keys)}
+
+
+def _in_text(source: Source, keys: set[str]) -> dict[str, Table]:
+    def named_columns(delimiter: str) -> int:
+        # Split loosely here: a title may hold an odd quote.
+        lines = islice(filter(str.strip, source.lines), _MOST_ROWS_ABOVE_HEADER)
+        rows = [(0, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) for line in lines]
+        header = _header(rows, keys)
+        return len(list(filter(None, header[1]))) if header else 0
+
+    try:
+        delimiter = max(_DELIMITERS, key=named_columns)
+        if not named_columns(delimiter):
+            return {}
+        source.check_size(cells=source.text.count(delimiter))
+        rows = without_margins(_split(source, delimiter))
+    except csv.Error as error:
+        raise source.error(f"it is not a readable table ({error}). Look for an unclosed quote.") from error
+    # Spreadsheets use semicolons where the comma is the decimal mark.
+    return {"": _table(source, rows, keys, "," if delimiter == ";" else None)} if _header(rows, keys) else {}
+
+
+def _split(source: Source, delimiter: str) -> Iterator[Row]:
+    # One more line, which only a quote that is never closed can swallow.
+    lines = [*(line + "\n" for line in source.lines), "\n"]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first_line = 1
+    for cells in reader:
+        if reader.line_num == len(lines) and cells:
+            raise source.error("a quote opens here and never closes. Close it, or delete it.", first_line)
+        yield first_line, cells
+        first_line = reader.line_num + 1
+
+
+def _header(rows: Iterable[Row], keys: set[str]) -> Row | None:
+    """The row with the most names among those that have a key's name. A title may have that word too."""
+    top = islice(rows, _MOST_ROWS_ABOVE_HEADER)
+    named = (row for row in top if not keys.isdisjoint(map(name_key, row[1])))
+    return max(
+        named, key=lambda row: sum(bool(cell) and not is_number(cell) for cell in row[1]), default=None
+    )
+
+
+def _table(source: Source, rows: list[Row], keys: set[str], usual_mark: str | None = None) -> Table:
+    found = _header(rows, keys)
+    assert found is not None
+    header_line, header = found
+    body = [(line, cells) for line, cells in rows if line > header_line and cells != header]
+    if not body:
+        raise source.error("it has a header but no rows.")
+    for line, cells in body:
+        if len(cells) > len(header) and not source.is_zip:
+            raise source.error(
+                f"it has {len(cells)} cells where the table has {len(header)} columns. Name every column, "
+                "and separate cells with semicolons or tabs if numbers have decimal commas.",
+                line,
+            )
+    width = max(len(header), *(len(cells) for _, cells in body))
+    source.check_size(cells=width * len(body))
+    names, *padded = (cells + [""] * (width - len(cells)) for cells in (header, *(row[1] for row in body)))
+    return Table(source.path, tuple(names), padded, [line for line, _ in body], usual_mark=usual_mark)
