@@ -63,10 +63,10 @@ def real_herbivory() -> None:
         species = "unseen" if file.parent.name in UNSEEN_SPECIES else "seen"
         for damage, cutters in _DAMAGE.items():
             bitten = cut_bites(mask, rng.uniform(*_RADII, 2 if cutters else 0), cutters, rng)
-            form = leafid.orient_form(leafid.analyse_form(bitten, pixels), pixels)
+            form = leafid.analyse_form(bitten, pixels)
             traits = leafid.shape_traits(form, None)
             eaten = 100 * np.count_nonzero(mask & ~bitten) / blade_area
-            flags = ";".join(leafid.shape_flags(form, traits))
+            flags = ";".join(leafid.shape_flags(traits))
             results[f"{kind}, {species} species, {damage}"].append(
                 (traits["herbivory_percent"], eaten, flags)
             )
@@ -77,7 +77,7 @@ def real_ends() -> None:
     """Swedish leaves were scanned upright, and Flavia's have no petiole."""
     faults = defaultdict(list)
     for file, mask, pixels in real_leaves(SCORED):
-        form = leafid.orient_form(leafid.analyse_form(mask, pixels), pixels)
+        form = leafid.analyse_form(mask, pixels)
         has_petiole = form.division.petiole is not None
         if file.parents[1].name != "swedish":
             faults["Flavia: given a petiole"].append(has_petiole)
@@ -85,7 +85,7 @@ def real_ends() -> None:
         is_upright = _is_upright(form)
         faults["Swedish: base and apex swapped"].append(not is_upright)
         if has_petiole and is_upright:
-            cut = leafid.orient_form(leafid.analyse_form(form.blade_mask, pixels), pixels)
+            cut = leafid.analyse_form(form.blade_mask, pixels)
             faults["Swedish, petiole cut off: base and apex swapped"].append(not _is_upright(cut))
             faults["Swedish, petiole cut off: blade length changes by over 5 %"].append(
                 abs(cut.midline.length / form.midline.length - 1) > 0.05

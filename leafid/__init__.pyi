@@ -2,7 +2,6 @@ from .curves import to_points as to_points
 from .recognition import Library as Library
 from .traits.form import Form as Form
 from .traits.form import analyse_form as analyse_form
-from .traits.form import orient_form as orient_form
 from .traits.fourier import HARMONICS as HARMONICS
 from .traits.fourier import elliptic_fourier as elliptic_fourier
 from .traits.lesions import Partition as Partition

@@ -5,6 +5,7 @@ from .workflows.export import export_calibration as export_calibration
 from .workflows.identify import identify_image as identify_image
 from .workflows.library import add_to_library as add_to_library
 from .workflows.locate import LocateOptions as LocateOptions
+from .workflows.measure import LeafEnds as LeafEnds
 from .workflows.measure import Measurements as Measurements
 from .workflows.measure import MeasureSettings as MeasureSettings
 from .workflows.measure import Sheet as Sheet

@@ -13,6 +13,7 @@ from leafid.traits.petiole import find_petiole
 from leafid.traits.vein_origin import find_vein_origin
 from leafid.traits.veins import apex_evidence
 
+_ALIKE_DEGREES = 5
 _SURE = 1.0
 """Units of `apex_evidence`."""
 _BROAD = 0.5
@@ -33,9 +34,32 @@ class Form:
     midline: Midline
     is_oriented: bool
     """Whether it is known which end of the midline is the base."""
+    is_corrected: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        apex, base = (self.midline.end_angle(apex=end) or 0 for end in (True, False))
+        return ["uncertain_base"] if not self.is_oriented and abs(apex - base) > _ALIKE_DEGREES else []
 
 
-def analyse_form(mask: NDArray[np.bool_], pixels: NDArray | None = None) -> Form:
+def analyse_form(
+    mask: NDArray[np.bool_],
+    pixels: NDArray | None = None,
+    *,
+    base: complex | None = None,
+    apex: complex | None = None,
+) -> Form:
+    form = _find_form(mask, pixels)
+    if pixels is not None:
+        form = _orient_form(form, pixels)
+    if base is None and apex is None:
+        return form
+    line = form.midline.line
+    line = np.linspace(line[0] if base is None else base, line[-1] if apex is None else apex, len(line))
+    return replace(form, midline=replace(form.midline, line=line), is_oriented=True, is_corrected=True)
+
+
+def _find_form(mask: NDArray[np.bool_], pixels: NDArray | None) -> Form:
     """`pixels`, the part of the image that the mask covers, show the base where no petiole does."""
     pieces = [to_curve(points) for points in trace_outlines(mask)]
     if found := find_petiole(pieces[0], pixels):
@@ -47,7 +71,7 @@ def analyse_form(mask: NDArray[np.bool_], pixels: NDArray | None = None) -> Form
     return Form(mask, pieces, Division(pieces[0]), mask, midline, is_oriented=False)
 
 
-def orient_form(form: Form, pixels: NDArray) -> Form:
+def _orient_form(form: Form, pixels: NDArray) -> Form:
     """Turn a blade that has no petiole the way that its veins point. Its size does not depend on this."""
     if form.is_oriented:
         return form

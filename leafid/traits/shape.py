@@ -6,7 +6,6 @@ from leafid.traits.herbivory import herbivory_traits
 from leafid.traits.margin import analyse_margin
 
 _MOST_DOUBT = 0.1
-_ALIKE_DEGREES = 5
 
 
 def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
@@ -22,14 +21,8 @@ def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]
     }
 
 
-def shape_flags(form: Form, traits: dict[str, float | None]) -> list[str]:
+def shape_flags(traits: dict[str, float | None]) -> list[str]:
     """Which of `shape_traits` may be wrong."""
-    doubt, apex, base = (
-        traits[name] or 0 for name in ("herbivory_doubt", "apex_angle_deg", "base_angle_deg")
-    )
-    flags = []
-    if doubt > _MOST_DOUBT:
-        flags.append("lobed_herbivory" if traits["lobes"] else "uncertain_herbivory")
-    if not form.is_oriented and abs(apex - base) > _ALIKE_DEGREES:
-        flags.append("uncertain_base")
-    return flags
+    if (traits["herbivory_doubt"] or 0) <= _MOST_DOUBT:
+        return []
+    return ["lobed_herbivory" if traits["lobes"] else "uncertain_herbivory"]

@@ -45,6 +45,10 @@ def measure(
     masks: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Corrected masks, named <image stem>.png.")
     ] = None,
+    ends: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Corrected bases and apexes, as in an edited copy of leaves.csv."),
+    ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Find leaves with 'thesis' or a method of `segment`.")
     ] = None,
@@ -67,7 +71,8 @@ def measure(
         result = measure(
             images, out, calibration=calibration, library=library, dpi=dpi, square_mm=square, dots_mm=dots,
             card_mm=card, all_objects=all_objects, method=method, masks=masks, backing=backing, traits=traits,
-            lesion_method=lesion_method, report=report, jobs=jobs, cluster=cluster, progress=advance,
+            ends=ends, lesion_method=lesion_method,
+            report=report, jobs=jobs, cluster=cluster, progress=advance,
         )  # fmt: skip
     reused = f" ({result.reused} unchanged since the last run)" if result.reused else ""
     say(f"Leaves: {result.leaves}. Images: {result.sheets}{reused}. Table: {out / 'leaves.csv'}")

@@ -141,8 +141,8 @@ def test_a_plain_blade_whose_ends_weigh_alike_is_flagged():
     mask = np.where(
         along > 0, np.hypot(along / 200, across / 90) < 1, abs(across) < 90 * (1 - (along / 215) ** 2)
     )
-    form = leafid.orient_form(leafid.analyse_form(mask), np.full((*mask.shape, 3), 90, np.uint8))
-    assert leafid.shape_flags(form, leafid.shape_traits(form, None)) == ["uncertain_base"]
+    form = leafid.analyse_form(mask, np.full((*mask.shape, 3), 90, np.uint8))
+    assert form.flags == ["uncertain_base"]
 
 
 def test_teeth_keep_their_perimeter_in_a_coarse_scan():
@@ -214,7 +214,7 @@ def test_fourier_descriptors_redraw_the_blade_and_ignore_its_pose():
 def test_any_mask_gives_finite_traits(mask, zoom):
     mask = Region.from_mask(np.kron(mask, np.ones((zoom, zoom), bool))).mask
     image = imaging.Image(np.full((*mask.shape, 3), 90, np.uint8))
-    form = leafid.orient_form(leafid.analyse_form(mask, image.pixels), image.pixels)
+    form = leafid.analyse_form(mask, image.pixels)
     lesions = leafid.lesion_traits(*leafid.find_lesions(image.pixels, form, imaging.lab_converter(image)))
     assert np.isfinite([value for value in (traits_of(mask) | lesions).values() if value is not None]).all()
     assert np.isfinite(leafid.elliptic_fourier(form.midline)).all()

@@ -21,6 +21,7 @@ from leaflab.batch import (
 )
 from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.locate import LocateOptions
+from leaflab.workflows.measure.ends import read_ends
 from leaflab.workflows.measure.sheet import MeasureSettings, Traits
 from leaflab.workflows.measure.tables import FIRST_COLUMNS, write_tables
 from leaflab.workflows.measure.task import Record, SheetJob, measure_file
@@ -69,6 +70,7 @@ def measure(
     all_objects: bool = False,
     method: str | None = None,
     masks: FilePath | None = None,
+    ends: FilePath | None = None,
     backing: "Backing" = "white",
     traits: Traits = "basic",
     lesion_method: str | None = None,
@@ -94,11 +96,16 @@ def measure(
     inputs = collect_images(images, skip=folder)
     inputs = inputs if corrected is None else _check_masks(corrected, folder, inputs)
     preview_side = _LARGE_PREVIEW_PX if len(inputs) <= _FEW_SHEETS else _SMALL_PREVIEW_PX
+    ends_table = None if ends is None else Path(ends).absolute()
+    if ends_table and ends_table.resolve() == (folder / "leaves.csv").resolve():
+        raise InputError(f"{ends_table} is about to be replaced. Correct a copy of it.", options=["ends"])
     job = SheetJob(
         settings=settings,
         folder=folder,
         corrected_masks=corrected,
         preview_side=preview_side if report else None,
+        ends_table=ends_table,
+        ends=read_ends(ends_table, {item.name for item in inputs}) if ends_table else {},
     )
     made = {"leaves.csv": True, "spectra.csv": True, "fourier.csv": traits == "all", "report.html": report}
     for name in [name for name, is_made in made.items() if is_made] + ["errors.csv"]:
@@ -107,7 +114,7 @@ def measure(
     stored = [path and file_digest(Path(path)) for path in (calibration, library)]
     identity = [stored, vars(locate), backing, traits, lesion_method, job.preview_side]
     with Journal(
-        folder, "measure", identity, lambda item: job.outputs(item) + job.corrected_mask(item)
+        folder, "measure", identity, lambda item: job.outputs(item) + job.corrections(item)
     ) as journal:
         outcomes = run_batch(
             measure_file, inputs, job, jobs=jobs, cluster=cluster, progress=progress, journal=journal

@@ -35,7 +35,13 @@ FLAG_MEANINGS = {
     "unknown_species": "The leaf is unlike every species in the library.",
     "lobed_herbivory": "The leaf is lobed and may be bitten. Its herbivory may be over 2 points off.",
     "uncertain_herbivory": "The margin as it was is hard to tell. Herbivory may be over 2 points off.",
-    "uncertain_base": "No petiole or veins show which end is the base, so the two angles may be swapped.",
+    "uncertain_base": "It is not clear which end is the base. The two points and angles may be swapped.",
+    "uncertain_length": "The base or the apex is hard to place, so length and width may be wrong. "
+    "Check the two points in the report, and correct them if they are.",
+    "in_pieces": "The leaf is in pieces that do not lie as they grew, so its length, width and shape are "
+    "left empty. Its area and colour hold.",
+    "gap_bridged": "The leaf is in pieces. Its length, width and shape were measured across the gap, so they "
+    "hold only if the pieces lie as they grew.",
 }
 
 

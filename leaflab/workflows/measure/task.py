@@ -1,8 +1,8 @@
 """What a worker does with one image: measure it, write its own files, and return a record of it."""
 
 from base64 import b64encode
-from collections.abc import Callable, Container
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from imaging import (
     write_labels,
 )
 from leaflab.batch import ImageInput
+from leaflab.workflows.measure.ends import LeafEnds
 from leaflab.workflows.measure.sheet import MeasuredLeaf, MeasureSettings, Sheet, measure_sheet
 from leaflab.workflows.plots import css_colours
 
@@ -35,6 +36,9 @@ class SheetJob:
     corrected_masks: Path | None
     preview_side: int | None
     """None when there is no report."""
+    ends_table: Path | None = None
+    ends: Mapping[str, tuple[LeafEnds, ...]] = field(default_factory=dict)
+    """What that table says, by image."""
 
     def outputs(self, item: ImageInput) -> list[Path]:
         """The mask, the rectified photo, and the outlines for R and for ImageJ."""
@@ -49,9 +53,14 @@ class SheetJob:
     def corrected_mask(self, item: ImageInput) -> list[Path]:
         return [self.corrected_masks / f"{item.stem}.png"] if self.corrected_masks else []
 
+    def corrections(self, item: ImageInput) -> list[Path]:
+        """The user's files on which this image's result depends."""
+        table = [self.ends_table] if self.ends_table and item.name in self.ends else []
+        return self.corrected_mask(item) + table
+
 
 def measure_file(item: ImageInput, job: SheetJob) -> Record:
-    settings = job.settings
+    settings = replace(job.settings, ends=job.ends.get(item.name, ()))
     for mask in filter(Path.exists, job.corrected_mask(item)):
         settings = replace(settings, locate=replace(settings.locate, labels=read_labels(mask)))
     sheet = measure_sheet(item.read(), settings)
@@ -93,8 +102,9 @@ def _write_files(item: ImageInput, job: SheetJob, sheet: Sheet) -> None:
     job.remove_outputs(item, keep=writers)
 
 
-def _fourier(leaf: MeasuredLeaf) -> list[float]:
-    return leafid.elliptic_fourier(leaf.form.midline).T.ravel().round(6).tolist()
+def _fourier(leaf: MeasuredLeaf) -> list[float] | None:
+    midline = leaf.form.midline
+    return None if midline is None else leafid.elliptic_fourier(midline).T.ravel().round(6).tolist()
 
 
 def _card(sheet: Sheet, preview_side: int) -> Record:
@@ -117,12 +127,14 @@ def _card(sheet: Sheet, preview_side: int) -> Record:
 
 
 def _leaf_card(leaf: MeasuredLeaf) -> Record:
-    line = leaf.form.midline.line
-    middle = line[len(line) // 2] + complex(leaf.region.left, leaf.region.top)
+    form, corner = leaf.form, complex(leaf.region.left, leaf.region.top)
+    line = None if form.midline is None else form.midline.line + corner
+    middle = form.pieces[0].mean() + corner if line is None else line[len(line) // 2]
     candidates = leaf.identification.candidates[:3] if leaf.identification else ()
     return {
         "x": round(middle.real),
         "y": round(middle.imag),
+        "midline": None if line is None else " ".join(f"{at.real:.0f},{at.imag:.0f}" for at in line[::4]),
         "swatch": css_colours(np.array([[leaf.row.get(name, 0) for name in "Lab"]]))[0],
         "candidates": [
             {"species": each.species, "probability": each.probability, "reference": int(each.references[0])}
