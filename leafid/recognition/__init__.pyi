@@ -15,6 +15,8 @@ from .library import ReferenceLeaf as ReferenceLeaf
 from .library import Species as Species
 from .library import check_method as check_method
 from .names import clean_name as clean_name
+from .names import matching_name as matching_name
+from .names import species_key as species_key
 from .network import install_network as install_network
 from .results import Candidate as Candidate
 from .results import Identification as Identification

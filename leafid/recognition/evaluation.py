@@ -113,7 +113,7 @@ def evaluate_library(
 ) -> Evaluation:
     """Five-fold cross-validation, with all images of a physical leaf on one side of each split."""
     check_method(method)
-    with transaction(library.path) as database, decoding(library.path):
+    with transaction(library.file) as database, decoding(library.path):
         examples = [example for example in read_examples(database) if example.description]
     splits = list(folds(examples))
     trials = []

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,10 +48,12 @@ class Library:
     features: Features
     species: tuple[Species, ...]
     models: Mapping[str, Recogniser | ThesisRecogniser]
+    file: Path
+    """The file that is read: `path`, or an upgraded copy if that is an older library and is read-only."""
 
     @classmethod
     def open(cls, path: str | os.PathLike) -> Self:
-        """Read the stored models. Features from another version of leaflab are recomputed first.
+        """Read the stored models. A library from an earlier version of leaflab is upgraded first.
 
         That happens once, unless the file is read-only.
         """
@@ -60,16 +63,21 @@ class Library:
             if is_current:
                 species = database.execute(
                     "SELECT name, common_name, notes, count(*) FROM species JOIN leaves ON species = name "
-                    "GROUP BY name ORDER BY name"
+                    "WHERE removal IS NULL GROUP BY name ORDER BY name"
                 )
                 models = {method: unpack(data) for method, data in database.execute("SELECT * FROM models")}
-                return cls(path.absolute(), features, tuple(Species(*row) for row in species), models)
+                listed = tuple(Species(*row) for row in species)
+                return cls(path.absolute(), features, listed, models, file=path.absolute())
         if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
             with edit_library(path):
                 pass
             return cls.open(path)
-        with TemporaryDirectory() as folder:
-            return replace(cls.open(shutil.copyfile(path, Path(folder, path.name))), path=path.absolute())
+        folder = TemporaryDirectory(prefix="leaflab-")
+        upgraded = replace(
+            cls.open(shutil.copyfile(path, Path(folder.name, path.name))), path=path.absolute()
+        )
+        weakref.finalize(upgraded, folder.cleanup)
+        return upgraded
 
     @classmethod
     def create(cls, path: str | os.PathLike, features: str = Features.CLASSICAL) -> Self:
@@ -96,16 +104,22 @@ class Library:
             specimen = replace(specimen, scene=None)
         return model.identify(describe(specimen, self.features), top)
 
-    def leaves(self, species: str | None = None) -> list[ReferenceLeaf]:
-        """The leaves of one species, or all, the oldest first."""
-        name = species and existing_name(species, [each.name for each in self.species])
-        query = "SELECT id, species, source, individual FROM leaves WHERE species = coalesce(?, species)"
-        with transaction(self.path) as database:
-            return [ReferenceLeaf(*row) for row in database.execute(f"{query} ORDER BY id", (name,))]
+    def leaves(self, species: str | None = None, *, removed: bool = False) -> list[ReferenceLeaf]:
+        """The leaves of one species or of all, the oldest first: those in use, or else the removed ones."""
+        query = (
+            "SELECT id, species, source, individual FROM leaves WHERE (removal IS NOT NULL) = ? ORDER BY id"
+        )
+        with transaction(self.file) as database:
+            leaves = [ReferenceLeaf(*row) for row in database.execute(query, (removed,))]
+        if not species:
+            return leaves
+        names = sorted({leaf.species for leaf in leaves})
+        name = existing_name(species, names, kind="removed species" if removed else "species")
+        return [leaf for leaf in leaves if leaf.species == name]
 
     def thumbnail(self, leaf: int, max_side: int = 160) -> bytes:
         """A reference leaf as a JPEG."""
-        with transaction(self.path) as database:
+        with transaction(self.file) as database:
             row = database.execute("SELECT picture FROM pictures WHERE leaf = ?", (str(leaf),)).fetchone()
         if row is None:
             raise InputError(f"{self.path} has no leaf {leaf}.")
@@ -115,4 +129,6 @@ class Library:
 
 def check_method(method: str) -> None:
     if method not in METHODS:
-        raise InputError(f"There is no recognition method '{method}'. Choose {' or '.join(METHODS)}.")
+        raise InputError(
+            f"There is no recognition method '{method}'. Choose {' or '.join(METHODS)}.", options=["method"]
+        )

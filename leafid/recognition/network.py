@@ -77,5 +77,6 @@ def download_weights() -> Path:
     except Exception as error:  # the hub's client passes on the errors of whichever transport it uses
         raise LeaflabError(
             f"The weights of {_REPOSITORY} could not be had from Hugging Face ({type(error).__name__}). "
-            f"Connect once, or copy {_WEIGHTS_FILE} into a folder and give it with --weights."
+            f"Connect once, or copy {_WEIGHTS_FILE} into a folder and give that folder.",
+            options=["weights"],
         ) from error

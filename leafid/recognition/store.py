@@ -11,8 +11,6 @@ from leafid.recognition.examples import Example
 from leafid.recognition.packing import PackedSpecimen, unpack, unpack_specimen
 from leafid.recognition.specimen import Specimen
 
-FORMAT_VERSION = 1
-
 _APPLICATION_ID = int.from_bytes(b"LfLb")
 _BUSY_SECONDS = 120
 # Pictures have a table of their own, so that reading every leaf's features does not page through them.
@@ -32,20 +30,30 @@ _SCHEMA = (
         features BLOB NOT NULL, variants BLOB)""",
     "CREATE TABLE models (method TEXT PRIMARY KEY, model BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "PRAGMA user_version = 1",
 )
+# Each leads to the next format, from format 1 on.
+_MIGRATIONS = (
+    # NULL while the leaf is in use. Leaves that were removed together share a number.
+    "ALTER TABLE leaves ADD COLUMN removal INTEGER",
+)
+
+FORMAT_VERSION = 1 + len(_MIGRATIONS)
 
 
 @contextmanager
 def transaction(
     path: Path, *, write: bool = False, create: Features | None = None
 ) -> Iterator[sqlite3.Connection]:
-    """One consistent look at a library, or one change to it. `create` makes it if it does not exist."""
+    """One consistent look at a library, or one change to it, which first brings it to today's format.
+
+    `create` makes it if it does not exist.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the library's file first, such as flora.lib.")
     is_new = not path.exists()
     if is_new and not create:
-        raise InputError(f"There is no library at {path}. Make one with: leaflab library add {path} FOLDER")
+        raise InputError(f"There is no library at {path}. Check the name, or add leaves to make one.")
     if is_new:
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -61,6 +69,8 @@ def transaction(
                     database.execute(statement)
                 database.execute("INSERT INTO library VALUES (?, ?)", (create, DESCRIPTION_VERSION))
             _check_format(database, path)
+            if write:
+                _migrate(database)
             yield database
             database.execute("COMMIT")
     except sqlite3.DatabaseError as error:
@@ -83,15 +93,15 @@ def decoding(path: Path) -> Iterator[None]:
 
 
 def read_settings(database: sqlite3.Connection) -> tuple[Features, bool]:
-    """The library's features, and whether they were computed as this version of leaflab would."""
+    """The library's features, and whether it is stored as this version of leaflab would store it."""
     features, version = database.execute("SELECT features, description_version FROM library").fetchone()
-    return Features(features), version == DESCRIPTION_VERSION
+    return Features(features), (version, _format(database)) == (DESCRIPTION_VERSION, FORMAT_VERSION)
 
 
 def read_examples(database: sqlite3.Connection) -> list[Example]:
     rows = database.execute(
         "SELECT id, species, individual, features, variants FROM leaves "
-        "JOIN descriptions ON leaf = id ORDER BY id"
+        "JOIN descriptions ON leaf = id WHERE removal IS NULL ORDER BY id"
     )
     return [
         Example(leaf, species, individual, unpack(features), unpack(variants) if variants else {})
@@ -104,10 +114,20 @@ def read_specimen(database: sqlite3.Connection, leaf: int) -> Specimen:
     return unpack_specimen(PackedSpecimen(*row.fetchone()))
 
 
+def _format(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    for version in range(_format(database), FORMAT_VERSION):
+        database.execute(_MIGRATIONS[version - 1])
+        database.execute(f"PRAGMA user_version = {version + 1}")
+
+
 def _check_format(database: sqlite3.Connection, path: Path) -> None:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID or _format(database) < 1:
         raise _damaged(path)
-    if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+    if _format(database) > FORMAT_VERSION:
         raise InputError(f"{path} was made by a newer leaflab. Upgrade leaflab to open it.")
     # Views and triggers would run a stranger's queries.
     if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():

@@ -1,6 +1,7 @@
 """`leaflab library`: building, changing and checking a species library."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +65,7 @@ def list_species(
     library: LibraryFile,
     species: Annotated[str | None, typer.Argument(help="List this species' leaves.")] = None,
     leaves: Annotated[bool, typer.Option("--leaves", help="List every leaf, with its number.")] = False,
+    removed: Annotated[bool, typer.Option("--removed", help="List the leaves that were removed.")] = False,
     as_json: Json = False,
 ) -> None:
     """List a library's species, or its leaves.
@@ -75,8 +77,8 @@ def list_species(
     from leafid.recognition import Library
 
     opened = Library.open(library)
-    if leaves or species:
-        records = [asdict(leaf) for leaf in opened.leaves(species)]
+    if leaves or species or removed:
+        records = [asdict(leaf) for leaf in opened.leaves(species, removed=removed)]
         lines = ["{id:>6}  {species}  {source}".format_map(record) for record in records]
     else:
         records = [asdict(each) for each in opened.species]
@@ -94,7 +96,7 @@ def remove(
         list[int] | None, typer.Option(metavar="N", help="Remove this one leaf. May be repeated.")
     ] = None,
 ) -> None:
-    """Remove whole species, or single leaves.
+    """Remove whole species, or single leaves. `restore` brings them back.
 
     Example: leaflab library remove flora.lib "Acer campestre"
     """
@@ -103,11 +105,49 @@ def remove(
     if bool(species) == bool(leaf):
         raise InputError("Name either species to remove, or single leaves with --leaf N.")
     with edit_library(library) as editor:
-        for name in species or ():
+        for name in dict.fromkeys(species or ()):
             editor.remove_species(name)
-        for number in leaf or ():
+        for number in dict.fromkeys(leaf or ()):
             editor.remove_leaf(number)
     say(f"Removed {', '.join(species or [f'leaf {number}' for number in leaf or ()])}.")
+    say(f"To undo this, run: leaflab library restore {shlex.quote(str(library))}")
+
+
+@library_app.command()
+def restore(
+    library: LibraryFile,
+    species: Annotated[list[str] | None, typer.Argument(metavar="[SPECIES]...")] = None,
+    leaf: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Restore this one leaf. May be repeated.")
+    ] = None,
+) -> None:
+    """Undo the latest `remove`, or bring back the species or leaves that you name.
+
+    Example: leaflab library restore flora.lib
+    """
+    from leafid.recognition import edit_library
+
+    with edit_library(library) as editor:
+        restored = list(dict.fromkeys(leaf or ()))
+        for number in restored:
+            editor.restore_leaf(number)
+        for name in dict.fromkeys(species or ()):
+            restored += editor.restore_species(name)
+        restored = restored or editor.undo_removal()
+    say(f"Restored {_leaves(len(restored))}.")
+
+
+@library_app.command()
+def purge(library: LibraryFile) -> None:
+    """Delete the removed leaves from the file. This cannot be undone.
+
+    Example: leaflab library purge flora.lib
+    """
+    from leafid.recognition import edit_library
+
+    with edit_library(library) as editor:
+        count = editor.purge()
+    say(f"Deleted {_leaves(count)} for good.")
 
 
 @library_app.command()
@@ -145,7 +185,7 @@ def move(library: LibraryFile, leaf: int, species: str) -> None:
     from leafid.recognition import edit_library
 
     with edit_library(library) as editor:
-        editor.move_leaf(leaf, species)
+        species = editor.move_leaf(leaf, species)
     say(f"Leaf {leaf} is now {species}.")
 
 
@@ -210,3 +250,7 @@ def evaluate(
     if out:
         write_evaluation(out, opened, evaluation)
         say(f"The report is {out / REPORT}")
+
+
+def _leaves(count: int) -> str:
+    return "1 leaf" if count == 1 else f"{count} leaves"

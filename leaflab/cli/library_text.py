@@ -14,12 +14,18 @@ _MOST_SPECIES_DRAWN = 32
 
 
 def say_added(report: "AddReport", library: Path) -> None:
-    notes = [f"{item.name} was passed over: it is in no species' folder." for item in report.strays]
+    from leafid.recognition import species_key
+
+    notes = [
+        f"'{offered}' was added to '{stored}': letter case and spaces do not make another species."
+        for offered, stored in report.respelled.items()
+    ]
+    notes += [f"{item.name} was passed over: it is in no species' folder." for item in report.strays]
     notes += [f"No leaf was found in {item.path}." for item in report.leafless]
     notes += [
         f"{item.name} was not added as {offered}: it is a duplicate of leaf {stored.leaf}, {stored.species}."
         for item, offered, stored in report.duplicates
-        if offered != stored.species
+        if species_key(offered) != species_key(stored.species)
     ]
     notes += [
         f"{item.name} was added, and seems to be another picture of leaf {added.same_leaf_as}."
@@ -28,7 +34,7 @@ def say_added(report: "AddReport", library: Path) -> None:
     notes += [
         f"{item.name} is a duplicate of leaf {stored.leaf}."
         for item, offered, stored in report.duplicates
-        if offered == stored.species
+        if species_key(offered) == species_key(stored.species)
     ]
     for note in notes[:_MOST_LISTED]:
         say(note)

@@ -67,9 +67,7 @@ def identify_images(
     """
     check_method(method)
     if not library.species:
-        raise InputError(
-            f"{library.path} has no leaves. Add some with: leaflab library add {library.path} FOLDER"
-        )
+        raise InputError(f"{library.path} has no leaves. Add some, or restore those that were removed.")
     inputs = collect_images(paths, skip=resume_in)
     if library.features is Features.PRETRAINED and method == "default":
         install_network(weights)

@@ -39,6 +39,8 @@ class AddReport:
     """Leaves that the library had already: the image, the species it was offered as, and the stored leaf."""
     repeats: list[tuple[ImageInput, Addition]] = field(default_factory=list)
     """New images of a physical leaf that the library had already."""
+    respelled: dict[str, str] = field(default_factory=dict)
+    """The library's spelling of each name that differed from it only in letter case or spaces."""
     leafless: list[ImageInput] = field(default_factory=list)
     strays: list[ImageInput] = field(default_factory=list)
     """Images that lie beside the species' folders, and so have no species."""
@@ -118,14 +120,18 @@ def _save(
                 if addition.is_duplicate:
                     report.duplicates.append((item, species, addition))
                     continue
-                report.added[species] += 1
+                report.added[addition.species] += 1
+                if addition.species != species:
+                    report.respelled[species] = addition.species
                 if addition.same_leaf_as:
                     report.repeats.append((item, addition))
 
 
 def _parse_features(name: str) -> Features:
     if name not in tuple(Features):
-        raise InputError(f"There are no '{name}' features. Choose {' or '.join(Features)}.")
+        raise InputError(
+            f"There are no '{name}' features. Choose {' or '.join(Features)}.", options=["features"]
+        )
     return Features(name)
 
 
@@ -135,8 +141,8 @@ def _choose_features(path: Path, wanted: Features | None) -> Features:
     existing = Library.open(path).features
     if wanted not in (None, existing):
         raise InputError(
-            f"{path} uses {existing} features. To change that, run: "
-            f"leaflab library recompute {path} --features {wanted}"
+            f"{path} uses {existing} features. Add the leaves with those, or first recompute the library.",
+            options=["features"],
         )
     return existing
 
@@ -150,8 +156,9 @@ def _name_images(
     names = {}
     for folder in folders:
         if not folder.is_dir():
-            advice = "Name its species with --species." if folder.exists() else "Check the name."
-            raise InputError(f"{folder} is not a folder. {advice}")
+            if folder.exists():
+                raise InputError(f"{folder} is a file, so its species must be named.", options=["species"])
+            raise InputError(f"{folder} is not a folder. Check the name.")
         root = Path(os.path.abspath(folder))  # noqa: PTH100 - as collect_images does
         parts = {item: item.path.relative_to(root).parts for item in collect_images([root])}
         if filed := {item: clean_name(steps[0]) for item, steps in parts.items() if len(steps) > 1}:
@@ -166,4 +173,7 @@ def _compile(pattern: str) -> re.Pattern:
     try:
         return re.compile(pattern)
     except re.error as error:
-        raise InputError(f"--same-leaf needs a regular expression, such as '^[^_]+': {error}.") from None
+        raise InputError(
+            f"'{pattern}' is not a regular expression ({error}). Try one like '^[^_]+'.",
+            options=["same_leaf"],
+        ) from None

@@ -43,10 +43,66 @@ def test_rename_merge_and_remove(copy, specimen):
     assert changed.identify_specimen(specimen("lobed", 100)).candidates[0].species == "槲树 é"
 
 
+def test_letter_case_and_spaces_do_not_make_another_species(copy, entry):
+    with edit_library(copy) as editor:
+        editor.rename("LOBED", "Quercus robur")
+        assert editor.add(" quercus\u00a0 ROBUR", entry("lobed", 100)).species == "Quercus robur"
+        assert editor.move_leaf(1, "Quercusrobur") == "Quercus robur"
+        editor.rename("serrate", "Serrate")
+    assert counts(copy) == {"Quercus robur": 6, "Serrate": 4, "elliptic": 3, "lanceolate": 4}
+    assert len(Library.open(copy).leaves("quercus robur")) == 6
+
+
+def test_an_earlier_library_keeps_names_that_differ_in_case_until_they_are_merged(tmp_path):
+    path = shutil.copy(FIXTURE, tmp_path)
+    execute(path, "UPDATE species SET name = 'Lobed' WHERE name = 'lanceolate'")
+    execute(path, "UPDATE leaves SET species = 'Lobed' WHERE species = 'lanceolate'")
+    before = counts(path)
+    assert before.keys() == {"Lobed", "lobed"}
+    with edit_library(path) as editor:
+        editor.merge("lobed", "Lobed")
+    assert counts(path) == {"Lobed": sum(before.values())}
+
+
+def test_removals_are_undone_latest_first_and_give_the_same_answers(copy, library, specimen):
+    with edit_library(copy) as editor:
+        editor.annotate("lobed", notes="by the river")
+        editor.remove_leaf(9)
+    with edit_library(copy) as editor:
+        assert editor.remove_species("lobed") == [10, 11, 12]
+        editor.remove_leaf(1)
+    assert "lobed" not in Library.open(copy).models["default"].species
+    assert [leaf.id for leaf in Library.open(copy).leaves(removed=True)] == [1, 9, 10, 11, 12]
+    with edit_library(copy) as editor:
+        assert [editor.undo_removal(), editor.undo_removal()] == [[1, 10, 11, 12], [9]]
+    restored, query = Library.open(copy), specimen("lobed", 100)
+    assert restored.leaves() == library.leaves() and restored.species[2].notes == "by the river"
+    assert restored.identify_specimen(query) == library.identify_specimen(query)
+
+
+def test_removed_leaves_follow_their_species_until_they_are_purged(copy, entry):
+    with edit_library(copy) as editor:
+        editor.remove_leaf(1)
+        editor.merge("elliptic", "lanceolate")
+        editor.remove_species("lobed")
+        editor.rename("serrate", "Lobed")
+        editor.restore_leaf(1)
+        again = editor.add("oak", entry("lobed", 20), source="again.png")
+        assert (again.leaf, again.species, again.is_duplicate) == (9, "oak", False)
+    assert counts(copy) == {"Lobed": 4, "lanceolate": 8, "oak": 1}
+    assert {leaf.species for leaf in Library.open(copy).leaves(removed=True)} == {"Lobed"}
+    with edit_library(copy) as editor:
+        assert editor.purge() == 3
+    assert not Library.open(copy).leaves(removed=True) and b"lobed21.png" not in copy.read_bytes()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda editor: editor.rename("lobed", "serrate"), "merge"),
+        (lambda editor: editor.rename("lobed", "Serrate"), "merge"),
+        (lambda editor: editor.remove_leaf(1), "has been removed"),
+        (lambda editor: editor.restore_leaf(2), "has not been removed"),
+        (lambda editor: editor.restore_species("lobed"), "no removed species"),
         (lambda editor: editor.remove_species("lobbed"), "Did you mean 'lobed'"),
         (lambda editor: editor.merge("lobed", "lobed"), "itself"),
         (lambda editor: editor.remove_leaf(10**30), "no leaf"),
@@ -116,6 +172,7 @@ def test_features_of_another_version_are_never_used(copy, specimen, monkeypatch,
     opened = Library.open(copy)
     assert opened.identify_specimen(specimen("lobed", 100)).candidates[0].species == "lobed"
     assert (opened.path, len(opened.leaves())) == (copy, 16)
+    assert evaluate_library(opened).accuracy() == 1
     assert (copy.read_bytes() != before) == is_writable
 
 
@@ -153,7 +210,7 @@ def test_a_library_of_the_first_format_opens_and_is_recomputed(tmp_path, specime
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "newer leaflab"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "newer leaflab"),
         (lambda path: execute(path, "PRAGMA application_id = 7"), "not a leaflab library"),
         (lambda path: execute(path, "UPDATE models SET model = substr(model, 1, 999)"), "damaged"),
         (lambda path: execute(path, "UPDATE library SET features = 'other'"), "damaged"),

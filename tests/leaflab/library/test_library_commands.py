@@ -113,6 +113,26 @@ def test_changing_and_evaluating_a_library(cli, flora, tmp_path):
     ]
 
 
+def test_remove_can_be_undone(cli, flora, tmp_path):
+    path = shutil.copy(flora, tmp_path / "copy.lib")
+    before = cli("library", "list", path, "--leaves").stdout
+    assert "library restore" in cli("library", "remove", path, "ELM", "柳").stderr
+    assert len(json.loads(cli("library", "list", path, "--removed", "--json").stdout)) == 6
+    assert "3 leaves" in cli("library", "restore", path, "elm").stderr
+    cli("library", "restore", path)
+    assert cli("library", "list", path, "--leaves").stdout == before
+    cli("library", "remove", path, "--leaf", 2)
+    assert "1 leaf" in cli("library", "purge", path).stderr
+    assert "no removed leaves" in cli("library", "restore", path, exit_code=2).stderr
+
+
+def test_a_folder_in_another_letter_case_joins_its_species(cli, flora, tmp_path, write_sheet):
+    path = shutil.copy(flora, tmp_path / "copy.lib")
+    write_sheet(tmp_path / "Elm" / "one.png", "serrate", 70)
+    assert "'Elm' was added to 'elm'" in cli("library", "add", path, tmp_path / "Elm").stderr
+    assert len(Library.open(path).leaves("elm")) == 4
+
+
 def test_folders_name_species_and_file_names_group_a_leaf(tmp_path, write_sheet):
     write_sheet(tmp_path / "set" / "oak" / "site" / "a_top.png", "lobed", 1)
     write_sheet(tmp_path / "set" / "oak" / "a_under.png", "lobed", 2)
