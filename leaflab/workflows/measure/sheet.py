@@ -67,7 +67,11 @@ class Sheet:
 
 def measure_sheet(image: Image, settings: MeasureSettings | None = None) -> Sheet:
     settings = settings or MeasureSettings()
-    located = locate_leaves(image, settings.calibration, settings.locate)
+    return measure_located(locate_leaves(image, settings.calibration, settings.locate), settings)
+
+
+def measure_located(located: Located, settings: MeasureSettings) -> Sheet:
+    """Measure leaves that have been found already, such as those that a person has corrected."""
     names: list[Identification | None] = [None] * len(located.leaves)
     if settings.library is not None and located.leaves:
         names = list(settings.library.identify(located.image, located.leaves, located.to_lab))
