@@ -16,7 +16,7 @@ from calibration.charts import FoundChart, find_colorchecker, read_chart
 from calibration.glare import Glare, remove_glare
 from imaging import Image, InputError, Scale, delta_e00, lab_converter, read_image, to_unit, write_image
 from imaging.tables import Samples, read_reference, read_samples
-from leaflab.workflows.glare import measure_glare
+from leaflab.workflows.calibrate.glare import measure_glare
 
 TARGETS = DATA / "targets"
 TRIALS = 25

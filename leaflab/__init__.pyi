@@ -1,7 +1,7 @@
-from .workflows.apply import apply_calibration as apply_calibration
 from .workflows.calibrate import calibrate as calibrate
-from .workflows.chart import calibrate_chart as calibrate_chart
-from .workflows.export import export_calibration as export_calibration
+from .workflows.calibrate.apply import apply_calibration as apply_calibration
+from .workflows.calibrate.chart import calibrate_chart as calibrate_chart
+from .workflows.calibrate.export import export_calibration as export_calibration
 from .workflows.identify import identify_image as identify_image
 from .workflows.library import add_to_library as add_to_library
 from .workflows.locate import LocateOptions as LocateOptions

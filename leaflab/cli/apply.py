@@ -36,7 +36,7 @@ def predict(
 
     Example: leaflab predict scanner.cal rgb.csv -o colours.csv
     """
-    from leaflab.workflows.calibration_tables import predict_table
+    from leaflab.workflows.calibrate.tables import predict_table
 
     count = predict_table(
         calibration, table, out, rgb_max=rgb_max, subject=subject, backing=backing, notify=say
@@ -65,7 +65,7 @@ def apply(
 
     Example: leaflab apply scanner.cal scans/ --to lab -o lab
     """
-    from leaflab.workflows.apply import apply_calibration
+    from leaflab.workflows.calibrate.apply import apply_calibration
 
     with progress("Converting") as advance:
         applied = apply_calibration(
@@ -95,7 +95,7 @@ def export(
 
     Example: leaflab export scanner.cal -o scanner.icc
     """
-    from leaflab.workflows.export import export_calibration
+    from leaflab.workflows.calibrate.export import export_calibration
 
     if export_calibration(calibration, out).glare:
         say("This calibration removes glare first, which other programs do not: they will read too light.")

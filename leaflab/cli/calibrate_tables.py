@@ -48,9 +48,9 @@ def calibrate_table(
 
     Example: leaflab calibrate table rgb.csv spectra.csv --rgb-max 255 -o scanner.cal
     """
-    from leaflab.workflows import calibration_tables
+    from leaflab.workflows.calibrate import tables
 
-    done = calibration_tables.calibrate_table(
+    done = tables.calibrate_table(
         table, reference, out, rgb_max=rgb_max, model=model, device=device, notify=say
     )
     print("\n".join(done.summary))
@@ -70,8 +70,8 @@ def check(
 
     Example: leaflab calibrate check scanner.cal other_rgb.csv other_spectra.csv
     """
-    from leaflab.workflows.calibrate import describe_errors
-    from leaflab.workflows.calibration_tables import check_calibration
+    from leaflab.workflows.calibrate.summary import describe_errors
+    from leaflab.workflows.calibrate.tables import check_calibration
 
     result = check_calibration(
         calibration, table, reference, rgb_max=rgb_max, subject=subject, backing=backing, notify=say
@@ -100,7 +100,7 @@ def leaves(
 
     Example: leaflab calibrate leaves scanner.cal leaf_rgb.csv leaf_spectra.csv -o refined.cal
     """
-    from leaflab.workflows.calibration_tables import calibrate_leaves
+    from leaflab.workflows.calibrate.tables import calibrate_leaves
 
     done = calibrate_leaves(calibration, table, reference, out, rgb_max=rgb_max, backing=backing, notify=say)
     print("\n".join(done.summary))
@@ -120,7 +120,7 @@ def chlorophyll(
 
     Example: leaflab calibrate chlorophyll scanner.cal assays.csv -o assayed.cal
     """
-    from leaflab.workflows.calibration_tables import calibrate_chlorophyll
+    from leaflab.workflows.calibrate.tables import calibrate_chlorophyll
 
     done = calibrate_chlorophyll(calibration, table, out, rgb_max=rgb_max, backing=backing, notify=say)
     print("\n".join(done.summary))
@@ -142,8 +142,8 @@ def paper(
     Example: leaflab calibrate paper rgb.csv spectra.csv --rgb-max 255 -o study
     """
     from imaging.tables import read_pairs
-    from leaflab.workflows.calibration_tables import as_chips
-    from leaflab.workflows.paper import run_study
+    from leaflab.workflows.calibrate.paper import run_study
+    from leaflab.workflows.calibrate.tables import as_chips
 
     chips = as_chips(read_pairs(table, reference, rgb_max), say)
     with progress("Training") as advance:

@@ -41,7 +41,7 @@ def chart(
 
     Example: leaflab calibrate chart it8.tif R230122.txt -o scanner.cal
     """
-    from leaflab.workflows.chart import calibrate_chart, parse_corners
+    from leaflab.workflows.calibrate.chart import calibrate_chart, parse_corners
 
     points = None if corners is None else parse_corners(corners)
     calibrated = calibrate_chart(
@@ -56,7 +56,7 @@ def glare_sheet(out: PdfOut) -> None:
 
     Example: leaflab glare-sheet -o glare.pdf
     """
-    from leaflab.workflows.glare import print_glare_sheet
+    from leaflab.workflows.calibrate.glare import print_glare_sheet
 
     print_glare_sheet(out)
     say(f"Wrote {out}. Print it, scan it, and give the scan to --glare when you calibrate.")

@@ -24,7 +24,7 @@ def convert(
 
     Example: leaflab convert readings/*.ProcSpec -o spectra.csv
     """
-    from leaflab.workflows.convert import convert_spectra
+    from leaflab.workflows.calibrate.convert import convert_spectra
 
     result = convert_spectra(files, out, unit)
     for note in result.notes:

@@ -55,7 +55,7 @@ def session(
     from acquisition import ScanSettings
     from imaging.tables import read_spectra
     from leaflab.cli.guide import lead_operator, watch_simulation
-    from leaflab.workflows.glare import measure_glare
+    from leaflab.workflows.calibrate.glare import measure_glare
     from leaflab.workflows.session import open_session
 
     with open_session(

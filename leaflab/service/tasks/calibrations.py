@@ -15,9 +15,9 @@ from imaging.tables import read_spectra
 from leaflab.service.requests import ChartRequest, SessionRequest, VerifyRequest
 from leaflab.service.tasks.context import JobContext, known_as, uploaded
 from leaflab.service.tasks.stored import calibration_of
-from leaflab.workflows.calibration_report import calibration_report
-from leaflab.workflows.chart import calibrate_chart, parse_corners
-from leaflab.workflows.glare import measure_glare
+from leaflab.workflows.calibrate.chart import calibrate_chart, parse_corners
+from leaflab.workflows.calibrate.glare import measure_glare
+from leaflab.workflows.calibrate.report import calibration_report
 from leaflab.workflows.session import MOST_FAILURES_IN_A_ROW, Session, open_session
 from leaflab.workflows.verify import capture_page, verify_calibration
 from leaflab.workspace import CalibrationEntry, Verification, Workspace

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.charts import same_ink_spread
 from calibration.glare import Glare, draw_glare_sheet, estimate_glare, remove_glare, remove_glare_in_strips
 from imaging import Image, InputError, Scale, read_image, to_unit
-from leaflab.workflows.glare import measure_glare
+from leaflab.workflows.calibrate.glare import measure_glare
 from simulators import BROADBAND_SCANNER, LED_SCANNER, picture_scene
 
 GLARE = Glare(2.2, (3.0, 10.0), (0.1, 0.15))

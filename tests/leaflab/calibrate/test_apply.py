@@ -24,8 +24,8 @@ from imaging import (
     xyz_to_lab,
 )
 from imaging.interpretation import profile_to_lab
-from leaflab.workflows.apply import apply_calibration
-from leaflab.workflows.export import export_calibration
+from leaflab.workflows.calibrate.apply import apply_calibration
+from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.locate import locate_leaves
 
 

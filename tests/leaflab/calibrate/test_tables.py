@@ -9,14 +9,14 @@ from calibration import load_calibration
 from imaging import InputError, Spectra
 from imaging.materials import leaf_optics
 from imaging.tables import read_table, write_csv, write_spectra
-from leaflab.workflows.calibration_tables import (
+from leaflab.workflows.calibrate.export import export_calibration
+from leaflab.workflows.calibrate.paper import run_study
+from leaflab.workflows.calibrate.tables import (
     calibrate_chlorophyll,
     calibrate_table,
     check_calibration,
     predict_table,
 )
-from leaflab.workflows.export import export_calibration
-from leaflab.workflows.paper import run_study
 from simulators import LED_SCANNER, to_fine
 
 

@@ -10,9 +10,9 @@ from calibration.charts import FoundChart, draw_sampling, read_chart
 from calibration.glare import remove_glare
 from imaging import Image, InputError, Scale, check_output, full_scale, output_path, read_image, write_image
 from imaging.tables import read_reference
-from leaflab.workflows.calibrate import Calibrated, calibrate, check_calibration_output
-from leaflab.workflows.calibration_tables import as_chips
-from leaflab.workflows.glare import measure_glare
+from leaflab.workflows.calibrate.fit import Calibrated, calibrate, check_calibration_output
+from leaflab.workflows.calibrate.glare import measure_glare
+from leaflab.workflows.calibrate.tables import as_chips
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from calibration import Calibration, compare_models
 from imaging import Spectra
 from leaflab.pages import render
-from leaflab.workflows.calibrate import describe
+from leaflab.workflows.calibrate.summary import describe
 from leaflab.workflows.plots import Plot, Series, axis, css_colours, error_histogram, spectrum_plot
 
 _WORST_SHOWN = 6

@@ -24,7 +24,7 @@ from calibration import (
 )
 from imaging import WAVELENGTHS, InputError, check_output, output_path
 from imaging.tables import Samples, read_pairs, read_samples, read_table, write_csv
-from leaflab.workflows.calibrate import Calibrated, calibrate, store_calibration
+from leaflab.workflows.calibrate.fit import Calibrated, calibrate, store_calibration
 
 Notify = Callable[[str], None]
 """Receives what the user should hear about how a table was read."""

@@ -1,4 +1,4 @@
-"""Fitting, saving and summarising a calibration, wherever its chips came from."""
+"""Fitting and saving a calibration, wherever its chips came from."""
 
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from calibration import Calibration, Chips, Validation, fit_calibration, load_calibration, save_calibration
+from calibration import Calibration, Chips, fit_calibration, load_calibration, save_calibration
 from imaging import InputError, Setting, atomic_path, back_up, check_output, output_path
+from leaflab.workflows.calibrate.report import calibration_report
+from leaflab.workflows.calibrate.summary import describe
 
 if TYPE_CHECKING:
     from calibration.glare import Glare
-
-_MOST_CHIPS_NAMED = 20
-_POOR_DE00 = 2.5
 
 
 @dataclass(frozen=True)
@@ -70,66 +69,9 @@ def store_calibration(calibration: Calibration, out: Path, *, report: bool = Tru
         if out.exists() and out.read_bytes() != temporary.read_bytes():
             backup = back_up(out)
     if report:
-        from leaflab.workflows.calibration_report import calibration_report
-
         with output_path(_report_path(out)) as temporary:
             temporary.write_text(calibration_report(calibration, out.name), encoding="utf-8")
     return Calibrated(calibration, out, backup, _report_path(out) if report else None)
-
-
-def describe(calibration: Calibration) -> list[str]:
-    """What a user should know about a calibration, a sentence a line."""
-    kind = (
-        "colour and spectra"
-        if calibration.has_spectra
-        else "colour only, because the reference has no spectra"
-    )
-    lines = [
-        f"Fitted the {calibration.model_name} model on {len(calibration.used)} chips: {kind}.",
-        f"Cross-validated error: {describe_errors(calibration.validation)}.",
-    ]
-    if calibration.validation.mean > _POOR_DE00:
-        lines.append(
-            "That is poor. Check that the reference is these chips' own, and that the light was even."
-        )
-    lines += [f"Left out {chip.id}: {chip.reason}." for chip in calibration.left_out[:_MOST_CHIPS_NAMED]]
-    if len(calibration.left_out) > _MOST_CHIPS_NAMED:
-        lines.append(
-            f"Left out {len(calibration.left_out) - _MOST_CHIPS_NAMED} more, which the report names."
-        )
-    lines += _describe_leaves(calibration)
-    if assay := calibration.assay:
-        lines.append(
-            f"Chlorophyll from {assay.count} assayed leaves: cross-validated RMS error "
-            f"{assay.rmse:.1f} µg/cm², R² {assay.r2:.2f}."
-        )
-    return lines
-
-
-def describe_errors(errors: Validation) -> str:
-    spectral = "" if errors.spectral_rms is None else f"; spectral RMS {errors.spectral_rms:.4f}"
-    return f"mean ΔE00 {errors.mean:.2f}, 90 % under {errors.p90:.2f}, worst {errors.max:.2f}{spectral}"
-
-
-def _describe_leaves(calibration: Calibration) -> list[str]:
-    measured = [
-        f"Leaf model on {backing}, refined by {len(leaf.validation.de00)} measured leaves. "
-        f"Cross-validated: {describe_errors(leaf.validation)}."
-        for backing, leaf in calibration.leaf_models.items()
-        if leaf.validation
-    ]
-    if measured:
-        return measured
-    if calibration.leaf_models:
-        return ["Leaf model: fitted on simulated leaves. To add measured ones: leaflab calibrate leaves"]
-    if calibration.network is None and calibration.sensitivity_misfit is not None:
-        return [
-            "No leaf model: no set of sensitivities explains these chips "
-            f"(ΔE00 {calibration.sensitivity_misfit:.1f}). Leaves get the general model."
-        ]
-    if not calibration.has_spectra:
-        return ["No leaf model, which needs spectra. Leaves may err by ΔE00 2 or 3 more than the chips do."]
-    return ["No leaf model, which only the default model has. Leaves may err by ΔE00 2 or 3 more."]
 
 
 def _report_path(out: Path) -> Path:

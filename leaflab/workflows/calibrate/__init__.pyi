@@ -1,0 +1,10 @@
+from .apply import apply_calibration as apply_calibration
+from .chart import calibrate_chart as calibrate_chart
+from .chart import parse_corners as parse_corners
+from .convert import convert_spectra as convert_spectra
+from .export import export_calibration as export_calibration
+from .fit import Calibrated as Calibrated
+from .fit import calibrate as calibrate
+from .fit import check_calibration_output as check_calibration_output
+from .glare import measure_glare as measure_glare
+from .report import calibration_report as calibration_report
