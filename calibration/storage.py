@@ -14,7 +14,7 @@ from calibration.models.leaf import BACKING_REFLECTANCE
 from calibration.models.process import MOST_CENTRES
 from imaging import InputError, read_archive, write_archive
 
-VERSION = 1
+VERSION = 2
 _KIND = "calibration"
 _MOST_BYTES = 1 << 29
 
@@ -69,9 +69,9 @@ def _decode(kind: Any, stored: Any, arrays: Mapping[str, NDArray]) -> Any:
         origin = arguments
     if is_dataclass(kind) and isinstance(kind, type):
         hints = get_type_hints(kind, localns={"Glare": dict})
-        return kind(
-            **{field.name: _decode(hints[field.name], stored[field.name], arrays) for field in fields(kind)}
-        )
+        # A field that an earlier version lacks takes its default, which must describe that version.
+        names = [field.name for field in fields(kind) if field.name in stored]
+        return kind(**{name: _decode(hints[name], stored[name], arrays) for name in names})
     if origin is tuple:
         return tuple(_decode(arguments[0], item, arrays) for item in stored)
     if origin is Mapping:

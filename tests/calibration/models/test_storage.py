@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from calibration import fit_calibration, load_calibration, save_calibration
 from calibration.glare import Glare
+from calibration.storage import VERSION
 from imaging import InputError, read_archive, write_archive
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "calibration-v1.cal"
@@ -41,7 +42,7 @@ def test_version_1_opens_and_predicts_with_numpy_alone():
 
 
 def test_newer_foreign_and_missing_files_are_refused(tmp_path):
-    write_archive(tmp_path / "new.cal", "calibration", 2, {}, {})
+    write_archive(tmp_path / "new.cal", "calibration", VERSION + 1, {}, {})
     (tmp_path / "argyll.cal").write_text("CAL\n")
     for name, cause in (("new", "newer"), ("argyll", "not a leaflab calibration"), ("none", "No such file")):
         with pytest.raises(InputError, match=cause):
