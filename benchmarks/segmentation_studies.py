@@ -12,8 +12,8 @@ import simulators
 from benchmarks.common import print_table
 from benchmarks.segmentation_data import Example, bsds, drawn_scene
 from imaging import paint_labels, write_image, write_labels
-from leaflab.workflows.compare import Row, compare_methods, plan_variants
 from leaflab.workflows.locate import LocateOptions, locate_leaves
+from leaflab.workflows.segmenting import Row, compare_methods, plan_variants
 from segmentation import METHODS, overlay, segment
 from segmentation.blocks.labels import majority
 

@@ -11,4 +11,4 @@ from .workflows.measure import MeasureSettings as MeasureSettings
 from .workflows.measure import Sheet as Sheet
 from .workflows.measure import measure as measure
 from .workflows.measure import measure_sheet as measure_sheet
-from .workflows.segment import segment_images as segment_images
+from .workflows.segmenting.segment import segment_images as segment_images

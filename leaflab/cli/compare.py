@@ -9,10 +9,10 @@ import typer
 from leaflab.cli.app import app
 from leaflab.cli.console import finish_batch, progress, say
 from leaflab.cli.options import CalibrationFile, Cluster, FolderOut, Images, Jobs
-from leaflab.cli.segment import Seeds, Training, method_parameters
+from leaflab.cli.segment import Seeds, Training, method_parameters, warn_if_unverified
 
 if TYPE_CHECKING:
-    from leaflab.workflows.compare import Row
+    from leaflab.workflows.segmenting import Row
 
 
 @app.command()
@@ -21,7 +21,9 @@ def compare(
     out: FolderOut,
     truth: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Label images or BSDS .mat files, named after the images."),
+        typer.Option(
+            metavar="DIR", help="Ground truth: label images or BSDS .mat files, named after the images."
+        ),
     ] = None,
     methods: Annotated[
         list[str] | None,
@@ -35,29 +37,34 @@ def compare(
     spaces: Annotated[
         list[str] | None,
         typer.Option(
-            "--space", "--spaces", metavar="NAME,...", help="Colour spaces, for methods that take any."
+            "--space",
+            "--spaces",
+            metavar="NAME,...",
+            help="Colour spaces to try, in each method that has a choice.",
         ),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE,...", help="Values to sweep, in the methods that have KEY."),
+        typer.Option("--set", metavar="KEY=VALUE,...", help="Values to try, in each method that has KEY."),
     ] = None,
     rank_by: Annotated[
         str, typer.Option(metavar="NAME", help="pri, voi, covering, boundary_f or pratt.")
     ] = "covering",
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one method on one image.")] = 60,
-    gallery: Annotated[int, typer.Option(min=0, metavar="N", help="How many images to picture.")] = 4,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Time limit for one method on one image.")
+    ] = 60,
+    gallery: Annotated[int, typer.Option(min=0, metavar="N", help="How many images the report shows.")] = 4,
     calibration: CalibrationFile = None,
     seeds: Seeds = None,
     training: Training = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Picture segmentation methods side by side, and rank them.
+    """Show segmentation methods side by side, and rank them against ground truth.
 
     Example: leaflab compare photos/ --truth labels/ -o comparison --method default,area --space rgb,lab
     """
-    from leaflab.workflows.compare import compare_methods, plan_variants
+    from leaflab.workflows.segmenting import compare_methods, plan_variants
 
     sweeps: dict[str, list[str]] = {}
     for name, values in [*method_parameters(settings), *(("space", values) for values in spaces or ())]:
@@ -82,8 +89,9 @@ def compare(
     if comparison.rows:
         print(_ranking(comparison.rows))
     if truth and comparison.without_truth:
-        say(f"Images with no truth in {truth}, and so no scores: {comparison.without_truth}.")
+        say(f"Images not scored, because {truth} has no ground truth for them: {comparison.without_truth}.")
     say(f"The table and gallery are in {comparison.report}.")
+    warn_if_unverified(comparison.unverified)
     finish_batch(comparison.failures)
 
 

@@ -21,12 +21,12 @@ Seeds = Annotated[
     Path | None,
     typer.Option(
         metavar="PATH",
-        help="Scribbles for methods that learn: a label image, or a folder of them named after the images.",
+        help="Marked pixels for supervised methods: a label image, or a folder with one for each image.",
     ),
 ]
 Training = Annotated[
     tuple[Path, Path] | None,
-    typer.Option(metavar="IMAGE LABELS", help="A labelled image for methods that learn."),
+    typer.Option(metavar="IMAGE LABELS", help="An image and its labels, for supervised methods."),
 ]
 
 
@@ -47,7 +47,7 @@ def segment(
     training: Training = None,
     preview: Annotated[bool, typer.Option("--preview", help="Also draw the regions, in previews/.")] = False,
     list_methods: Annotated[
-        bool, typer.Option("--list", help="Name the methods. With --method, describe it and its parameters.")
+        bool, typer.Option("--list", help="List the methods. With --method, describe that one.")
     ] = False,
     jobs: Jobs = None,
     cluster: Cluster = None,
@@ -61,7 +61,7 @@ def segment(
         return
     if not images or out is None:
         raise InputError("Give the images and an output folder, as in: leaflab segment photos/ -o regions")
-    from leaflab.workflows.segment import segment_images
+    from leaflab.workflows.segmenting import segment_images
 
     with progress("Segmenting") as report:
         done = segment_images(
@@ -79,7 +79,16 @@ def segment(
         )
     unchanged = f" ({done.reused} unchanged since the last run)" if done.reused else ""
     say(f"Images segmented into {out}: {done.count}{unchanged}. Regions in all: {done.regions}.")
+    warn_if_unverified(done.unverified)
     finish_batch(done.failures)
+
+
+def warn_if_unverified(count: int) -> None:
+    if count:
+        say(
+            f"Device unverified for {count} of the images: the image or the calibration does not record "
+            "its device and settings. Check that they are the same."
+        )
 
 
 def method_parameters(settings: Sequence[str] | None) -> list[tuple[str, str]]:

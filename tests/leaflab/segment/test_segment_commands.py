@@ -15,9 +15,8 @@ from imaging import (
     write_image,
     write_labels,
 )
-from leaflab.workflows.compare import compare_methods, plan_variants
-from leaflab.workflows.compare.sandbox import Sandbox
-from leaflab.workflows.segment import segment_images
+from leaflab.workflows.segmenting import compare_methods, plan_variants, segment_images
+from leaflab.workflows.segmenting.sandbox import Sandbox
 from segmentation import METHODS
 from tests.segmentation.methods.scenes import (
     BLUE,
@@ -102,12 +101,29 @@ def test_seeds_and_training_files_name_the_classes(folder):
         assert np.array_equal(read_labels(folder / "out/classes/two.png"), 3 * HALVES + 3)
 
 
-def test_a_calibration_gives_physics_methods_its_spectral_bands(folder):
+@pytest.fixture
+def calibration(folder):
     rgb = np.random.default_rng(0).uniform(0.1, 0.9, (40, 3))
     bands = np.exp(-(((WAVELENGTHS - np.array([[620], [540], [450]])) / 50) ** 2))
     spectra = Spectra(tuple(map(str, range(40))), WAVELENGTHS, rgb**2.2 @ (bands / bands.sum(axis=0)))
     save_calibration(fit_calibration(Chips.from_spectra(rgb, spectra), quick=True), folder / "x.cal")
-    options = {"method": "normalised-colour-splitting", "calibration": folder / "x.cal", "jobs": 1}
+    return folder / "x.cal"
+
+
+@pytest.mark.parametrize("command", ["segment", "compare"])
+def test_an_unverified_device_is_reported_even_on_a_rerun(cli, folder, calibration, command):
+    arguments = command, folder / "images", "-o", folder / "out", "--method", "quadtree-split", "--jobs", 1
+    for _ in range(2):
+        assert "Device unverified for 2" in cli(*arguments, "--calibration", calibration).stderr
+    if command == "compare":
+        assert {row["flags"] for row in table(folder / "out/scores.csv")} == {"device_unverified"}
+        assert "device_unverified" in (folder / "out/report.html").read_text()
+    else:
+        assert "Device unverified" not in cli(*arguments).stderr
+
+
+def test_a_calibration_gives_physics_methods_its_spectral_bands(folder, calibration):
+    options = {"method": "normalised-colour-splitting", "calibration": calibration, "jobs": 1}
     assert not segment_images([folder / "images"], folder / "out", **options).failures
     assert matches(read_labels(folder / "out/four <b>.png"), QUADRANTS)
 
@@ -167,7 +183,7 @@ def test_the_sandbox_outlives_a_crash():
 
 
 def test_truth_that_fits_no_image_is_refused(folder):
-    with pytest.raises(InputError, match="has no truth for these images"):
+    with pytest.raises(InputError, match="has no ground truth for these images"):
         compare_methods([folder / "images"], folder / "out", plan_variants(), truth=folder)
 
 

@@ -1,4 +1,4 @@
-"""The comparison from end to end: images in; a ranked table, scores and a gallery out."""
+"""Comparing segmentation methods on a batch of images, to give a ranking, scores and a gallery."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -10,15 +10,15 @@ from imaging import InputError, Progress, check_output, output_path
 from imaging.tables import write_csv
 from leaflab.batch import ImageInput, ImagePaths, Journal, Outcome, collect_images, run_batch, write_errors
 from leaflab.pages import render
-from leaflab.workflows.compare.plan import Variant
-from leaflab.workflows.compare.ranking import COLUMNS, Row, Tally, measure_cells, ranked, trial_scores
-from leaflab.workflows.compare.trials import Contest, end_trials, run_trials
-from leaflab.workflows.guidance import Guidance
+from leaflab.workflows.segmenting.guidance import Guidance
+from leaflab.workflows.segmenting.plan import Variant
+from leaflab.workflows.segmenting.ranking import COLUMNS, Row, Tally, measure_cells, ranked, trial_scores
+from leaflab.workflows.segmenting.trials import TrialSetup, end_trials, run_trials
 from segmentation import METHODS
 from segmentation.evaluation import MEASURES
 
 _LONGEST_TIMEOUT = 86400
-_SCORE_COLUMNS = ("image", "method", "setting", *MEASURES, "seconds", "regions", "status")
+_SCORE_COLUMNS = ("image", "method", "setting", *MEASURES, "seconds", "regions", "status", "flags")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Comparison:
     """Best first."""
     images: int
     without_truth: int
+    unverified: int
+    """How many images could not be confirmed to come from the calibrated device."""
     report: Path
     failures: list[Outcome[ImageInput]]
     """Images that could not be read. A method's failure is in its row."""
@@ -48,19 +50,24 @@ def compare_methods(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Write ranking.csv, scores.csv and report.html, which pictures the first `gallery` images.
+    """Write ranking.csv, scores.csv and report.html, which shows the first `gallery` images.
 
     `truth` is a folder of label images or BSDS files named after the images, or one such file. Each
     variant has `timeout` seconds for each image. Running it again redoes only the images that changed.
     """
     if rank_by not in MEASURES:
-        raise InputError(f"Rank by one of {', '.join(MEASURES)}, not {rank_by!r}.")
+        raise InputError(f"Rank by one of {', '.join(MEASURES)}, not {rank_by!r}.", options=["rank_by"])
     if not 0 < timeout <= _LONGEST_TIMEOUT:
-        raise InputError(f"The time-out must be above 0 and at most {_LONGEST_TIMEOUT} s, not {timeout}.")
+        raise InputError(
+            f"The time-out must be above 0 and at most {_LONGEST_TIMEOUT} s, not {timeout}.",
+            options=["timeout"],
+        )
     guidance = Guidance.load(calibration, seeds, training)
     truth = truth and truth.resolve()
-    inputs = _subjects(collect_images(images, skip=out), Contest([], guidance, truth, timeout, frozenset()))
-    contest = Contest(
+    inputs = _images_to_segment(
+        collect_images(images, skip=out), TrialSetup([], guidance, truth, timeout, frozenset())
+    )
+    setup = TrialSetup(
         list(variants), guidance, truth, timeout, frozenset(item.stem for item in inputs[:gallery])
     )
     ranking_path, scores_path, report_path = (
@@ -70,7 +77,7 @@ def compare_methods(
         check_output(path)
 
     tallies = [Tally(variant) for variant in variants]
-    failures, pictured = [], []
+    failures, pictured, unverified = [], [], []
 
     def score_rows(outcomes: Iterable[Outcome[ImageInput]]) -> Iterator[list[Any]]:
         for outcome in outcomes:
@@ -79,16 +86,18 @@ def compare_methods(
                 continue
             if outcome.value["pictures"]:
                 pictured.append(outcome)
+            flags = "device_unverified" if outcome.value["device_unverified"] else ""
+            unverified.append(bool(flags))
             for tally, trial in zip(tallies, outcome.value["trials"], strict=True):
                 tally.add(trial)
-                yield _score_row(outcome.input, tally.variant, trial)
+                yield [*_score_row(outcome.input, tally.variant, trial), flags]
 
-    settings = [variants, guidance.fingerprint, timeout, sorted(contest.pictured)]
+    settings = [variants, guidance.fingerprint, timeout, sorted(setup.pictured)]
     with ExitStack() as stack:
         stack.callback(end_trials)
-        journal = stack.enter_context(Journal(out, "compare", settings, contest.related))
+        journal = stack.enter_context(Journal(out, "compare", settings, setup.related))
         outcomes = run_batch(
-            run_trials, inputs, contest, jobs=jobs, cluster=cluster, progress=progress, journal=journal
+            run_trials, inputs, setup, jobs=jobs, cluster=cluster, progress=progress, journal=journal
         )
         with output_path(scores_path) as temporary:
             write_csv(temporary, _SCORE_COLUMNS, score_rows(outcomes))
@@ -96,25 +105,31 @@ def compare_methods(
         with output_path(ranking_path) as temporary:
             write_csv(temporary, COLUMNS, [row.cells(rank) for rank, row in enumerate(rows, start=1)])
         used = set(inputs) - {failure.input for failure in failures}
-        unscored = sum(contest.truth_of(item) is None for item in used)
-        comparison = Comparison(rows, len(used), unscored, report_path, write_errors(out, failures))
+        unscored = sum(setup.truth_of(item) is None for item in used)
+        write_errors(out, failures)
+        comparison = Comparison(rows, len(used), unscored, sum(unverified), report_path, failures)
         with output_path(report_path) as temporary:
-            temporary.write_text(_report(comparison, contest, pictured, rank_by), "utf-8", "backslashreplace")
+            temporary.write_text(_report(comparison, setup, pictured, rank_by), "utf-8", "backslashreplace")
     return comparison
 
 
-def _subjects(inputs: list[ImageInput], contest: Contest) -> list[ImageInput]:
-    """Leave out the truths and seeds that lie among the images, and check that some truth is found."""
-    if contest.truth and not contest.truth.exists():
-        raise InputError(f"{contest.truth}: There is no such file or folder of truth. Check the name.")
-    companions = {path.resolve() for item in inputs for path in contest.related(item)}
-    subjects = [item for item in inputs if item.path.resolve() not in companions] or inputs
-    if contest.truth and contest.truth.is_file() and len(subjects) > 1:
-        raise InputError("One truth file serves one image. Give a folder of them, named after the images.")
-    if contest.truth and not any(map(contest.truth_of, subjects)):
-        stem = subjects[0].stem
-        raise InputError(f"{contest.truth} has no truth for these images, such as {stem}.png or {stem}.mat.")
-    return subjects
+def _images_to_segment(inputs: list[ImageInput], setup: TrialSetup) -> list[ImageInput]:
+    """Skip inputs that are ground-truth or seed files, and check that some ground truth is found."""
+    if setup.truth and not setup.truth.exists():
+        raise InputError(f"{setup.truth}: There is no such ground-truth file or folder. Check the name.")
+    companions = {path.resolve() for item in inputs for path in setup.related(item)}
+    images = [item for item in inputs if item.path.resolve() not in companions] or inputs
+    if setup.truth and setup.truth.is_file() and len(images) > 1:
+        raise InputError(
+            "For several images, give a folder of ground-truth files named after the images.",
+            options=["truth"],
+        )
+    if setup.truth and not any(map(setup.truth_of, images)):
+        stem = images[0].stem
+        raise InputError(
+            f"{setup.truth} has no ground truth for these images. Expected {stem}.png or {stem}.mat."
+        )
+    return images
 
 
 def _score_row(item: ImageInput, variant: Variant, trial: dict[str, Any]) -> list[Any]:
@@ -124,7 +139,7 @@ def _score_row(item: ImageInput, variant: Variant, trial: dict[str, Any]) -> lis
 
 
 def _report(
-    comparison: Comparison, contest: Contest, pictured: list[Outcome[ImageInput]], rank_by: str
+    comparison: Comparison, setup: TrialSetup, pictured: list[Outcome[ImageInput]], rank_by: str
 ) -> str:
     galleries = [
         {
@@ -132,7 +147,7 @@ def _report(
             "pictures": outcome.value["pictures"],
             "trials": {
                 variant: trial | {"scores": trial_scores(trial)}
-                for variant, trial in zip(contest.variants, outcome.value["trials"], strict=True)
+                for variant, trial in zip(setup.variants, outcome.value["trials"], strict=True)
             },
         }
         for outcome in pictured

@@ -1,4 +1,4 @@
-"""Running segmentation methods side by side, and ranking them against the truth."""
+"""Segmenting image files, and comparing segmentation methods on them."""
 
 import lazy_loader
 

@@ -1,10 +1,10 @@
-"""From trials on many images to one row a variant."""
+"""Averaging each variant's results over the images, and ranking the variants."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from leaflab.workflows.compare.plan import Variant
+from leaflab.workflows.segmenting.plan import Variant
 from segmentation import METHODS
 from segmentation.evaluation import MEASURES, Scores, mean_scores
 
@@ -19,12 +19,12 @@ class Row:
     """Mean processor time for an image."""
     regions: float | None
     images: int
-    """How many it finished."""
+    """How many images it finished."""
     status: str
 
     @property
     def is_ranked(self) -> bool:
-        """A variant that missed some images is not, since its scores are for other images than the rest's."""
+        """False if the variant failed on any image, because its mean cannot be compared with the others."""
         return self.scores is not None and self.status == "ok"
 
     def cells(self, rank: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Segmenting image files, with a calibration and marks where the user has them."""
+"""Segmenting a batch of image files into label images."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from imaging import (
     remove_output,
 )
 from leaflab.batch import ImageInput, ImagePaths, Journal, Summary, collect_images, run_batch
-from leaflab.workflows.guidance import Guidance
+from leaflab.workflows.segmenting.guidance import Guidance
 from segmentation import Segmentation, find_method, overlay
 
 _PREVIEW_SIDE = 1600
@@ -26,7 +26,12 @@ _PREVIEW_SIDE = 1600
 class Segmented(Summary):
     @property
     def regions(self) -> int:
-        return sum(self.values)
+        return sum(value["regions"] for value in self.values)
+
+    @property
+    def unverified(self) -> int:
+        """How many images could not be confirmed to come from the calibrated device."""
+        return sum(value["device_unverified"] for value in self.values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +86,12 @@ def segment_images(
         return Segmented.gather(outcomes, out)
 
 
-def _segment(item: ImageInput, job: _Job) -> int:
+def _segment(item: ImageInput, job: _Job) -> dict[str, int]:
     paths = job.outputs(item)
     seeds = job.guidance.seeds_of(item)
     is_input = {path for path in paths.values() if path in job.inputs or path == seeds}
     check_output(paths["labels"], inputs=is_input)
-    image = job.guidance.corrected(item.read())
+    image, is_unverified = job.guidance.corrected(item.read())
     result = job.guidance.segment(item, image, job.method, job.params)
     writers = _writers(image, result, job)
     for kind, path in paths.items():
@@ -95,7 +100,7 @@ def _segment(item: ImageInput, job: _Job) -> int:
                 writers[kind](temporary)
         elif path not in is_input:
             remove_output(path, job.folder)  # left by another method
-    return result.count
+    return {"regions": result.count, "device_unverified": is_unverified}
 
 
 def _writers(image: Image, result: Segmentation, job: _Job) -> dict[str, Callable[[Path], object]]:

@@ -1,4 +1,4 @@
-"""What a segmentation method may be given besides the image: a calibration, and marks to learn from."""
+"""A segmentation method's optional inputs: a calibration, seeds and a training image."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,10 +43,8 @@ class Guidance:
             raise InputError(f"{seeds}: There is no such file or folder of seeds. Check the name.")
         loaded, examples = open_calibration(calibration), None
         if training:
-            examples = (
-                cls(loaded).corrected(imaging.read_image(training[0])),
-                imaging.read_labels(training[1]),
-            )
+            image, _ = cls(loaded).corrected(imaging.read_image(training[0]))
+            examples = image, imaging.read_labels(training[1])
         fingerprint = [file_digest(path) for path in (calibration, *(training or ())) if path]
         return cls(loaded, seeds and seeds.resolve(), examples, fingerprint)
 
@@ -54,12 +52,15 @@ class Guidance:
     def to_lab(self) -> ToLab | None:
         return self.calibration.to_lab() if self.calibration else None
 
-    def corrected(self, image: Image) -> Image:
-        """Refuses an image that is known to come from another device."""
+    def corrected(self, image: Image) -> tuple[Image, bool]:
+        """The image with the calibration's corrections, and whether its device is unverified.
+
+        An image that is known to come from another device is refused.
+        """
         if self.calibration is None:
-            return image
-        self.calibration.check_device(image.origin)
-        return self.calibration.correct(image)
+            return image, False
+        is_verified = self.calibration.check_device(image.origin)
+        return self.calibration.correct(image), not is_verified
 
     def seeds_of(self, item: ImageInput) -> Path | None:
         if self.seeds is None or not self.seeds.is_dir():

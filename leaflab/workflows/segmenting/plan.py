@@ -27,12 +27,10 @@ def plan_variants(
     """Each method (or family, or all of them) at every combination of the swept parameters that it has."""
     sweeps = sweeps or {}
     chosen = list(dict.fromkeys(method for name in methods or ["all"] for method in _named(name)))
+    known = sorted({name for method in chosen for name in method.parameters})
     for name in sweeps:
-        if not any(name in method.parameters for method in chosen):
-            raise InputError(
-                f"None of these methods has a parameter {name!r}. "
-                "`leaflab segment --list --method NAME` shows a method's parameters."
-            )
+        if name not in known:
+            raise InputError(f"None of these methods has a parameter {name!r}. They have {', '.join(known)}.")
     variants: list[Variant] = []
     for method in chosen:
         axes = [
@@ -41,7 +39,7 @@ def plan_variants(
             if name in method.parameters
         ]
         if len(variants) + prod(map(len, axes)) > MOST_VARIANTS:
-            raise InputError(f"That makes more than {MOST_VARIANTS} settings. Sweep fewer values or methods.")
+            raise InputError(f"That makes more than {MOST_VARIANTS} settings. Try fewer values or methods.")
         variants += [Variant(method.name, params) for params in product(*axes)]
     return variants
 

@@ -12,9 +12,9 @@ import numpy as np
 from imaging import Image, InputError, LeaflabError, encode_preview
 from leaflab.batch import ImageInput
 from leaflab.pages import data_uri
-from leaflab.workflows.compare.plan import Variant
-from leaflab.workflows.compare.sandbox import Sandbox
-from leaflab.workflows.guidance import Guidance, companion
+from leaflab.workflows.segmenting.guidance import Guidance, companion
+from leaflab.workflows.segmenting.plan import Variant
+from leaflab.workflows.segmenting.sandbox import Sandbox
 from segmentation import Segmentation, overlay, segment
 from segmentation.evaluation import TRUTH_SUFFIXES, read_truth, score
 
@@ -23,7 +23,7 @@ _kept = threading.local()
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class TrialSetup:
     variants: list[Variant]
     guidance: Guidance
     truth: Path | None
@@ -40,21 +40,21 @@ class Contest:
         return [path for path in (self.truth_of(item), self.guidance.seeds_of(item)) if path]
 
 
-def run_trials(item: ImageInput, contest: Contest) -> dict[str, Any]:
-    """The image's own pictures, and for each variant what `_Subject.judge` gives or an error."""
+def run_trials(item: ImageInput, setup: TrialSetup) -> dict[str, Any]:
+    """Run every variant on the image. Each entry of `trials` holds a variant's result or its error."""
     if not hasattr(_kept, "sandbox"):
         _kept.sandbox = Sandbox()  # one a thread, kept from image to image because it is slow to start
     sandbox = _kept.sandbox
-    sandbox.host(_Subject, item, contest)
+    sandbox.host(_ImageTrials, item, setup)
     trials = []
-    for variant in contest.variants:
+    for variant in setup.variants:
         try:
-            sandbox.call("rehearse", variant.method)
-            sandbox.call("run", variant, seconds=contest.timeout)
-            trials.append(sandbox.call("judge"))
+            sandbox.call("warm_up", variant.method)
+            sandbox.call("run", variant, seconds=setup.timeout)
+            trials.append(sandbox.call("evaluate"))
         except LeaflabError as error:
             trials.append({"error": str(error)})
-    return {"pictures": sandbox.call("pictures"), "trials": trials}
+    return {**sandbox.call("describe_image"), "trials": trials}
 
 
 def end_trials() -> None:
@@ -63,26 +63,26 @@ def end_trials() -> None:
         _kept.sandbox.close()
 
 
-class _Subject:
-    """One image and its truth, inside the sandbox."""
+class _ImageTrials:
+    """One image and its ground truth, inside the sandbox."""
 
-    def __init__(self, item: ImageInput, contest: Contest) -> None:
-        self._item, self._guidance, self._is_pictured = item, contest.guidance, item.stem in contest.pictured
-        self._image = contest.guidance.corrected(item.read())
-        path = contest.truth_of(item)
+    def __init__(self, item: ImageInput, setup: TrialSetup) -> None:
+        self._item, self._guidance, self._is_pictured = item, setup.guidance, item.stem in setup.pictured
+        self._image, self._is_unverified = setup.guidance.corrected(item.read())
+        path = setup.truth_of(item)
         self._truths = read_truth(path) if path else []
         for truth in self._truths:
             if truth.shape != self._image.pixels.shape[:2]:
                 raise InputError(
-                    f"Its truth, {path}, is {truth.shape[1]} × {truth.shape[0]} pixels, but the image is "
-                    f"{self._image.width} × {self._image.height}."
+                    f"The ground truth {path} is {truth.shape[1]} × {truth.shape[0]} pixels, but the image "
+                    f"is {self._image.width} × {self._image.height}. They must be the same size."
                 )
-        # The first conversion of an image's colours builds a table, which is no method's cost.
+        # The first colour conversion builds a look-up table. Do it now, so that no method is timed for it.
         segment(
             replace(self._image, pixels=self._image.pixels[:1, :1]), "quadtree-split", self._guidance.to_lab
         )
 
-    def rehearse(self, method: str) -> None:
+    def warm_up(self, method: str) -> None:
         _compile(method)
 
     def run(self, variant: Variant) -> None:
@@ -90,7 +90,7 @@ class _Subject:
         self._result = self._guidance.segment(self._item, self._image, variant.method, dict(variant.params))
         self._seconds = time.process_time() - start
 
-    def judge(self) -> dict[str, Any]:
+    def evaluate(self) -> dict[str, Any]:
         result = self._result
         return {
             "seconds": self._seconds,
@@ -99,7 +99,10 @@ class _Subject:
             "picture": self._thumbnail(result) if self._is_pictured else None,
         }
 
-    def pictures(self) -> dict[str, str]:
+    def describe_image(self) -> dict[str, Any]:
+        return {"pictures": self._pictures(), "device_unverified": self._is_unverified}
+
+    def _pictures(self) -> dict[str, str]:
         if not self._is_pictured:
             return {}
         pictures = {"Image": self._thumbnail(None)}
