@@ -51,6 +51,11 @@ from .output import remove_output as remove_output
 from .output import sync_to_disk as sync_to_disk
 from .pixels import shrink as shrink
 from .pixels import to_uint8 as to_uint8
+from .process.child import serve_parent as serve_parent
+from .process.parent import ChildCancelledError as ChildCancelledError
+from .process.parent import ChildDiedError as ChildDiedError
+from .process.parent import ChildProcess as ChildProcess
+from .process.parent import ChildTimeoutError as ChildTimeoutError
 from .progress import Progress as Progress
 from .progress import ignore_progress as ignore_progress
 from .region import Region as Region

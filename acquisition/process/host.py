@@ -1,21 +1,15 @@
 """Holding a port, which is the object that calls a device's library, and answering requests for it.
 
-Run as a program, this is the device's process. Requests and replies are pickles on the pipes to its parent.
+Run as a program, this is the device's process.
 """
 
-import faulthandler
-import os
-import pickle
-import signal
-import sys
 from contextlib import ExitStack, suppress
 from typing import Any
 
 from acquisition.errors import DeviceLostError
-from imaging import LeaflabError
+from imaging import LeaflabError, serve_parent
 
 CLOSE_S = 20.0  # some scanners wait for the head to come home before they turn the lamp off
-_PARENT_MARGIN_S = 5.0
 
 
 class PortHost:
@@ -44,41 +38,6 @@ class PortHost:
             self._cleanup.close()
 
 
-def _die_with_parent(lifeline: int) -> None:
-    """Have the kernel kill this process group when the parent's end of a pipe closes.
-
-    A watching thread would not do, since libraries can hang while they hold the interpreter's lock.
-    """
-    if sys.platform == "linux":
-        import fcntl
-
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-
-
-def _serve() -> None:
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print, which must not reach the replies
-    host = PortHost()
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            method, arguments, deadline_s = pickle.load(sys.stdin.buffer)
-            # Where there is no lifeline, this ends an orphan that has hung.
-            faulthandler.dump_traceback_later(deadline_s + _PARENT_MARGIN_S, exit=True)
-            try:
-                reply = host.answer(method, arguments)
-            except LeaflabError as error:
-                reply = error
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
-            replies.flush()
-    faulthandler.dump_traceback_later(CLOSE_S, exit=True)
-    host.close()
-    os._exit(0)  # the libraries' own exit handlers can hang or reset the device again
-
-
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        _die_with_parent(int(sys.argv[1]))
-    _serve()
+    host = PortHost()
+    serve_parent(host.answer, host.close, CLOSE_S)

@@ -1,15 +1,16 @@
 """A connection to a device that is dropped on any fault and made again when next used."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Event, Lock
 from typing import Any, Self
 
-from acquisition.errors import CancelledError, DeviceBusyError, DeviceError
-from acquisition.process.child import DeviceProcess
-from acquisition.process.host import PortHost
+from acquisition.errors import CancelledError, DeviceBusyError, DeviceError, DeviceLostError
+from acquisition.process.host import CLOSE_S, PortHost
 from acquisition.process.lock import remove_abandoned
+from imaging import ChildCancelledError, ChildDiedError, ChildProcess, ChildTimeoutError
 
 OpenPort = Callable[[ExitStack, Any], Any]
 """Opens a port, and puts what must be closed on the stack. It is sent to another process, so it must pickle.
@@ -18,6 +19,7 @@ The port has a `description`. On reconnecting, the first one comes back, so that
 """
 
 _START_S = 30.0  # starting Python and loading a library on a slow computer
+_PARKING_S = 3.0  # long enough for a scanner to be told to park its head
 
 
 class Link:
@@ -39,10 +41,15 @@ class Link:
         self.deadline_s = deadline_s
         self.description: Any = None
         self._open_port = open_port
-        self._start_host: Callable[[], DeviceProcess | PortHost] = (
-            partial(DeviceProcess, label, environment or {}, dies_with_parent) if isolated else PortHost
+        start_process = partial(
+            ChildProcess,
+            PortHost.__module__,
+            environment=environment,
+            quiet=not os.environ.get("LEAFLAB_DEVICE_LOG"),
+            dies_with_parent=dies_with_parent,
         )
-        self._host: DeviceProcess | PortHost | None = None
+        self._start_host: Callable[[], ChildProcess | PortHost] = start_process if isolated else PortHost
+        self._host: ChildProcess | PortHost | None = None
         self._in_use = Lock()
         self._closed = False
 
@@ -81,12 +88,24 @@ class Link:
             raise CancelledError("Cancelled.")
         if isinstance(self._host, PortHost):
             return self._host.answer(method, arguments)
-        return self._host.ask(method, arguments, self.deadline_s + extra_s, cancel)
+        deadline_s = self.deadline_s + extra_s
+        try:
+            return self._host.ask(method, arguments, deadline_s=deadline_s, cancel=cancel)
+        except ChildCancelledError:
+            raise CancelledError("Cancelled.") from None
+        except ChildDiedError:
+            raise DeviceLostError(
+                f"The {self.label}'s driver crashed. Check the cable and try again."
+            ) from None
+        except ChildTimeoutError:
+            raise DeviceLostError(
+                f"The {self.label} gave no answer in {deadline_s:.0f} s. Unplug it, plug it in and try again."
+            ) from None
 
     def disconnect(self, *, healthy: bool = True) -> None:
         host, self._host = self._host, None
-        if isinstance(host, DeviceProcess):
-            host.close(healthy=healthy)
+        if isinstance(host, ChildProcess):
+            host.close(CLOSE_S if healthy else _PARKING_S)
         elif host:
             host.close()
         remove_abandoned()

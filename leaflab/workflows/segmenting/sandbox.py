@@ -1,17 +1,9 @@
 """An object that lives in a process of its own, so that a call into compiled code can be given up on."""
 
-import faulthandler
-import os
-import pickle
-import signal
-import subprocess
-import sys
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from imaging import LeaflabError
+from imaging import ChildDiedError, ChildProcess, ChildTimeoutError, LeaflabError, serve_parent
 from leaflab.batch import Job
 
 
@@ -19,7 +11,7 @@ class Sandbox:
     """After a time-out or a crash, the next call starts a new process and builds the object again."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen | None = None
+        self._process: ChildProcess | None = None
         self._recipe: tuple[Callable, tuple] = (object, ())
 
     def host(self, factory: Callable, *arguments: object) -> None:
@@ -34,47 +26,30 @@ class Sandbox:
 
     def close(self) -> None:
         if self._process:
-            self._process.kill()
-            with suppress(OSError):
-                self._process.communicate()
+            self._process.close()
             self._process = None
 
     def _request(self, action: Callable | str, arguments: tuple, seconds: float | None) -> Any:
-        if self._process is None:
-            environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-            command = [sys.executable, "-P", "-m", __name__]
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-            )
-        assert self._process.stdin and self._process.stdout
-        start = time.monotonic()
+        self._process = self._process or ChildProcess(__name__)
         try:
-            pickle.dump((action, arguments, seconds), self._process.stdin)
-            self._process.stdin.flush()
-            value, error = pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            is_late = seconds is not None and time.monotonic() - start >= seconds
+            value, error = self._process.ask(action, arguments, deadline_s=seconds)
+        except ChildTimeoutError:
             self.close()
-            raise LeaflabError(
-                f"ran out of time ({seconds:g} s)"
-                if is_late
-                else "its process died, perhaps for lack of memory"
-            ) from None
+            raise LeaflabError(f"ran out of time ({seconds:g} s)") from None
+        except ChildDiedError:
+            self.close()
+            raise LeaflabError("its process died, perhaps for lack of memory") from None
         if error is not None:
             raise LeaflabError(error)
         return value
 
 
 def _serve() -> None:
-    """Answer requests until the parent closes the pipe or dies."""
     import cv2
     from threadpoolctl import threadpool_limits
 
     cv2.setNumThreads(1)  # methods are timed on equal terms
     threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    silence = os.open(os.devnull, os.O_WRONLY)
     hosted = None
 
     def perform(action: Callable | str, arguments: tuple) -> object:
@@ -84,16 +59,7 @@ def _serve() -> None:
         hosted = action(*arguments)
         return None
 
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            action, arguments, seconds = pickle.load(sys.stdin.buffer)
-            if seconds is not None:
-                # This watchdog is a C thread, which ends the process whatever Python is doing.
-                faulthandler.dump_traceback_later(seconds, exit=True, file=silence)
-            reply = Job(perform, arguments).attempt(action)
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies)
-            replies.flush()
+    serve_parent(lambda action, arguments: Job(perform, arguments).attempt(action))
 
 
 if __name__ == "__main__":
