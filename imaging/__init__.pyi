@@ -64,3 +64,4 @@ from .spectra import WAVELENGTHS as WAVELENGTHS
 from .spectra import Spectra as Spectra
 from .spectra import resampling_matrix as resampling_matrix
 from .threads import one_blas_thread as one_blas_thread
+from .viewing import Viewing as Viewing

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from imaging.errors import InputError
 from imaging.spectra import WAVELENGTHS, resampling_matrix
 
+CIE_TABLE = Path(__file__).parent / "data" / "cie.npz"
+
 D50_WHITE = np.array([0.9642, 1.0, 0.8249])
 """The white of the ICC profile connection space."""
 
@@ -44,7 +46,7 @@ def spectra_to_lab(
 
 def illuminant_white(illuminant: str) -> NDArray[np.float64]:
     """XYZ of a perfect reflector under a CIE illuminant."""
-    return _lit_observer(illuminant)[1].sum(axis=0)
+    return lit_observer(illuminant)[1].sum(axis=0)
 
 
 def xyz_to_lab(xyz: ArrayLike, white: ArrayLike = D50_WHITE) -> NDArray:
@@ -94,25 +96,33 @@ def _like(constant: ArrayLike, values: ArrayLike) -> NDArray:
 
 @lru_cache(maxsize=32)
 def _weights(wavelengths: tuple[float, ...], illuminant: str) -> NDArray[np.float64]:
-    fine, lit_observer = _lit_observer(illuminant)
-    return resampling_matrix(np.array(wavelengths), fine) @ lit_observer
+    fine, lit = lit_observer(illuminant)
+    return resampling_matrix(np.array(wavelengths), fine) @ lit
 
 
 @cache
-def _lit_observer(illuminant: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    with np.load(Path(__file__).parent / "data" / "cie.npz") as table:
-        wavelengths, observer = table["wavelengths"], table["observer"]
-        power = table["d50"] if illuminant.upper() == "D50" else _illuminant_power(illuminant, wavelengths)
-    lit_observer = power[:, None] * observer
-    return wavelengths, lit_observer / lit_observer[:, 1].sum()
+def lit_observer(illuminant: str, observer: int = 2) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Wavelengths, and at each the XYZ of the light that a perfect reflector returns. Y sums to 1."""
+    with np.load(CIE_TABLE) as table:
+        power = table["powers"][illuminant_names().index(illuminant_name(illuminant))]
+        wavelengths, lit = table["wavelengths"], power[:, None] * table[f"observer_{observer}"]
+    return wavelengths, lit / lit[:, 1].sum()
 
 
-def _illuminant_power(name: str, wavelengths: NDArray[np.float64]) -> NDArray[np.float64]:
-    from colour import SDS_ILLUMINANTS
-
-    known = {key.upper(): key for key in SDS_ILLUMINANTS}
+def illuminant_name(name: str) -> str:
+    """The CIE's spelling of an illuminant's name."""
+    known = {key.upper(): key for key in illuminant_names()}
     # The fluorescent illuminants are commonly written F2 as well as FL2.
     key = known.get(name.upper()) or known.get(name.upper().replace("F", "FL", 1))
     if key is None:
-        raise InputError(f"'{name}' is not a CIE illuminant. Choose one of: {', '.join(known.values())}.")
-    return np.interp(wavelengths, SDS_ILLUMINANTS[key].wavelengths, SDS_ILLUMINANTS[key].values)
+        raise InputError(
+            f"'{name}' is not a CIE illuminant. Choose one of: {', '.join(known.values())}.",
+            options=["illuminant"],
+        )
+    return key
+
+
+@cache
+def illuminant_names() -> list[str]:
+    with np.load(CIE_TABLE) as table:
+        return table["illuminants"].tolist()

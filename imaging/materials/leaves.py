@@ -1,4 +1,4 @@
-"""Leaf spectra computed with PROSPECT-D (Féret et al. 2017) by `scripts/make_leaf_table.py`."""
+"""Leaf spectra computed with PROSPECT-D (Féret et al. 2017) by `training/prospect_leaves`."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -37,7 +37,10 @@ def read_cgats(source: Source) -> Table:
         elif section == "BEGIN_DATA" and tokens:
             data.append((number, _tab_cells(line, len(fields)) or tokens))
         elif tokens:
-            keywords[tokens[0].upper()] = " ".join(tokens[1:]).strip()
+            keyword, value = tokens[0].upper(), " ".join(tokens[1:]).strip()
+            # This keyword comes twice, for the illuminant and for the observer.
+            earlier = keywords.get(keyword, "") if keyword == "WEIGHTING_FUNCTION" else ""
+            keywords[keyword] = f"{earlier[:200]} {value}".strip()
     else:
         raise source.error("it ends before END_DATA, so it is incomplete. Copy or export it again.")
 
@@ -47,6 +50,7 @@ def read_cgats(source: Source) -> Table:
         raise source.error(f"NUMBER_OF_SETS is {stated}, but it has {len(rows)} rows. Correct one of them.")
     line_numbers, cells = zip(*rows, strict=True)
     kind = next((word for word, value in keywords.items() if not value), "CGATS")
+    keywords["#"] = "\n".join(line for line in source.lines if line.lstrip().startswith("#"))
     return Table(source.path, tuple(fields), cells, line_numbers, keywords=keywords, cgats_kind=kind)
 
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 import imaging
 from imaging.errors import InputError
+from imaging.tables.reference_white import StatedColours, viewing_with_white
+from imaging.tables.stated_viewing import stated_viewings
 from imaging.tables.table import Table
 
 _RGB = (("r", "g", "b"), ("red", "green", "blue"))
@@ -18,7 +20,6 @@ _OVERSHOOT = 1.02
 """Corrected patch means can pass full scale a little."""
 _MIN_SHARE_OF_SCALE = 0.005
 _MIN_PURE_COLOURS = 5
-_SAME_WHITE = 0.003
 PRINTER_RGB = (
     "its RGB columns are the values sent to a printer or screen, not what a scanner or camera read. "
     "Give the scanned RGB as the table, and this file as the reference."
@@ -70,14 +71,16 @@ def read_rgb(table: Table, rgb_max: float | None, default_max: float | None) -> 
     outside = (values > scale * _OVERSHOOT) | (values < scale * (1 - _OVERSHOOT))
     if outside.any():
         raise table.error(
-            f"{values[outside][0]:g} is outside the RGB scale of 0 to {scale:g}. Check --rgb-max.",
+            f"{values[outside][0]:g} is outside the RGB scale of 0 to {scale:g}. Check the full scale.",
             int(outside.any(axis=1).argmax()),
+            options=["rgb_max"],
         )
     typical = np.percentile(values, 80)
     if len(table) > 2 and typical < scale * _MIN_SHARE_OF_SCALE:
         raise table.error(
-            f"most of its RGB values are under {typical:.4g}, so full scale is hardly {scale:g}. "
-            "Check --rgb-max, and write numbers without thousands separators."
+            f"most of its RGB values are under {typical:.4g}, which is too dark for a full scale of {scale:g}. "
+            "Check the full scale, and write numbers without thousands separators.",
+            options=["rgb_max"],
         )
     return np.clip(values / scale, 0, 1), scale
 
@@ -86,9 +89,9 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
     is_ti3 = table.cgats_kind == "CTI3" and largest <= 100 * _OVERSHOOT
     if given is not None:
         if not (isfinite(given) and given > 0):
-            raise InputError(f"--rgb-max must be a positive number, not {given:g}.")
+            raise InputError(f"Full scale must be a positive number, not {given:g}.", options=["rgb_max"])
         if is_ti3 and given != 100:
-            raise table.error(f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Leave out --rgb-max.")
+            raise table.error(f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Give no full scale.", options=["rgb_max"])
         return given
     if is_ti3:
         return 100.0
@@ -97,7 +100,7 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
     if default is None:
         raise table.error(
             f"it does not say what RGB value is full scale (its largest is {largest:g}). "
-            "Give --rgb-max: 255 for 8 bits, 65535 for 16 bits, 1 for fractions."
+            "Give it: 255 for 8 bits, 65535 for 16 bits, 1 for fractions.", options=["rgb_max"]
         )
     return default
 
@@ -116,33 +119,30 @@ def looks_printed(rgb: NDArray) -> bool:
     return bool(np.count_nonzero(np.ptp(corners, axis=1)) >= _MIN_PURE_COLOURS)
 
 
-def read_lab(table: Table) -> NDArray | None:
-    """D50 Lab from the Lab columns, else from the XYZ columns."""
-    columns = reference_columns(table)
-    if not columns:
+def read_colours(table: Table) -> StatedColours | None:
+    """The Lab and XYZ columns as they are written, with what the table says of their illuminant."""
+    lab_columns, xyz_columns = _find_triple(table, _LAB, "lab"), _find_triple(table, _XYZ, "xyz")
+    if not (lab_columns or xyz_columns):
         return None
-    names = ("ILLUMINATION_NAME", "ILLUMINANT", "OBSERVER_ANGLE", "OBSERVER", "WEIGHTING_FUNCTION")
-    stated = [
-        *(table.keywords.get(name, "") for name in names),
-        *(table.header[column] for column in columns),
-    ]
-    if other := re.search(r"\b(D(55|65|75)|10(?= ?(deg|°|\||$)))", "|".join(stated), re.IGNORECASE):
-        raise table.error(
-            f"its colours are stated for '{other[0]}'. Export spectra, or colours for D50 and 2°."
-        )
-    if (white := table.keywords.get("ILLUMINANT_WHITE_POINT_XYZ")) and not _is_d50(white):
-        raise table.error(
-            f"its colours are stated for a white of {white}. Export spectra, or colours for D50."
-        )
-    values = table.numbers(columns)
-    if columns != _find_triple(table, _LAB, "lab"):
-        values = imaging.xyz_to_lab(values / (100 if values[:, 1].max() > 2 else 1))
+    lab, xyz = table.numbers(lab_columns) if lab_columns else None, None
+    try:
+        if xyz_columns:
+            xyz = table.numbers(xyz_columns)
+            xyz = xyz / (100 if xyz[:, 1].max() > 2 else 1)
+    except InputError:
+        if lab is None:  # Beside Lab, XYZ only confirms the white.
+            raise
+    values = imaging.xyz_to_lab(np.asarray(xyz)) if lab is None else lab
     impossible = (values[:, 0] < -1) | (values[:, 0] > 120) | (np.abs(values[:, 1:]).max(axis=1) > 200)
     if impossible.any():
         raise table.error("no surface has this colour. L and Y run from 0 to 100.", int(impossible.argmax()))
-    return values
-
-
-def _is_d50(white: str) -> bool:
-    xyz = np.array(re.findall(r"\d+\.?\d*", white), float)
-    return len(xyz) == 3 and np.allclose(xyz, imaging.D50_WHITE * xyz[1], rtol=_SAME_WHITE)
+    viewings = stated_viewings(table, lab_columns or xyz_columns)
+    if white := table.keywords.get("ILLUMINANT_WHITE_POINT_XYZ"):
+        numbers = np.array(re.findall(r"\d+\.?\d*", white), float)
+        has_white = len(numbers) == 3 and numbers.all()
+        named = viewing_with_white(numbers / numbers[1]) if has_white else None
+        if named is None:
+            raise table.error(f"its white, {white}, is no CIE illuminant's. Export spectra, or colours for D50.")
+        viewings = {named}
+    is_icc_format = (table.cgats_kind or "").startswith(("CTI3", "IT8.7"))
+    return StatedColours(table.path, lab, xyz, viewings, is_icc_format)

@@ -32,6 +32,8 @@ class Samples:
     """The serial number or production date that a chart's reference states."""
     notes: tuple[str, ...] = ()
     """What the user should hear about how the file was read."""
+    reference_de00: float = 0.0
+    """How far `lab` itself may be off, as a 90 % bound, such as after a change of illuminant."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -74,7 +76,7 @@ def join_samples(samples: Samples, reference: Samples) -> Samples:
         raise InputError(f"The table cannot be used: {PRINTER_RGB}")
     matched = reference.take([reference_row[key] for key in map(id_key, names) if key in reference_row])
     spectra = matched.spectra and replace(matched.spectra, ids=kept.ids)
-    return replace(kept, spectra=spectra, lab=matched.lab, notes=notes)
+    return replace(kept, spectra=spectra, lab=matched.lab, notes=notes, reference_de00=reference.reference_de00)
 
 
 def stack_spectra(parts: Sequence[Spectra]) -> Spectra:

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,5 +81,5 @@ class Source:
         return file_error(self.path, cause, line)
 
 
-def file_error(path: Path, cause: str, line: int | None = None) -> InputError:
-    return InputError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+def file_error(path: Path, cause: str, line: int | None = None, options: Sequence[str] = ()) -> InputError:
+    return InputError(cause, options=options).about(f"{path}, line {line}" if line else path)

@@ -40,7 +40,7 @@ class Table:
     preamble: str = ""
     """The text above the header."""
     keywords: Mapping[str, str] = field(default_factory=dict)
-    """A CGATS file's keywords, in upper case."""
+    """A CGATS file's keywords, in upper case. Under "#" are any file's comments and footnotes."""
     cgats_kind: str | None = None
     """A CGATS file's first word, such as CTI3."""
     usual_mark: str | None = None
@@ -116,5 +116,5 @@ class Table:
             )
         return self.error(f"'{cell[:40]}' in column {name} is not a number.", row)
 
-    def error(self, cause: str, row: int | None = None) -> InputError:
-        return file_error(self.path, cause, None if row is None else self.line_numbers[row])
+    def error(self, cause: str, row: int | None = None, options: Sequence[str] = ()) -> InputError:
+        return file_error(self.path, cause, None if row is None else self.line_numbers[row], options)

@@ -1,10 +1,6 @@
-"""Regenerate the table of leaf spectra. Needs Python 3.11 and `pip install xleaf`.
-
-Run from the repository: python -m scripts.make_leaf_table
-"""
+"""Compute the table of simulated leaves with PROSPECT-D."""
 
 import numpy as np
-from xleaf import prosail
 
 from imaging.materials.leaves import STORED_FULL_SCALE, TABLE
 
@@ -34,6 +30,8 @@ def draw_pigments(kind: str, rng: np.random.Generator) -> tuple[float, float, fl
 
 
 def main() -> None:
+    from xleaf import prosail
+
     rng = np.random.default_rng(0)
     kinds = rng.permutation(np.repeat(list(COUNTS), list(COUNTS.values())))
     pigments = np.round([draw_pigments(kind, rng) for kind in kinds], 2)
@@ -56,7 +54,3 @@ def main() -> None:
         structure=structure,
         **dict(zip(("chlorophyll", "carotenoids", "anthocyanins", "brown"), pigments.T, strict=True)),
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,57 @@
+"""Files that measure each sample under several conditions: with and without gloss, or with and without UV."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from imaging.tables.samples import Samples
+from imaging.tables.table import Table
+
+_CONDITIONS = ("SCE", "SPEX", "M2", "M0", "M1", "M3", "SCI", "SPIN")
+"""The most like a scanner's view first: it sees no mirror reflection, and its lamp has no UV."""
+_WITH_GLOSS = {"SCI", "SPIN"}
+_CONDITION_COLUMNS = ("measurement mode", "measurement condition", "condition", "mode", "m condition")
+
+
+def split_conditions(table: Table) -> tuple[Table, list[str]]:
+    """Each row's condition, if the table has any, and the table with an id on every row.
+
+    Konica Minolta's software may name only the first of a sample's rows.
+    """
+    named = {column for name in _CONDITION_COLUMNS for column in table.find_all(name)}
+    for column, first in enumerate(table.rows[0]):
+        # M1 and M2 are also likely names for samples, so their column must say what it holds.
+        if first.upper() in _CONDITIONS and (first.upper().startswith("S") or column in named):
+            conditions = [row[column].upper() for row in table.rows]
+            if set(conditions) <= set(_CONDITIONS) and column != table.id_column():
+                return _with_ids_filled(table, conditions), conditions
+    return table, []
+
+
+def by_condition(path: Path, samples: Samples, conditions: Sequence[str], *, keep_one: bool) -> Samples:
+    """The samples of the most useful condition, or all of them with the condition added to each id."""
+    present = set(conditions)
+    if not present:
+        return samples
+    if keep_one:
+        chosen = next((name for name in _CONDITIONS if name in present), conditions[0])
+        notes = samples.notes
+        if len(present) > 1:
+            notes += (f"{path} has several measurement conditions; {chosen} is used.",)
+        if chosen in _WITH_GLOSS:
+            notes += (f"{path} includes gloss ({chosen}), which a scanner does not see. SCE is better.",)
+        return replace(samples, notes=notes).take(np.array(conditions) == chosen)
+    if len(present) == 1:
+        return samples
+    ids = tuple(map(" ".join, zip(samples.ids, conditions, strict=True)))
+    return replace(samples, ids=ids, spectra=samples.spectra and replace(samples.spectra, ids=ids))
+
+
+def _with_ids_filled(table: Table, conditions: Sequence[str]) -> Table:
+    column, rows = table.id_column() or 0, [list(row) for row in table.rows]
+    for previous, row, condition in zip(rows, rows[1:], conditions[1:], strict=False):
+        if not row[column] and condition != conditions[0]:
+            row[column] = previous[column]
+    return replace(table, rows=rows)

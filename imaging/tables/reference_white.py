@@ -1,0 +1,148 @@
+"""Which white a reference's Lab or XYZ is for, and its conversion to D50.
+
+Reading D65 colours as D50 turns every grey blue, so the text of a file is checked against its grey patches.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging.colorimetry import D50_WHITE, lab_to_xyz, xyz_to_lab
+from imaging.errors import InputError
+from imaging.viewing import Viewing
+
+_D50, _D65 = Viewing(), Viewing("D65")
+_USUAL_ILLUMINANTS = ("D50", "D65", "D55", "D75", "C", "A", "FL2", "FL7", "FL11")
+_FAR_FROM_D50 = tuple(map(Viewing, ("D65", "D75", "C", "A", "FL2", "FL11")))
+_SAME_WHITE = 0.004
+_GREY_CHROMA = 5.5
+"""Of a patch scaled to half the light of white. D65 lies 14 from D50 on this scale."""
+_DARKEST_GREY_Y = 0.02
+_SCALE_STEPS, _SCALE_LIGHTNESS_RANGE, _SCALE_TOP_SHARE = 3, 30.0, 0.6
+_CLEAR_MAJORITY = 1.4
+"""In standard deviations of a fair split."""
+_HOW_TO_STATE = "Give the illuminant that its colours are for, such as D50, D65 or D65/10."
+
+
+@dataclass(frozen=True, eq=False)
+class StatedColours:
+    """A file's colours as written. It has Lab, XYZ (white has Y = 1) or both."""
+
+    path: Path
+    lab: NDArray | None
+    xyz: NDArray | None
+    viewings: set[Viewing]
+    """Those that its text names."""
+    format_means_d50: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class D50Colours:
+    lab: NDArray
+    conversion_de00: float = 0.0
+    notes: tuple[str, ...] = ()
+
+
+def in_d50(colours: StatedColours, given: Viewing | None) -> D50Colours:
+    """`given` is the user's word on the viewing, and overrules the file."""
+    if colours.lab is None:
+        assert colours.xyz is not None
+        viewing = given or _viewing_of_xyz(colours, colours.xyz)
+        return _converted(colours.path, colours.xyz, viewing)
+    if _tinted_grey_scale(xyz := lab_to_xyz(colours.lab)):
+        # Another illuminant's XYZ was turned into Lab with the white of D50.
+        return _converted(colours.path, xyz, given or _viewing_of_xyz(colours, xyz))
+    viewing = given or _implied_by_both(colours) or _only_stated(colours) or _D50
+    if viewing == _D50:
+        return D50Colours(colours.lab)
+    return _converted(colours.path, lab_to_xyz(colours.lab, viewing.white), viewing)
+
+
+def viewing_with_white(white: NDArray) -> Viewing | None:
+    usual = [Viewing(name, observer) for name in _USUAL_ILLUMINANTS for observer in (2, 10)]
+    distances = [np.abs(viewing.white / white - 1).max() for viewing in usual]
+    return usual[np.argmin(distances)] if min(distances) < _SAME_WHITE else None
+
+
+def unknown_white(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause} {_HOW_TO_STATE}", options=["illuminant"])
+
+
+def _converted(path: Path, xyz: NDArray, viewing: Viewing) -> D50Colours:
+    if viewing == _D50:
+        return D50Colours(xyz_to_lab(xyz, D50_WHITE))
+    error = viewing.conversion_de00
+    note = (
+        f"{path}: its colours are for {viewing}, and were converted to D50/2°. That is good to about "
+        f"ΔE00 {error:.1f}, which the error bound includes. Spectra would need no conversion."
+    )
+    return D50Colours(viewing.to_d50_lab(xyz), error, (note,))
+
+
+def _only_stated(colours: StatedColours) -> Viewing | None:
+    if len(colours.viewings) > 1:
+        names = " and ".join(sorted(map(str, colours.viewings)))
+        raise unknown_white(colours.path, f"it names both {names}.")
+    return next(iter(colours.viewings), None)
+
+
+def _implied_by_both(colours: StatedColours) -> Viewing | None:
+    """Lab and XYZ of the same samples differ only by the white."""
+    if colours.lab is None or colours.xyz is None:
+        return None
+    relative = lab_to_xyz(colours.lab, np.ones(3))
+    return viewing_with_white(colours.xyz.sum(axis=0).clip(1e-9) / relative.sum(axis=0).clip(1e-9))
+
+
+def _viewing_of_xyz(colours: StatedColours, xyz: NDArray) -> Viewing:
+    stated, tinted = _only_stated(colours), _tinted_grey_scale(xyz)
+    if stated:
+        rival = _D50 if _has_grey_scale(xyz, _D50) and not tinted else tinted
+        if rival and _greys(xyz, rival).sum() > 2 * _greys(xyz, stated).sum() + 1:
+            raise unknown_white(
+                colours.path, f"it names {stated}, but its grey patches look like {rival.illuminant}."
+            )
+        return stated
+    if tinted == _D65:
+        return _D65
+    if tinted:
+        raise unknown_white(colours.path, f"its grey patches look like {tinted.illuminant}, not D50.")
+    for_d50, for_d65 = (int(_greys(xyz, viewing).sum()) for viewing in (_D50, _D65))
+    majority = (for_d50 - for_d65) / np.sqrt(max(for_d50 + for_d65, 1))
+    if majority < (0 if colours.format_means_d50 else _CLEAR_MAJORITY):
+        raise unknown_white(
+            colours.path, "it does not name the illuminant of its XYZ, and has too few grey patches to show it."
+        )
+    return _D50
+
+
+def _tinted_grey_scale(xyz: NDArray) -> Viewing | None:
+    """The illuminant whose white the grey patches have, if that is clearly not D50."""
+    under_d50 = _greys(xyz, _D50).sum()
+    rivals = [viewing for viewing in _FAR_FROM_D50 if _has_grey_scale(xyz, viewing)]
+    counts = [_greys(xyz, viewing).sum() for viewing in rivals]
+    if max(counts, default=0) <= 2 * under_d50 + 2:
+        return None
+    greys = xyz[_greys(xyz, rivals[np.argmax(counts)])]
+    return min(rivals, key=lambda viewing: np.median(_tint(greys, viewing)))
+
+
+def _has_grey_scale(xyz: NDArray, viewing: Viewing) -> bool:
+    """Several greys, from about the lightest patch downwards. Browns of one hue have no such top."""
+    greys = xyz[_greys(xyz, viewing)]
+    return (
+        len(greys) >= _SCALE_STEPS
+        and np.ptp(xyz_to_lab(greys)[:, 0]) > _SCALE_LIGHTNESS_RANGE
+        and greys[:, 1].max() > _SCALE_TOP_SHARE * max(xyz[:, 1].max(), 0.8)
+    )
+
+
+def _greys(xyz: NDArray, viewing: Viewing) -> NDArray[np.bool_]:
+    return (_tint(xyz, viewing) < _GREY_CHROMA) & (xyz[:, 1] > _DARKEST_GREY_Y)
+
+
+def _tint(xyz: NDArray, viewing: Viewing) -> NDArray[np.float64]:
+    lab = xyz_to_lab(0.5 * xyz / xyz[:, 1:2].clip(1e-6), viewing.white)
+    return np.hypot(lab[:, 1], lab[:, 2])

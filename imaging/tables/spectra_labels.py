@@ -1,0 +1,23 @@
+"""What a table's text says of the quantity and the unit of its spectra."""
+
+import re
+
+from imaging.tables.numbers import parse_number
+from imaging.tables.reflectance import Unit, refuse_other_quantity
+from imaging.tables.table import Table
+
+
+def check_labels(table: Table, label: str) -> None:
+    """Raise if the label or the table's titles name something that is not reflectance."""
+    # Settings such as "Lamp intensity: 80" do not say what was measured.
+    titles = [line for line in table.preamble.splitlines() if not re.search(r"[:=]\s*\d", line)]
+    if not re.search(r"reflect|transmi", label + table.preamble, re.IGNORECASE):
+        label = " ".join([label, *titles])
+    refuse_other_quantity(table.path, label)
+
+
+def stated_unit(table: Table, column: int) -> Unit | None:
+    norm, name = parse_number(table.keywords.get("SPECTRAL_NORM", "")), table.header[column].lower()
+    if table.rows[0][column].endswith("%") or norm == 1 or name.endswith("[1.0]"):
+        return "fraction"  # `Table.numbers` has already divided a cell such as 5%
+    return "percent" if norm == 100 or re.search("%|percent", name) else None
