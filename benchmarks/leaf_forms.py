@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from benchmarks.bitten_leaves import IRREGULAR, cut_bites, round_bite
 from benchmarks.drawn_sheets import TISSUES, blade
 from benchmarks.piles import SIDE, Cutout, flattened
 from segmentation.leaves.masks import grow, outlines, shrink
+from simulators.bites import IRREGULAR, cut_bites, round_bite
 
 _ALONG = np.linspace(0, 1, 200)
 

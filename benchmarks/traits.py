@@ -11,11 +11,12 @@ import numpy as np
 import leaflab
 import simulators
 from benchmarks.common import print_table
-from benchmarks.real_traits import print_herbivory, real_ends, real_herbivory
+from benchmarks.real_traits import real_ends
 from imaging import Image, delta_e00
 from leaflab.workflows.devices import open_scanner
 from leaflab.workflows.measure import MeasuredLeaf
 from leaflab.workflows.session import open_session, run_unattended
+from training.bites.scores import HEADER, score_rows
 
 RESOLUTIONS = (100, 200, 300, 600, 1200)
 BITTEN_SCANS = {100: 18, 200: 18, 300: 18, 600: 4, 1200: 2}
@@ -91,7 +92,7 @@ def simulated_herbivory() -> None:
                 results[kind].append(
                     (leaf.row["herbivory_percent"], 100 * truth.herbivory, leaf.row["flags"])
                 )
-    print_herbivory("Herbivory on simulated scans, two bites and two holes a leaf", results)
+    print_table("Herbivory on simulated scans, two bites and two holes a leaf", HEADER, score_rows(results))
 
 
 def scanner_agreement() -> None:
@@ -122,7 +123,6 @@ def scanner_agreement() -> None:
 def main() -> None:
     shape_errors()
     simulated_herbivory()
-    real_herbivory()
     real_ends()
     scanner_agreement()
 

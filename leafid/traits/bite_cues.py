@@ -31,6 +31,10 @@ class Cues:
     """(POINTS, cues)"""
     twins: NDArray[np.integer]
 
+    @property
+    def network_input(self) -> NDArray[np.float32]:
+        return np.column_stack([self.values, self.twins]).astype(np.float32)
+
     def view(self, shift: int, *, mirrored: bool) -> tuple["Cues", NDArray[np.intp]]:
         """The cues of the same leaf traced from another start, or turned over; and the points' new order."""
         order = np.roll(np.arange(POINTS), shift)[:: -1 if mirrored else 1]

@@ -1,22 +1,21 @@
 """Bites from the margin: where the outline was cut, and how much lay beyond the cut."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imaging import run_network
 from leafid.curves import Curve, enclosed_area, evenly_spaced
 from leafid.traits.bite_cues import POINTS, read_cues
-from leafid.traits.bite_network import run_network
 
-WEIGHTS_FILE = Path(__file__).with_name("bite_network.npz")
+NETWORK_FILE = Path(__file__).with_name("bites.onnx")
 TOLERANCE = 0.02
 """The error in the share eaten that is worth a warning."""
 
-_VIEWS = ((0, False), (5, True), (10, False), (15, True))
-"""Where the outline starts, and whether it is turned over. Their mean is steadier than any one."""
+_VIEWS = ((0, False), (-1, True), (10, False), (-11, True))
+"""Where the outline starts, and whether it is turned over. In a mirror, the pairs change places."""
 _LEAST_ODDS = 1.5
 """The log odds that some point of a cut edge must reach."""
 _SMALLEST = 0.001
@@ -57,19 +56,11 @@ def find_bites(outline: Curve) -> Bites:
 def _judge(outline: Curve) -> NDArray[np.float32]:
     cues = read_cues(outline)
     views, orders = zip(*(cues.view(shift, mirrored=mirrored) for shift, mirrored in _VIEWS), strict=True)
-    outputs = run_network(
-        _weights(), np.stack([view.values for view in views]), np.stack([view.twins for view in views])
-    )
-    return np.take_along_axis(outputs, np.argsort(orders)[None], axis=2).mean(axis=1)
+    (outputs,) = run_network(NETWORK_FILE, np.stack([view.network_input for view in views]))
+    return np.take_along_axis(outputs, np.argsort(orders)[..., None], axis=1).mean(axis=0).T
 
 
 def _runs(is_set: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
     """The indices of each unbroken stretch of a ring."""
     order = np.roll(np.arange(len(is_set)), -int(is_set.argmin()))
     return [run for run in np.split(order, np.flatnonzero(np.diff(is_set[order])) + 1) if is_set[run[0]]]
-
-
-@cache
-def _weights() -> dict[str, NDArray[np.float32]]:
-    with np.load(WEIGHTS_FILE) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored}

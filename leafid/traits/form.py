@@ -55,7 +55,9 @@ def analyse_form(
     if base is None and apex is None:
         return form
     line = form.midline.line
-    line = np.linspace(line[0] if base is None else base, line[-1] if apex is None else apex, len(line))
+    line = np.linspace(
+        line[0] if base is None else base, line[-1] if apex is None else apex, len(line)
+    ).astype(complex)
     return replace(form, midline=replace(form.midline, line=line), is_oriented=True, is_corrected=True)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from math import dist
 from pathlib import Path
 
 import cv2
@@ -38,7 +39,7 @@ class LeafEnds:
             raise InputError("Give the base, the apex or both, each as (x, y) in pixels.", options=["ends"])
         if not np.isfinite(self.points).all():
             raise InputError("The base and apex must be finite numbers.", options=["ends"])
-        if len(self.points) == 2 and np.hypot(*np.subtract(*self.points)) < 1:
+        if len(self.points) == 2 and dist(*self.points) < 1:
             raise InputError("The base and the apex are the same point. Move one of them.", options=["ends"])
 
     @property

@@ -28,7 +28,7 @@ def random_blade(rng: np.random.Generator) -> Curve:
         lobes=lobes,
         lobe_depth=rng.uniform(0.15, 0.7),
         palmate=0 < lobes < 9 and rng.random() < 0.5,
-        teeth=rng.integers(6, 40) * (rng.random() < 0.5),
+        teeth=int(rng.integers(6, 40)) * (rng.random() < 0.5),
         tooth_height=rng.uniform(0.004, 0.025),
     )
     return _draw(replace(species, width=1.0) if species.palmate else species, rng)

@@ -1,49 +1,20 @@
-"""Real leaves' masks, and bites of several shapes to cut from any mask."""
+"""Bites of several shapes, to cut from any mask. Shapes are points x + iy."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from benchmarks.common import DATA
-from imaging import read_image
-from leafid.curves import Curve, paint
-from leaflab.workflows.locate import locate_leaves
-
+Curve = NDArray[np.complex128]
 Mask = NDArray[np.bool_]
 Cutter = Callable[[np.random.Generator], list[Curve]]
 """Draws the shapes that one bite takes, about a unit in radius."""
-
-UNSEEN_SPECIES = (
-    "05_alnus_incana",
-    "09_ulmus_glabra",
-    "14_sorbus_intermedia",
-    "acer_buergerianum",
-    "cercis_chinensis",
-    "kalopanax_septemlobus",
-    "ligustrum_lucidum",
-    "prunus_persica",
-)
-"""The bite network is fitted to no leaf of these."""
-FITTED, SCORED = slice(0, None, 2), slice(3, None, 8)
-"""Of each species' files."""
 
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 96, endpoint=False))
 _ATTEMPTS = 30
 _MOST_SEVERED = 0.04
 """Of the leaf: a bite may drop the tip of a lobe, but not cut the leaf in two."""
-
-
-def real_leaves(part: slice) -> Iterator[tuple[Path, Mask, NDArray]]:
-    """Each file in which a leaf is found, with the largest one's mask and the pixels that it covers."""
-    folders = [each for name in ("swedish", "flavia_grey") for each in (DATA / "leaves" / name).iterdir()]
-    for file in (file for folder in sorted(folders) for file in sorted(folder.iterdir())[part]):
-        image = read_image(file)
-        if leaves := locate_leaves(image).leaves:
-            leaf = max(leaves, key=lambda leaf: leaf.area_px)
-            yield file, leaf.mask, image.pixels[leaf.box]
 
 
 def round_bite(rng: np.random.Generator) -> list[Curve]:
@@ -76,9 +47,7 @@ def angular_bite(rng: np.random.Generator) -> list[Curve]:
 IRREGULAR = (oval_bite, chewed_bite, ragged_bite, angular_bite)
 
 
-def cut_bites(
-    mask: Mask, radii: Sequence[float], cutters: Sequence[Cutter], rng: np.random.Generator
-) -> Mask:
+def cut_bites(mask: Mask, radii: ArrayLike, cutters: Sequence[Cutter], rng: np.random.Generator) -> Mask:
     """A bite of each radius, over the square root of the area, anywhere on the margin but a stalk."""
     area = np.count_nonzero(mask)
     side = 2 * round(0.04 * np.sqrt(area)) + 1
@@ -92,8 +61,9 @@ def cut_bites(
             centre = rng.choice(sites) + 0.25 * radius * complex(*rng.normal(size=2))
             placing = radius * np.exp(2j * np.pi * rng.random())
             bitten = mask.copy()
-            for shape in cutters[rng.integers(len(cutters))](rng):
-                paint(centre + placing * shape, bitten, False)
+            for shape in cutters[int(rng.integers(len(cutters)))](rng):
+                sixteenths = np.rint(16 * (centre + placing * shape)).view(float).astype(np.int32)
+                cv2.fillPoly(bitten.view(np.uint8), [sixteenths.reshape(-1, 2)], 0, shift=4)
             pieces, _ = cv2.findContours(bitten.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
             *severed, _ = sorted(pieces, key=cv2.contourArea) or [None]
             if pieces and sum(map(cv2.contourArea, severed)) < _MOST_SEVERED * area:

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import invented_leaves as invented
-from benchmarks.bitten_leaves import IRREGULAR, Mask, cut_bites, round_bite
 from leafid.curves import Curve, evenly_spaced, paint, to_curve
 from leafid.outline import fill_holes, trace_outline
 from leafid.traits.bite_cues import POINTS, Cues, read_cues
+from simulators.bites import IRREGULAR, Mask, cut_bites, round_bite
+from training import invented_leaves as invented
 
 _REAL_SHARE, _TRIMMED_SHARE = 0.42, 0.1
 _BLADES = {
@@ -59,7 +59,9 @@ def draw_example(real_outlines: Sequence[Curve], rng: np.random.Generator) -> Ex
 
 def _intact_outline(real_outlines: Sequence[Curve], rng: np.random.Generator) -> Curve:
     if rng.random() < _REAL_SHARE:
-        return invented.distorted(real_outlines[rng.integers(len(real_outlines))], rng.uniform(0, 1.2), rng)
+        return invented.distorted(
+            real_outlines[int(rng.integers(len(real_outlines)))], rng.uniform(0, 1.2), rng
+        )
     draw = list(_BLADES)[rng.choice(len(_BLADES), p=list(_BLADES.values()))]
     blade = invented.with_petiole(draw(rng), rng) if rng.random() < 0.7 else draw(rng)
     return invented.distorted(blade, rng.uniform(0, 0.5 if draw is invented.simulated_blade else 1.3), rng)

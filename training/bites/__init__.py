@@ -1,0 +1,1 @@
+"""The network that finds bites in an outline."""
