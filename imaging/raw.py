@@ -10,6 +10,7 @@ from PIL.TiffImagePlugin import PREFIXES
 
 from imaging.errors import InputError, MissingExtraError
 from imaging.files.exif import Tags, named_tags, tag_text, tagged_origin
+from imaging.files.profiles import gamma_profile
 from imaging.image import Image, Setting
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def read_raw(path: Path) -> Image:
         raise InputError(f"{path} is damaged, or is a kind of RAW file that LibRaw cannot read.") from None
     if pixels.shape[2] != 3:
         raise InputError(f"{path} is from a sensor with {pixels.shape[2]} channels, but RGB is needed.")
-    return Image(pixels, origin=replace(tagged_origin(tags), path=path, is_photo=True, settings=settings))
+    origin = replace(tagged_origin(tags), path=path, is_photo=True, settings=settings)
+    return Image(pixels, origin=origin, icc_profile=gamma_profile(1.0))
 
 
 def _settings(raw: "RawPy") -> dict[str, Setting]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from imaging.errors import InputError
 from imaging.files.exif import Tags, tag_text, tagged_origin
+from imaging.files.profiles import SRGB_SPACE
 from imaging.image import RESOLUTION_TAG, Encoding, Image, Origin, Scale
 
 MAX_PIXELS = 600_000_000
@@ -38,6 +39,8 @@ class Header:
     units_per_inch: float | None = None
     """None where the resolution gives only the shape of a pixel."""
     icc_profile: bytes | None = None
+    names_colour_space: bool = False
+    """Whether the file says so outside its tags. sRGB is named without a profile."""
     tags: Tags = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -46,6 +49,10 @@ class Header:
     @property
     def orientation(self) -> int:
         return self.tags.get("Orientation", 1)
+
+    @property
+    def says_how_to_read_colour(self) -> bool:
+        return self.names_colour_space or self.tags.get("ColorSpace") == SRGB_SPACE
 
     def square_size(self) -> tuple[int, int]:
         """The height and width once the coarser axis has been stretched to the finer one."""

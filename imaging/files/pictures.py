@@ -1,8 +1,10 @@
 """Decoding JPEG, PNG, HEIC and the other formats whose headers Pillow reads."""
 
-import logging
 import re
+import struct
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -19,13 +21,8 @@ from imaging.files.png import leading_chunk
 from imaging.files.profiles import heif_profile, png_profile, tagged_profile
 from imaging.image import full_scale
 
-# Header has a limit of its own, and Pillow's is below an ordinary 1200 dpi scan.
-PIL.Image.MAX_IMAGE_PIXELS = None
-
-# libpng remarks on harmless flaws without naming the file.
-logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
-
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
+_PLUGINS = ("Jpeg", "Png", "Bmp", "Gif", "Ppm", "WebP", "Jpeg2K", "Avif")
+_FORMAT_NAMES = {"Jpeg2K": "JPEG2000"}
 _JPEG_FORMATS = ("JPEG", "MPO")
 _INCH = 2
 _CODESTREAM_START, _DEPTH_IN_CODESTREAM = b"\xff\x4f\xff\x51", 42
@@ -45,16 +42,22 @@ def decode_picture(path: Path, signature: bytes) -> tuple[Header, Channels, NDAr
 
 
 def _open(path: Path, signature: bytes) -> ImageFile:
-    formats = ["JPEG"] if signature.startswith(b"\xff\xd8") else list(_FORMATS)
-    if signature[4:8] == b"ftyp":
-        from pillow_heif import register_heif_opener
+    """As `PIL.Image.open`, without its size limit, which is below an ordinary 1200 dpi scan.
 
-        register_heif_opener()
-        formats.append("HEIF")
-    try:
-        return PIL.Image.open(path, formats=formats)
-    except PIL.UnidentifiedImageError:
-        raise InputError("It is not an image that leaflab can read. Use TIFF, PNG, JPEG or HEIC.") from None
+    Raising that limit, or registering HEIF, would do so for the whole program. `Header` has its own limit.
+    """
+    with suppress(SyntaxError, IndexError, TypeError, struct.error):  # how Pillow's plugins decline a file
+        for plugin in _PLUGINS:
+            import_module(f"PIL.{plugin}ImagePlugin")
+            opener, accepts = PIL.Image.OPEN.get(_FORMAT_NAMES.get(plugin, plugin.upper()), (None, None))
+            if opener and accepts and accepts(signature) is True:
+                with suppress(SyntaxError):
+                    return opener(path, None)  # type: ignore[arg-type]
+        if signature[4:8] == b"ftyp":
+            from pi_heif import HeifImageFile
+
+            return HeifImageFile(path)
+    raise InputError("It is not an image that leaflab can read. Use TIFF, PNG, JPEG or HEIC.")
 
 
 def _header(path: Path, picture: ImageFile) -> Header:
@@ -72,8 +75,13 @@ def _header(path: Path, picture: ImageFile) -> Header:
         resolution=(float(resolution[0]), float(resolution[1])) if resolution else None,
         units_per_inch=units_per_inch,
         icc_profile=info.get("icc_profile") or _named_profile(path, picture, tags),
+        names_colour_space=bool(info.keys() & {"srgb", "gamma", "nclx_profile"}) or _has_code_points(path, picture),
         tags=tags,
     )
+
+
+def _has_code_points(path: Path, picture: ImageFile) -> bool:
+    return picture.format == "PNG" and leading_chunk(path, b"cICP") is not None
 
 
 def _named_profile(path: Path, picture: ImageFile, tags: Tags) -> bytes | None:

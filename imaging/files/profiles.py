@@ -5,6 +5,7 @@ A profile of None stands for sRGB.
 
 import struct
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ _CURVE_POINTS = 1024
 _CODED_PRIMARIES = {1: _SRGB, 2: _SRGB, 9: _BT2020, 12: _DISPLAY_P3}
 _CODED_GAMMAS = dict.fromkeys((1, 2, 6, 13, 14, 15)) | {4: 2.2, 5: 2.8, 8: 1.0}
 _UNKNOWN_COLOURS = "Its colours are coded for HDR or video. Export it as an sRGB or Display P3 picture."
-_SRGB_SPACE, _UNCALIBRATED_SPACE, _ADOBE_RGB_FILE = 1, 0xFFFF, "R03"
+SRGB_SPACE, _UNCALIBRATED_SPACE = 1, 0xFFFF
+"""Values of the ColorSpace tag."""
+_ADOBE_RGB_FILE = "R03"
 
 
 def profile_space(profile: bytes | None) -> bytes:
@@ -39,12 +42,18 @@ def srgb_profile() -> bytes:
     return _undated(imagecodecs.cms_profile("srgb"))
 
 
+@cache
+def gamma_profile(gamma: float) -> bytes:
+    """A plain power curve. The primaries are sRGB's, which is the best guess without a calibration."""
+    return _matrix_profile(_SRGB, gamma)
+
+
 def tagged_profile(tags: Tags) -> bytes | None:
     """By TIFF's colorimetry fields, or by the mark that cameras put on Adobe RGB."""
     space = tags.get("ColorSpace")
     if space == _UNCALIBRATED_SPACE and tag_text(tags, "InteropIndex") == _ADOBE_RGB_FILE:
         return _profile(_ADOBE_RGB, _ADOBE_GAMMA)
-    if space != _SRGB_SPACE and "WhitePoint" in tags and "PrimaryChromaticities" in tags:
+    if space != SRGB_SPACE and "WhitePoint" in tags and "PrimaryChromaticities" in tags:
         chromaticities = np.hstack([tags["WhitePoint"], tags["PrimaryChromaticities"]]).astype(float)
         return _profile(chromaticities.tolist(), float(tags.get("Gamma", _USUAL_GAMMA)))
     return None
@@ -81,6 +90,10 @@ def _profile(chromaticities: Sequence[float], gamma: float | None) -> bytes | No
     is_usual_curve = not (gamma and abs(gamma - _USUAL_GAMMA) > _SAME_GAMMA)
     if is_usual_curve and np.allclose(chromaticities, _SRGB, atol=_SAME_CHROMATICITY):
         return None
+    return _matrix_profile(chromaticities, gamma)
+
+
+def _matrix_profile(chromaticities: Sequence[float], gamma: float | None) -> bytes:
     import imagecodecs
 
     from imaging.colorimetry import srgb_to_linear

@@ -1,5 +1,6 @@
 """Reading any image file as an upright `Image` with square pixels."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from imaging.files.channels import Channels, three_channels
 from imaging.files.header import Header
 from imaging.files.profiles import profile_space
 from imaging.image import Encoding, Image
+from imaging.tone_curve import with_recorded_tone_curve, with_tone_curve
 
 RAW_SUFFIXES = frozenset((".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"))
 IMAGE_SUFFIXES = RAW_SUFFIXES | {
@@ -61,7 +63,7 @@ class Strips:
             if described is None:
                 raise InputError("The file changed while it was being read.")
             for samples in decode_tiff_strips(self.path, self.page, rows):
-                yield _assemble(self.path, *described, samples)
+                yield with_recorded_tone_curve(_assemble(self.path, *described, samples))
 
 
 def read_image(path: str | PathLike, page: int | None = None) -> Image:
@@ -76,10 +78,13 @@ def read_image(path: str | PathLike, page: int | None = None) -> Image:
         if signature.startswith(_TIFF_SIGNATURES):
             from imaging.files.tiff import decode_tiff
 
-            return _assemble(path, *decode_tiff(path, page))
-        from imaging.files.pictures import decode_picture
+            header, channels, samples = decode_tiff(path, page)
+        else:
+            from imaging.files.pictures import decode_picture
 
-        return _assemble(path, *decode_picture(path, signature))
+            header, channels, samples = decode_picture(path, signature)
+        image = _assemble(path, header, channels, samples)
+        return image if header.says_how_to_read_colour else with_tone_curve(image)
 
 
 def read_strips(path: str | PathLike, page: int | None = None) -> Strips:
@@ -131,9 +136,23 @@ def _signature(path: Path) -> bytes:
 
 
 @contextmanager
-def _named_errors(path: Path) -> Iterator[None]:
+def _quiet_decoders() -> Iterator[None]:
+    """They log harmless flaws without naming the file, and real damage is reported as an error anyway."""
+    loggers, silence = [logging.getLogger(name) for name in ("imagecodecs", "tifffile")], logging.NullHandler()
+    for logger in loggers:
+        logger.addHandler(silence)
     try:
         yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(silence)
+
+
+@contextmanager
+def _named_errors(path: Path) -> Iterator[None]:
+    try:
+        with _quiet_decoders():
+            yield
     except InputError as error:
         raise (error if str(path) in str(error) else error.about(path)) from None
     except FileNotFoundError:

@@ -1,7 +1,7 @@
 """Decoding TIFF, whole or in strips."""
 
-import logging
 from collections.abc import Iterator
+from functools import lru_cache
 from math import nan
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,6 @@ from imaging.files.header import UNITS_PER_INCH, Header
 from imaging.files.profiles import tagged_profile
 from imaging.files.tiff_samples import channels_of, interpret
 
-# Damage is reported by the errors below; tifffile's own log of it would only repeat them.
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
-
 _RATIONAL_TAGS = (
     "XResolution", "YResolution", "WhitePoint", "PrimaryChromaticities", "Gamma", "ExposureTime", "FNumber",
     "FocalLength", "GPSLatitude", "GPSLongitude",
@@ -29,13 +26,12 @@ _THUMBNAIL_SIDE_PX = 256
 
 
 def count_tiff_pages(path: Path) -> int:
-    with tifffile.TiffFile(path) as file:
-        return len(_pictures(file))
+    return len(_picture_offsets(path))
 
 
 def decode_tiff(path: Path, page_number: int | None) -> tuple[Header, Channels, NDArray]:
     with tifffile.TiffFile(path) as file:
-        page = _choose_page(file, page_number)
+        page = _choose_page(path, file, page_number)
         header, channels = _header(file, page), channels_of(page)
         planes, _, height, width, _ = page.shaped
         stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]
@@ -46,7 +42,7 @@ def decode_tiff(path: Path, page_number: int | None) -> tuple[Header, Channels, 
 def streamable_header(path: Path, page_number: int | None) -> tuple[Header, Channels] | None:
     """The header, if rows can be decoded on their own and in the order in which they are shown."""
     with tifffile.TiffFile(path) as file:
-        page = _choose_page(file, page_number)
+        page = _choose_page(path, file, page_number)
         header = _header(file, page)
         square = header.square_size() == (header.height, header.width)
         plain = page.shaped[0] == 1 and page.dtype in (np.uint8, np.uint16)
@@ -56,7 +52,7 @@ def streamable_header(path: Path, page_number: int | None) -> tuple[Header, Chan
 def decode_tiff_strips(path: Path, page_number: int | None, rows: int) -> Iterator[NDArray]:
     """Bands of at most this many rows."""
     with tifffile.TiffFile(path) as file:
-        page = _choose_page(file, page_number)
+        page = _choose_page(path, file, page_number)
         bands = _uncompressed_bands(file, page, rows) if page.is_final else _decoded_bands(page, rows)
         for band in bands:
             for top in range(0, len(band), rows):
@@ -87,6 +83,18 @@ def _decoded_bands(page: tifffile.TiffPage, rows: int) -> Iterator[NDArray]:
     yield band
 
 
+def _picture_offsets(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return _find_pictures(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=16)
+def _find_pictures(path: Path, version: tuple[int, ...]) -> tuple[int, ...]:
+    """Remembered for this version of the file, or reading each of its pages would parse them all."""
+    with tifffile.TiffFile(path) as file:
+        return tuple(page.offset for page in _pictures(file))
+
+
 def _pictures(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
     """The pages, without thumbnails, masks and reduced copies. A thumbnail may have its picture under it."""
     pages = [page.aspage() for page in file.pages]
@@ -97,13 +105,17 @@ def _pictures(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
     return [first] + [page for page in others if max(page.imagelength, page.imagewidth) > largest_thumbnail]
 
 
-def _choose_page(file: tifffile.TiffFile, number: int | None) -> tifffile.TiffPage:
-    pages = _pictures(file)
+def _choose_page(path: Path, file: tifffile.TiffFile, number: int | None) -> tifffile.TiffPage:
+    first = file.pages.first
+    is_alone = not (file.pages.is_multipage or first.is_reduced)
+    pages = (first.offset,) if is_alone else _picture_offsets(path)
     if number is None and len(pages) > 1:
         raise InputError(f"It has {len(pages)} pages, and one picture is needed. Save that page on its own.")
     if not 1 <= (number or 1) <= len(pages):
         raise InputError(f"It has {len(pages)} pages, so there is no page {number}.")
-    page = pages[(number or 1) - 1]
+    index = (number or 1) - 1
+    file.filehandle.seek(pages[index])
+    page = first if pages[index] == first.offset else tifffile.TiffPage(file, index)
     if page.samplesperpixel * page.imagedepth > _MOST_SAMPLES:
         raise InputError("It is a stack of bands or slices, not a picture. Save it as RGB or grey.")
     ends = [offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True)]

@@ -81,7 +81,10 @@ def _encode_lab(lab: NDArray[np.float32]) -> NDArray[np.uint16]:
 
 
 def _profile(image: Image) -> bytes | None:
-    return srgb_profile() if image.encoding is Encoding.SRGB and not image.is_grey else image.icc_profile
+    if image.encoding is Encoding.SRGB and not image.is_grey:
+        return srgb_profile()
+    # A guessed tone curve would be taken for a fact by whoever reads the file.
+    return None if image.origin.colour_doubt or image.encoding is Encoding.LAB else image.icc_profile
 
 
 def _write_png(path: Path, image: Image) -> None:
