@@ -10,11 +10,11 @@ import leaflab
 import simulators
 from benchmarks.commands import LEAFLAB, run_command
 from benchmarks.common import best_seconds, print_table
-from benchmarks.station_rig.scenes import colorchecker, write_sheet
-from benchmarks.station_rig.service import Service
 from imaging import write_image
 from leafid.recognition import Library, evaluate_library
 from leaflab.workflows.demo import run_demo
+from tests.station_rig.scenes import colorchecker, write_sheet
+from tests.station_rig.service import Service
 
 SIZES = {"100 dpi": 100, "600 dpi": 600}
 REPEATS = 3

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import chosen_sections, print_table
-from benchmarks.station_rig.faults import fill_the_disk, kill_under_load
-from benchmarks.station_rig.links import sync_three_stations
-from benchmarks.station_rig.load import load_test
-from benchmarks.station_rig.service import Service
+from benchmarks.station_load import load_test
+from tests.station_rig.faults import fill_the_disk, kill_under_load
+from tests.station_rig.links import sync_three_stations
+from tests.station_rig.service import Service
 
 
 def _print_audit(title: str, audit: Any) -> None:

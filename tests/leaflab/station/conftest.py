@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.station_rig.scenes import write_sheet
-from benchmarks.station_rig.service import Service
+from tests.station_rig.scenes import write_sheet
+from tests.station_rig.service import Service
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,6 @@ import pytest
 import tifffile
 
 import simulators
-from benchmarks.station_rig.contents import keep
-from benchmarks.station_rig.scenes import colorchecker, write_glare_scan
-from benchmarks.station_rig.service import Service
 from calibration import Chips, fit_calibration, save_calibration
 from calibration.charts import find_colorchecker
 from imaging import WAVELENGTHS, Spectra, delta_e00, read_image, write_image
@@ -20,6 +17,9 @@ from leaflab.service.tasks.shelf import library_lock
 from leaflab.service.tasks.stored import calibration_of
 from leaflab.sync import sync_with_file, sync_with_service
 from leaflab.workspace import Capture, JobQueue, Measurement, Verification, Workspace
+from tests.station_rig.contents import keep
+from tests.station_rig.scenes import colorchecker, write_glare_scan
+from tests.station_rig.service import Service
 
 SCANNER = {"kind": "scanner", "name": "sim"}
 CAMERA = {"kind": "camera", "name": "sim"}

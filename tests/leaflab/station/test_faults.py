@@ -1,8 +1,8 @@
 import pytest
 
-from benchmarks.station_rig.faults import fill_the_disk, kill_under_load
-from benchmarks.station_rig.links import sync_three_stations
-from benchmarks.station_rig.service import Service
+from tests.station_rig.faults import fill_the_disk, kill_under_load
+from tests.station_rig.links import sync_three_stations
+from tests.station_rig.service import Service
 
 
 def assert_sound(audit):

@@ -11,8 +11,8 @@ import tifffile
 import leaflab
 import simulators
 from benchmarks.finding import leaves_on_field_sheet
-from benchmarks.station_rig.scenes import colorchecker
 from imaging import Image, read_image, write_image
+from tests.station_rig.scenes import colorchecker
 
 OF_FINDING = {"cluttered", "ruled_background", "separated", "touching"}
 """The station keeps these through a correction. The command is given only a mask, which holds no flags."""

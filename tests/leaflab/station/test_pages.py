@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 import simulators
-from benchmarks.station_rig.scenes import write_glare_scan
-from benchmarks.station_rig.service import Service
 from calibration import load_calibration
 from imaging import WAVELENGTHS
 from imaging.tables import write_csv
+from tests.station_rig.scenes import write_glare_scan
+from tests.station_rig.service import Service
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -5,8 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.station_rig.contents import add_sheet, keep
-from benchmarks.station_rig.links import record_ids, sync_three_stations
 from imaging import InputError, LeaflabError
 from leaflab.sync import (
     CHUNK_BYTES,
@@ -18,6 +16,8 @@ from leaflab.sync import (
     sync_with_service,
 )
 from leaflab.workspace import LibraryEntry, Workspace, check
+from tests.station_rig.contents import add_sheet, keep
+from tests.station_rig.links import record_ids, sync_three_stations
 
 
 def station_with(folder, *contents):

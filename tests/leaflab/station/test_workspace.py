@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.station_rig.contents import add_sheet, keep
 from imaging import InputError
 from leaflab import workspace as store
 from leaflab.sync import sync_with_file
@@ -24,6 +23,7 @@ from leaflab.workspace import (
     Workspace,
 )
 from leaflab.workspace.schema import MIGRATIONS, migrate
+from tests.station_rig.contents import add_sheet, keep
 
 ROWS = (
     {"area_mm2": 30.0, "species": "Acer campestre", "confidence": 0.9, "flags": ""},

@@ -7,10 +7,10 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.station_rig.contents import add_sheet
-from benchmarks.station_rig.scenes import write_sheet
-from benchmarks.station_rig.service import Service
 from leaflab.workspace import Workspace, capture_ids
+from tests.station_rig.contents import add_sheet
+from tests.station_rig.scenes import write_sheet
+from tests.station_rig.service import Service
 
 _LEAVES_A_SHEET = 8
 _SPECIES = 200

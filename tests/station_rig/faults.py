@@ -16,9 +16,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.station_rig.scenes import write_sheet
-from benchmarks.station_rig.service import Service
 from leaflab.workspace import Capture, Measurement, NotFoundError, Workspace, capture_ids, check
+from tests.station_rig.scenes import write_sheet
+from tests.station_rig.service import Service
 
 _DISK = "16m"
 _LONGEST_LOAD_S = 0.5

@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.station_rig.contents import add_sheet, keep
-from benchmarks.station_rig.service import Service
 from imaging import LeaflabError
 from leaflab.sync import sync_with_service
 from leaflab.workspace import LibraryEntry, Workspace, check
+from tests.station_rig.contents import add_sheet, keep
+from tests.station_rig.service import Service
 
 _CHANCE_A_BLOCK = 0.04
 _BLOCK_BYTES = 1 << 16
