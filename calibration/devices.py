@@ -3,12 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from imaging import Encoding, Image, InputError, Origin, Setting
+from imaging import CONVERTED_TO, SET_BY_USER, Encoding, Image, InputError, Origin, Setting
 
-CONVERTED_TO = "converted_to"
-"""The setting that marks an image whose pixels have already been through a calibration."""
-
-_KEEP_COLOUR = {"resolution"}
+_KEEP_COLOUR = {"resolution", SET_BY_USER}
 _RAW = "raw"
 
 
@@ -20,6 +17,12 @@ def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: O
     is_same_device = _compare_devices(device, settings, origin)
     if (device or settings) and origin.is_photo and settings.get(_RAW) != origin.settings.get(_RAW):
         raise InputError("Of the calibration and the image, only one is from a RAW file. Use the same kind.")
+    # Older calibrations record fewer options, and were made with the scanner's defaults for the rest.
+    if settings and (unknown := set(str(origin.settings.get(SET_BY_USER, "")).split()) - settings.keys()):
+        raise InputError(
+            f"The image was captured with {min(unknown)} changed, but the calibration was not. "
+            "Capture with the same settings, or calibrate again."
+        )
     for name in sorted(names & origin.settings.keys()):
         if settings[name] != origin.settings[name]:
             raise InputError(

@@ -27,8 +27,10 @@ from .files.reading import read_strips as read_strips
 from .files.writing import encode_preview as encode_preview
 from .files.writing import write_image as write_image
 from .files.writing import write_tiff_samples as write_tiff_samples
+from .image import CONVERTED_TO as CONVERTED_TO
 from .image import MM_PER_INCH as MM_PER_INCH
 from .image import RESOLUTION_TAG as RESOLUTION_TAG
+from .image import SET_BY_USER as SET_BY_USER
 from .image import Encoding as Encoding
 from .image import Image as Image
 from .image import Origin as Origin
@@ -64,4 +66,6 @@ from .spectra import WAVELENGTHS as WAVELENGTHS
 from .spectra import Spectra as Spectra
 from .spectra import resampling_matrix as resampling_matrix
 from .threads import one_blas_thread as one_blas_thread
+from .tone_curve import scanner_gamma as scanner_gamma
+from .tone_curve import with_tone_curve as with_tone_curve
 from .viewing import Viewing as Viewing

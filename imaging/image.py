@@ -16,6 +16,11 @@ MM_PER_INCH = 25.4
 RESOLUTION_TAG = "resolution"
 """The source of a scale that a file's resolution tag gave."""
 
+CONVERTED_TO = "converted_to"
+"""The setting that marks an image whose pixels have already been through a calibration."""
+SET_BY_USER = "set_by_user"
+"""The setting that lists, between spaces, the colour options that the user changed for a capture."""
+
 Setting = str | int | float | bool
 
 
@@ -63,6 +68,8 @@ class Origin:
     is_photo: bool = False
     tagged_dpi: float | None = None
     """The file's resolution tag, whether or not it can be believed."""
+    colour_doubt: str | None = None
+    """The flag for uncalibrated colours, where the tone curve had to be judged from the pixels."""
 
 
 @dataclass(frozen=True, eq=False)

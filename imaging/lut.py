@@ -18,11 +18,11 @@ _BLOCK = 256
 _BLAS = "scipy.linalg.cython_blas"
 
 # Loading any kernel makes numba import scipy.linalg, only to learn whether its np.convolve may use BLAS.
-# That is a sixth of a one-sheet run, so the question is settled here, with the answer no.
+# That is a sixth of a one-sheet run, so the import is skipped, and numba is told the answer: scipy is here.
 if _BLAS not in sys.modules:
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     try:
-        import_module("numba.np.arraymath")
+        import_module("numba.np.arraymath")._HAVE_BLAS = True  # type: ignore[attr-defined]
     finally:
         del sys.modules[_BLAS]
 

@@ -51,7 +51,9 @@ class Viewing:
     def conversion_de00(self) -> float:
         """The error that nine in ten conversions stay under. Surfaces that match in one light may not in D50."""
         grey = _MID_GREY * Viewing().white
-        draws = np.random.default_rng(0).multivariate_normal(grey, _conversion(self)[1], _DRAWS, check_valid="ignore")
+        draws = np.random.default_rng(0).multivariate_normal(
+            grey, _conversion(self)[1], _DRAWS, check_valid="ignore"
+        )
         errors = delta_e00(*(xyz_to_lab(xyz, Viewing().white) for xyz in (draws, grey)))
         return float(np.quantile(errors, 0.9))
 

@@ -75,7 +75,8 @@ def _header(path: Path, picture: ImageFile) -> Header:
         resolution=(float(resolution[0]), float(resolution[1])) if resolution else None,
         units_per_inch=units_per_inch,
         icc_profile=info.get("icc_profile") or _named_profile(path, picture, tags),
-        names_colour_space=bool(info.keys() & {"srgb", "gamma", "nclx_profile"}) or _has_code_points(path, picture),
+        names_colour_space=bool(info.keys() & {"srgb", "gamma", "nclx_profile"})
+        or _has_code_points(path, picture),
         tags=tags,
     )
 

@@ -138,7 +138,10 @@ def _signature(path: Path) -> bytes:
 @contextmanager
 def _quiet_decoders() -> Iterator[None]:
     """They log harmless flaws without naming the file, and real damage is reported as an error anyway."""
-    loggers, silence = [logging.getLogger(name) for name in ("imagecodecs", "tifffile")], logging.NullHandler()
+    loggers, silence = (
+        [logging.getLogger(name) for name in ("imagecodecs", "tifffile")],
+        logging.NullHandler(),
+    )
     for logger in loggers:
         logger.addHandler(silence)
     try:

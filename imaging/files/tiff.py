@@ -85,7 +85,9 @@ def _decoded_bands(page: tifffile.TiffPage, rows: int) -> Iterator[NDArray]:
 
 def _picture_offsets(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return _find_pictures(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _find_pictures(
+        path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    )
 
 
 @lru_cache(maxsize=16)

@@ -91,7 +91,10 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
         if not (isfinite(given) and given > 0):
             raise InputError(f"Full scale must be a positive number, not {given:g}.", options=["rgb_max"])
         if is_ti3 and given != 100:
-            raise table.error(f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Give no full scale.", options=["rgb_max"])
+            raise table.error(
+                f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Give no full scale.",
+                options=["rgb_max"],
+            )
         return given
     if is_ti3:
         return 100.0
@@ -100,7 +103,8 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
     if default is None:
         raise table.error(
             f"it does not say what RGB value is full scale (its largest is {largest:g}). "
-            "Give it: 255 for 8 bits, 65535 for 16 bits, 1 for fractions.", options=["rgb_max"]
+            "Give it: 255 for 8 bits, 65535 for 16 bits, 1 for fractions.",
+            options=["rgb_max"],
         )
     return default
 
@@ -142,7 +146,9 @@ def read_colours(table: Table) -> StatedColours | None:
         has_white = len(numbers) == 3 and numbers.all()
         named = viewing_with_white(numbers / numbers[1]) if has_white else None
         if named is None:
-            raise table.error(f"its white, {white}, is no CIE illuminant's. Export spectra, or colours for D50.")
+            raise table.error(
+                f"its white, {white}, is no CIE illuminant's. Export spectra, or colours for D50."
+            )
         viewings = {named}
     is_icc_format = (table.cgats_kind or "").startswith(("CTI3", "IT8.7"))
     return StatedColours(table.path, lab, xyz, viewings, is_icc_format)

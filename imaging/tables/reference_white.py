@@ -113,7 +113,8 @@ def _viewing_of_xyz(colours: StatedColours, xyz: NDArray) -> Viewing:
     majority = (for_d50 - for_d65) / np.sqrt(max(for_d50 + for_d65, 1))
     if majority < (0 if colours.format_means_d50 else _CLEAR_MAJORITY):
         raise unknown_white(
-            colours.path, "it does not name the illuminant of its XYZ, and has too few grey patches to show it."
+            colours.path,
+            "it does not name the illuminant of its XYZ, and has too few grey patches to show it.",
         )
     return _D50
 

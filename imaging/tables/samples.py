@@ -76,7 +76,9 @@ def join_samples(samples: Samples, reference: Samples) -> Samples:
         raise InputError(f"The table cannot be used: {PRINTER_RGB}")
     matched = reference.take([reference_row[key] for key in map(id_key, names) if key in reference_row])
     spectra = matched.spectra and replace(matched.spectra, ids=kept.ids)
-    return replace(kept, spectra=spectra, lab=matched.lab, notes=notes, reference_de00=reference.reference_de00)
+    return replace(
+        kept, spectra=spectra, lab=matched.lab, notes=notes, reference_de00=reference.reference_de00
+    )
 
 
 def stack_spectra(parts: Sequence[Spectra]) -> Spectra:

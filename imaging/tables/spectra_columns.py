@@ -117,7 +117,9 @@ def _stacked(table: Table, axis: int, key: int, unit: Unit | None) -> Spectra:
         column for column, cell in enumerate(table.rows[0]) if column not in (axis, key) and is_number(cell)
     ]
     values = [column for column in numeric if says_reflectance(table.header[column])]
-    values = values or [column for column in numeric if _RESULT_NAME.fullmatch(name_key(table.header[column]))]
+    values = values or [
+        column for column in numeric if _RESULT_NAME.fullmatch(name_key(table.header[column]))
+    ]
     if len(values := values or numeric) != 1:
         raise table.error(
             "it has a row for each sample and wavelength, but no single column of values. "

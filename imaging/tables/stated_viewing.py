@@ -10,9 +10,7 @@ _ILLUMINANT_FIELDS = ("illumination name", "illuminant", "illuminant name", "lig
 _OBSERVER_FIELDS = ("observer", "observer angle", "illum obs")
 _DAYLIGHT = re.compile(r"(?<![a-z0-9])(d ?(?:50|55|60|65|75))(?![0-9a-z])", re.IGNORECASE)
 # A letter by itself names an illuminant only after that word, or in brackets.
-_OTHER_LIGHT = re.compile(
-    r"(?i:illumin\w+|^\()[\s:=,\"]*(A|C|FL?0?(?:[1-9]|1[0-2]))(?![\w.])", re.MULTILINE
-)
+_OTHER_LIGHT = re.compile(r"(?i:illumin\w+|^\()[\s:=,\"]*(A|C|FL?0?(?:[1-9]|1[0-2]))(?![\w.])", re.MULTILINE)
 _WIDE_OBSERVER = re.compile(
     r"(?<![\d./:])10\s?(°|deg)(?!\s?C\b)|(d\d\d|\b[AC]|\bF\d+)\s?[/,_]\s?10(?!\d)|(observer|angle)\W{0,4}10\b|cie\s?1964",
     re.IGNORECASE,

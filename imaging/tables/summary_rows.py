@@ -45,9 +45,7 @@ def _statistics(row: Sequence[str]) -> tuple[Statistic, ...]:
 def _summarises(row: Sequence[str], samples: Sequence[Sequence[str]], columns: Sequence[int]) -> bool:
     if not all(column < len(row) and is_number(row[column]) for column in columns):
         return True  # no sample lacks values
-    agreeing = sum(
-        any(_agrees(row, samples, column, mark) for mark in ".,") for column in columns
-    )
+    agreeing = sum(any(_agrees(row, samples, column, mark) for mark in ".,") for column in columns)
     return 2 * agreeing > len(columns)
 
 
@@ -56,4 +54,6 @@ def _agrees(row: Sequence[str], samples: Sequence[Sequence[str]], column: int, m
     if len(values) < 2 or not np.isfinite(values).all():
         return False
     stated, rounding = parse_number(row[column], mark), 10.0 ** -len(row[column].partition(mark)[2])
-    return any(np.isclose(statistic(values), stated, rtol=1e-3, atol=rounding) for statistic in _statistics(row))
+    return any(
+        np.isclose(statistic(values), stated, rtol=1e-3, atol=rounding) for statistic in _statistics(row)
+    )

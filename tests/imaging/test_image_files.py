@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL.ExifTags import GPS, IFD, Base
 
 import imaging
-from imaging import Encoding, Image, InputError, Origin, Scale, read_image
+from imaging import Encoding, Image, InputError, Origin, Scale, count_pages, read_image
 
 RGB = np.full((48, 64, 3), 255, np.uint8)
 RGB[16:32, 16:48] = (51, 136, 34)
@@ -300,3 +300,24 @@ def test_labels_survive_a_file_and_other_programs_read_them(tmp_path):
     imaging.write_labels(tmp_path / "labels.png", DEEP[..., 0])
     assert np.array_equal(imaging.read_labels(tmp_path / "labels.png"), DEEP[..., 0])
     assert np.array_equal(np.array(PIL.Image.open(tmp_path / "labels.png")), DEEP[..., 0])
+
+
+def test_reading_every_page_of_a_tiff_parses_each_a_few_times(tmp_path, monkeypatch):
+    def write(count):
+        with tifffile.TiffWriter(tmp_path / "pages.tif") as file:
+            for number in range(count):
+                file.write(np.full((8, 8, 3), number, np.uint8), metadata=None)
+
+    write(60)
+    parse, parsed = tifffile.TiffPage.__init__, []
+    monkeypatch.setattr(tifffile.TiffPage, "__init__", lambda *a, **k: parsed.append(parse(*a, **k)))
+    assert [read_image(tmp_path / "pages.tif", page).pixels[0, 0, 0] for page in range(1, 61)] == [*range(60)]
+    assert len(parsed) < 4 * 60
+    write(3)
+    assert count_pages(tmp_path / "pages.tif") == 3
+
+
+def test_a_picture_over_pillows_size_limit_is_read(tmp_path, monkeypatch):
+    PIL.Image.fromarray(RGB).save(tmp_path / "large.jpg")
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 10)
+    assert read_image(tmp_path / "large.jpg").pixels.shape == RGB.shape

@@ -11,7 +11,9 @@ def main() -> None:
     import colour
 
     wavelengths = colour.MSDS_CMFS[OBSERVERS[2]].wavelengths
-    powers = [np.interp(wavelengths, each.wavelengths, each.values) for each in colour.SDS_ILLUMINANTS.values()]
+    powers = [
+        np.interp(wavelengths, each.wavelengths, each.values) for each in colour.SDS_ILLUMINANTS.values()
+    ]
     np.savez_compressed(
         CIE_TABLE,
         wavelengths=wavelengths,

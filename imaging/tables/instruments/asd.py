@@ -35,7 +35,9 @@ def read(source: Source) -> Samples:
         else:
             end = _HEADER.size + target.nbytes
             has_white, description_bytes = _REFERENCE_HEADER.unpack_from(content, end)
-            white = np.frombuffer(content, target.dtype, count, end + _REFERENCE_HEADER.size + description_bytes)
+            white = np.frombuffer(
+                content, target.dtype, count, end + _REFERENCE_HEADER.size + description_bytes
+            )
             if has_white and quantity != _IRRADIANCE:
                 percent = percent_from_counts(target, np.zeros(count), white)
         wavelengths = (first_nm + step_nm * np.arange(count)).round(3)

@@ -24,7 +24,9 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> Samples:
     with source.parsing("Avantes file"), np.errstate(all="ignore"):
-        wavelengths, *readings = _older(source) if source.content[:4] in _OLDER_LAYOUTS else _version_8(source)
+        wavelengths, *readings = (
+            _older(source) if source.content[:4] in _OLDER_LAYOUTS else _version_8(source)
+        )
         percent = percent_from_counts(*readings)
     return named_after_file(source, wavelengths.round(4), percent, "percent", label="reflectance")
 

@@ -40,6 +40,7 @@ def leaf_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafCol
     columns: Row = dict(zip(("L_sd", "a_sd", "b_sd"), tissue.lab.std(axis=0).tolist(), strict=True))
     columns["colour_source"] = located.colour_source
     if located.calibration is None:
+        flags += (image.origin.colour_doubt,) if image.origin.colour_doubt else ()
         return LeafColour(
             columns | _lab_columns(lab_to_xyz(tissue.lab).mean(axis=0, dtype=float)), None, flags
         )

@@ -30,6 +30,10 @@ FLAG_MEANINGS = {
     "clipped": "Part of the leaf is at the end of a channel's range, so its colour is uncertain.",
     "outside_calibration": "The leaf's colour lies beyond those that the calibration saw.",
     "grey_image": "The image is grey, so a and b say nothing of the leaf.",
+    "assumed_linear": "The file has no colour profile, and its values look linear, so they were read as "
+    "linear. To be sure of the colours, calibrate the scanner or save the scan with a profile.",
+    "tone_curve_unknown": "The file has no colour profile and was read as sRGB, but may be linear. "
+    "Then the colours are far too dark. Calibrate the scanner, or save the scan with a profile.",
     "raw_uncalibrated": "A RAW file has no colour without a calibration. Give one (--calibration).",
     "unlike_assayed_leaves": "The leaf is unlike those that were assayed, so it has no chlorophyll figure.",
     "unknown_species": "The leaf is unlike every species in the library.",

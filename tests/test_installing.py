@@ -1,0 +1,67 @@
+"""What installing and importing leaflab asks of a computer, and of the program that hosts it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+UV_COULD_NOT_ASK = 2
+
+HOST_PROGRAM = """
+import logging, os, sys, warnings
+import cv2, numpy, PIL.Image
+
+def state():
+    PIL.Image.init()
+    return {
+        "Pillow": (PIL.Image.MAX_IMAGE_PIXELS, sorted(PIL.Image.OPEN)),
+        "logging": [list(logging.getLogger(name).handlers) for name in ("", "tifffile", "imagecodecs")],
+        "threads": cv2.getNumThreads(),
+        "numpy": (numpy.geterr(), numpy.get_printoptions()),
+        "environment": dict(os.environ),
+    }
+
+before = state()
+import imaging, leaflab
+for path in sys.argv[1:]:
+    image = imaging.read_image(path)
+    imaging.lab_converter(image)(image.pixels)
+leaflab.measure
+assert state() == before, [name for name, value in state().items() if value != before[name]]
+
+from numba.np import arraymath
+assert arraymath._HAVE_BLAS
+"""
+
+
+@pytest.mark.parametrize(
+    "platform",
+    ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "x86_64-apple-darwin", "aarch64-manylinux_2_31"],
+)
+def test_every_dependency_has_a_wheel(platform):
+    options = f"--quiet --only-binary :all: --python-version 3.11 --python-platform {platform}"
+    result = subprocess.run(
+        [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *options.split()],
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode == UV_COULD_NOT_ASK:
+        pytest.skip(f"needs the package index: {result.stderr}")
+    assert result.returncode == 0, result.stderr
+    assert "pillow-heif" not in result.stdout  # its wheel holds a GPL encoder
+
+
+def test_using_leaflab_changes_nothing_for_its_host(tmp_path):
+    import PIL.Image
+    import pillow_heif
+
+    picture = PIL.Image.new("RGB", (64, 64), "green")
+    pillow_heif.from_pillow(picture).save(tmp_path / "a.heic")
+    for name in ("a.png", "a.tif"):
+        picture.save(tmp_path / name)
+    subprocess.run([sys.executable, "-c", HOST_PROGRAM, *tmp_path.iterdir()], check=True)
