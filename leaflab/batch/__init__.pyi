@@ -3,6 +3,7 @@ from .inputs import ImageInput as ImageInput
 from .inputs import ImagePaths as ImagePaths
 from .inputs import collect_images as collect_images
 from .journal import Journal as Journal
+from .keeping import TableKeeper as TableKeeper
 from .runner import Outcome as Outcome
 from .runner import run_batch as run_batch
 from .summary import Summary as Summary

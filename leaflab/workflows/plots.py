@@ -1,4 +1,4 @@
-"""Small plots for reports, which `templates/plots.html` draws as SVG.
+"""Small plots for reports and the station, drawn as SVG.
 
 Importing matplotlib and drawing with it would take longer than fitting a calibration.
 """
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from imaging import WAVELENGTHS, lab_to_srgb, to_uint8
 
 INK, ACCENT = "#1d2a22", "#2c6e49"
+_OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_GOLDEN_ANGLE = 2.39996
 _MOST_TICKS = 6
 _HISTOGRAM_BINS = 24
 
@@ -22,34 +24,71 @@ _HISTOGRAM_BINS = 24
 class Axis:
     label: str
     ticks: tuple[float, ...]
+    names: tuple[str, ...] = ()
+    """For an axis of categories, the name at each tick."""
 
-    def share(self, value: float) -> float:
-        """How far along the axis a value lies, from 0 to 1."""
-        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Categories run from the top down, with room around the first and the last."""
+        return (self.ticks[-1] + 0.6, -0.6) if self.names else (self.ticks[0], self.ticks[-1])
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    kind: Literal["line", "dashed", "bars", "dots"]
+    kind: Literal["line", "dashed", "bars", "dots", "swatches", "intervals", "names"]
     x: NDArray
-    """For bars, their edges."""
+    """For bars, their edges. For intervals, rows of (low, middle, high)."""
     y: NDArray
     colour: str | Sequence[str] = ACCENT
-    """For dots, one each."""
+    """Dots, swatches, intervals and names may have one each."""
     label: str = ""
+    """What the legend calls it."""
+    names: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plot:
+    """A figure, which a notebook shows and `svg()` gives as the text of an SVG file."""
+
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
+    size: tuple[int, int] = (360, 240)
+    """The width, and the height below the title and the legend."""
+    is_picture: bool = False
+    """Whether it shows shapes: both directions then have one scale, and no axes are drawn."""
+
+    def svg(self, width: int | None = None, height: int | None = None) -> str:
+        from leaflab.workflows.plot_drawing import draw_plot
+
+        return draw_plot(self, width or self.size[0], height or self.size[1])
+
+    def __repr__(self) -> str:
+        return f"Plot({self.title!r})"
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+def categories(names: Sequence[str]) -> Axis:
+    """A vertical axis on which the names stand at 0, 1, 2 and so on."""
+    return Axis("", tuple(range(len(names))), tuple(names))
+
+
+def series_colour(index: int) -> str:
+    """The first seven can be told apart with any colour vision. Later ones go round the hue circle."""
+    if index < len(_OKABE_ITO):
+        return _OKABE_ITO[index]
+    hue = index * _GOLDEN_ANGLE
+    return css_colours(np.array([[40 + 10 * (index % 3), 45 * np.cos(hue), 45 * np.sin(hue)]]))[0]
 
 
 def axis(label: str, lowest: float, highest: float) -> Axis:
     """Round ticks that span this range."""
-    rough = max(highest - lowest, 1e-6) / _MOST_TICKS
+    if highest - lowest <= 1e-6 * max(abs(highest), 1e-3):
+        lowest, highest = lowest - 0.05 * abs(lowest), highest + (0.05 * abs(highest) or 1)
+    rough = (highest - lowest) / _MOST_TICKS
     unit = 10 ** floor(log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     first = floor(lowest / step)

@@ -1,0 +1,101 @@
+"""Replacing tables without losing a row: an earlier table whose rows would go is kept beside the new one."""
+
+import csv
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from imaging import atomic_path, output_path, remove_output
+from imaging.output import is_own_output
+
+Writers = Mapping[str, Callable[[Path], None] | None]
+"""By file name, what writes it. None removes leaflab's earlier table of that name."""
+
+_CHUNK_BYTES = 1 << 20
+
+
+class TableKeeper:
+    """Writes the tables of one run. Those that it keeps share a number: leaves.earlier-1.csv and so on."""
+
+    def __init__(self, folder: Path) -> None:
+        self.kept: list[Path] = []
+        self._folder = folder
+        self._number = next(n for n in count(1) if not any(folder.glob(f"*.earlier-{n}.csv")))
+        self._written: set[str] = set()
+
+    def replace(self, writers: Writers, *, only_if_nothing_goes: bool = False) -> bool:
+        """Whether the tables were written. A run that is not over passes `only_if_nothing_goes`."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".part", dir=self._folder) as scratch:
+            new = {name: Path(scratch, name) for name in writers}
+            for name, write in writers.items():
+                if write:
+                    write(new[name])
+            losing = [
+                name
+                for name in writers
+                if name not in self._written and _loses_rows(self._folder / name, new[name])
+            ]
+            if losing and only_if_nothing_goes:
+                return False
+            for name in losing:
+                self._keep(self._folder / name)
+            for name, write in writers.items():
+                if write:
+                    with output_path(self._folder / name) as temporary:
+                        new[name].replace(temporary)
+                else:
+                    remove_output(self._folder / name)
+        self._written.update(writers)
+        return True
+
+    @property
+    def notes(self) -> list[str]:
+        names = ", ".join(path.name for path in self.kept)
+        return (
+            [f"Some earlier rows are not in the new tables, so the earlier ones were kept: {names}"]
+            if names
+            else []
+        )
+
+    def _keep(self, table: Path) -> None:
+        self.kept.append(table.with_suffix(f".earlier-{self._number}.csv"))
+        with atomic_path(self.kept[-1]) as copy:
+            shutil.copy2(table, copy)
+
+
+def _loses_rows(old: Path, new: Path) -> bool:
+    """Whether a row of the old table would be gone or changed. New columns and a new order lose nothing."""
+    if not is_own_output(old) or (new.exists() and _starts_with(new, old)):
+        return False
+    with open_rows(old) as old_rows:
+        header = next(old_rows, [])
+        left = {hash(tuple(row)) for row in old_rows}
+    if not left or not new.exists():
+        return bool(left)
+    with open_rows(new) as new_rows:
+        new_header = next(new_rows)
+        if not set(header) <= set(new_header):
+            return True
+        old_cells = itemgetter(*map(new_header.index, header))
+        left.difference_update(hash(old_cells(row)) for row in new_rows)
+    return bool(left)
+
+
+def _starts_with(longer: Path, shorter: Path) -> bool:
+    with longer.open("rb") as first, shorter.open("rb") as second:
+        while chunk := second.read(_CHUNK_BYTES):
+            if first.read(len(chunk)) != chunk:
+                return False
+    return True
+
+
+@contextmanager
+def open_rows(path: Path) -> Iterator[Iterator[list[str]]]:
+    """The rows of a table that leaflab wrote, header first."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        yield csv.reader(file)

@@ -1,0 +1,15 @@
+from .barcodes import read_barcodes as read_barcodes
+from .flags import SAMPLE_FLAGS as SAMPLE_FLAGS
+from .labels import print_labels as print_labels
+from .leaf_table import ImageRecord as ImageRecord
+from .leaf_table import LeafTable as LeafTable
+from .masses import Petiole as Petiole
+from .naming import SampleRule as SampleRule
+from .results import read_results as read_results
+from .run_record import RUN_RECORD as RUN_RECORD
+from .run_record import RunRecord as RunRecord
+from .sample_table import SampleTable as SampleTable
+from .sample_table import as_sample_table as as_sample_table
+from .sample_table import read_sample_table as read_sample_table
+from .totals import Samples as Samples
+from .totals import total_samples as total_samples

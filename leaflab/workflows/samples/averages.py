@@ -1,0 +1,25 @@
+"""Sums and means of rows by the group that each belongs to. A row of group -1 belongs to none."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def group_sums(groups: NDArray[np.intp], count: int, values: NDArray) -> NDArray[np.float64]:
+    """NaN for a group that has a NaN."""
+    return np.bincount(groups + 1, values, count + 1)[1:].astype(np.float64, copy=False)
+
+
+def group_counts(groups: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    return np.bincount(groups + 1, minlength=count + 1)[1:]
+
+
+def group_means(groups: NDArray[np.intp], count: int, values: NDArray) -> NDArray:
+    """Of the values that are known; NaN for a group with none. Rows may be vectors, known as a whole."""
+    if values.ndim == 1:
+        known = np.where(np.isnan(values), -1, groups)
+        sizes = group_counts(known, count)
+        return group_sums(known, count, values) / np.where(sizes, sizes, np.nan)
+    means = np.empty((count, values.shape[1]), values.dtype)
+    for column in range(values.shape[1]):
+        means[:, column] = group_means(groups, count, values[:, column])
+    return means

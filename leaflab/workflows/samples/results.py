@@ -1,0 +1,142 @@
+"""Reading a folder of results back, as leaflab wrote it or after the user has corrected leaves.csv."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from math import isnan, nan
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import InputError
+from imaging.tables import read_keyed_table
+from imaging.tables.numbers import is_missing, parse_number
+from imaging.tables.write import FORMULA_STARTS
+from leaflab.batch.keeping import open_rows
+from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, LeafTable, is_trait
+from leaflab.workflows.samples.naming import SampleRule, file_of
+
+_ROWS_AT_ONCE = 500
+
+
+def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
+    """leaves.csv and images.csv; with `vectors`, also spectra.csv and fourier.csv."""
+    if not (folder / "leaves.csv").is_file():
+        raise InputError(f"{folder} holds no leaves.csv. Give the folder that `leaflab measure` wrote.")
+    text, traits = _read_leaves(folder / "leaves.csv")
+    images = _read_images(folder, text["image"])
+    spectra = fourier = None
+    if vectors:
+        keys = list(zip(text["image"], text["leaf"], strict=True))
+        spectra, fourier = (_read_vectors(folder / name, keys) for name in ("spectra.csv", "fourier.csv"))
+    return LeafTable.with_images(text, traits, images, spectra, fourier)
+
+
+def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np.float64]]]:
+    with _table(path) as (header, rows, mark):
+        text: dict[str, list[str]] = {name: [] for name in TEXT_COLUMNS}
+        numbers: dict[str, list[NDArray]] = {name: [] for name in header if name and is_trait(name)}
+        words: dict[str, str] = {}
+        shared: dict[str, str] = {}
+        while part := list(islice(rows, _ROWS_AT_ONCE)):
+            columns = dict(zip(header, zip(*part, strict=True), strict=True))
+            for name, cells in text.items():
+                column = columns.get(name, ("",) * len(part))
+                shared.update((cell, _as_typed(cell)) for cell in set(column).difference(shared))
+                cells += map(shared.__getitem__, column)
+            for name, arrays in numbers.items():
+                values, word = _numbers(columns[name], mark)
+                arrays.append(values)
+                if word:
+                    words.setdefault(name, word)
+    traits = {name: np.concatenate([np.empty(0), *numbers.pop(name)]) for name in list(numbers)}
+    for name, word in words.items():
+        if not np.isnan(traits.pop(name)).all():
+            raise InputError(
+                f"{path}: '{word[:40]}' in the column {name} is not a number. Correct or delete it."
+            )
+    return text, traits
+
+
+def _numbers(cells: Sequence[str], mark: str) -> tuple[NDArray[np.float64], str | None]:
+    """The values, and the first cell that is neither a number nor empty."""
+    try:
+        if mark == ".":
+            return np.array([float(cell) if cell else nan for cell in cells]), None
+    except ValueError:
+        pass
+    parsed = {cell: parse_number(cell, mark) for cell in dict.fromkeys(cells)}
+    words = (cell for cell, value in parsed.items() if isnan(value) and not is_missing(cell.strip()))
+    return np.array([parsed[cell] for cell in cells]), next(words, None)
+
+
+def _read_images(folder: Path, measured: Iterable[str]) -> list[ImageRecord]:
+    if not (folder / "images.csv").is_file():  # leaflab 0.2.0 wrote none
+        names = list(dict.fromkeys(measured))
+        folders = [file_of(name).parent.name for name in names]
+        samples = SampleRule().ids(names, folders)
+        return [
+            ImageRecord(*cells[:2], folder=cells[2]) for cells in zip(names, samples, folders, strict=True)
+        ]
+    with _table(folder / "images.csv") as (header, rows, _):
+        if not set(ImageRecord._fields) <= set(header):
+            raise InputError(
+                f"{folder / 'images.csv'} lacks some of its columns. Move it away and measure again."
+            )
+        places = [header.index(name) for name in ImageRecord._fields]
+        return [ImageRecord._make([_as_typed(row[place]) for place in places]) for row in rows]
+
+
+def _read_vectors(path: Path, keys: Sequence[tuple[str, str]]) -> NDArray[np.float32] | None:
+    """The table's rows in the order of `keys`, with NaN for a leaf that has none."""
+    if not path.is_file():
+        return None
+    with open_rows(path) as rows:
+        header, first = next(rows, []), next(rows, None)
+    if first is None or not keys:
+        return None
+    try:
+        layout = [("image", object), ("leaf", object), ("values", np.float32, (len(header) - 2,))]
+        table = np.loadtxt(
+            path, layout, comments=None, delimiter=",", skiprows=1, quotechar='"', encoding="utf-8", ndmin=1
+        )
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not as leaflab wrote it ({error}). Move it away and measure again."
+        ) from None
+    places = {
+        key: at for at, key in enumerate(zip(map(_as_typed, table["image"]), table["leaf"], strict=True))
+    }
+    order = np.array([places.get(key, -1) for key in keys])
+    values = table["values"][order]
+    values[order < 0] = np.nan
+    return values
+
+
+@contextmanager
+def _table(path: Path) -> Iterator[tuple[Sequence[str], Iterator[Sequence[str]], str]]:
+    """The header, the rows and the decimal mark."""
+    try:
+        with open_rows(path) as rows:
+            if "image" in (header := next(rows, [])):
+                yield header, _whole_rows(path, rows, len(header)), "."
+                return
+    except csv.Error as error:
+        raise InputError(f"{path} is not a readable table ({error}). Look for an unclosed quote.") from None
+    table = read_keyed_table(path, ["image"])  # as a spreadsheet saves it in another locale
+    yield table.header, iter(table.rows), table.decimal_mark or "."
+
+
+def _whole_rows(path: Path, rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+    for line, row in enumerate(rows, 2):
+        if any(row):
+            if len(row) != width:
+                raise InputError(f"{path}, row {line}: it has {len(row)} cells where the header has {width}.")
+            yield row
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell

@@ -1,0 +1,154 @@
+"""The user's own table of samples: IDs, masses, treatments and anything else."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from imaging import InputError
+from imaging.tables import Table, read_keyed_table
+from imaging.tables.ids import name_key
+from imaging.tables.numbers import is_missing, is_number, parse_number
+
+Cell = str | float | None
+
+ID_COLUMNS = ("sample", "sample id", "sample name", "id")
+
+_MASS_COLUMN = re.compile(
+    r"(?:leaf)?(dry|fresh|wet|d|f)(?:leaf)?(?:mass|weight|wt|w)(?:in)?(kg|g|mg|ug|grams?)?"
+)
+_GRAMS = {"kg": 1000.0, "g": 1.0, "gram": 1.0, "grams": 1.0, "mg": 1e-3, "ug": 1e-6}
+_TOTALS = ("total", "sum", "mean", "average")
+
+
+@dataclass(frozen=True)
+class SampleTable:
+    """Every column has a cell for each ID. Masses in any unit become `dry_mass_g` and `fresh_mass_g`."""
+
+    name: str
+    ids: list[str]
+    columns: Mapping[str, list[Cell]]
+    notes: list[str]
+    """What was odd in the file."""
+
+    def __repr__(self) -> str:
+        return f"SampleTable({self.name}: {len(self.ids)} rows of {', '.join(['sample', *self.columns])})"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**stored)
+
+
+def read_sample_table(path: str | PathLike) -> SampleTable:
+    """Read a CSV or .xlsx file that has a `sample` column."""
+    return sample_table_from(read_keyed_table(Path(path), ID_COLUMNS))
+
+
+def sample_table_from(table: Table, id_column: int | None = None) -> SampleTable:
+    id_column = table.find(*ID_COLUMNS) if id_column is None else id_column
+    assert id_column is not None
+    if len(table.find_all(table.header[id_column])) > 1:
+        raise table.error(f"two columns are called {table.header[id_column]}. Rename or delete one.")
+    ids = table.text(id_column)
+    kept = [row for row, sample in enumerate(ids) if sample and not _is_footnote(table, row, sample)]
+    notes = []
+    if unnamed := [str(table.line_numbers[row]) for row, sample in enumerate(ids) if not sample]:
+        notes.append(
+            f"{table.path.name} has no sample ID on line {', '.join(unnamed)}, so that was left out."
+        )
+
+    columns: dict[str, list[Cell]] = {}
+    for column, heading in enumerate(table.header):
+        if column == id_column or not (heading or any(row[column] for row in table.rows)):
+            continue
+        if "\ufffd" in heading:
+            raise table.error(f"'{heading}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.")
+        name = " ".join(heading.split()) or f"column_{column + 1}"
+        if mass := _MASS_COLUMN.fullmatch(re.sub(r"[\W_]", "", re.sub("[µμ]", "u", name.casefold()))):
+            name = "dry_mass_g" if mass[1].startswith("d") else "fresh_mass_g"
+            cells = _masses(table, column, kept, mass[2], notes)
+        else:
+            cells = _cells(table, column, kept)
+        if name in columns:
+            raise table.error(f"two columns give {name}. Rename or delete one.")
+        columns[name] = cells
+    if "dry_mass_g" not in columns:
+        notes += [
+            f"No SLA was worked out from the column '{name}'. For that, name it dry_mass_g or dry_mass_mg."
+            for name in columns
+            if name != "fresh_mass_g" and re.search("mass|weight", name_key(name))
+        ]
+    return SampleTable(table.path.name, [ids[row] for row in kept], columns, notes)
+
+
+def _is_footnote(table: Table, row: int, sample: str) -> bool:
+    """A comment, or the line of totals that ends many spreadsheets."""
+    is_comment = sample.startswith("# ")
+    return is_comment or (row == len(table) - 1 and sample.casefold().rstrip(":") in _TOTALS)
+
+
+def _masses(table: Table, column: int, rows: list[int], unit: str | None, notes: list[str]) -> list[Cell]:
+    heading = table.header[column]
+    if unit is None:
+        raise table.error(f"the column '{heading}' has no unit. Name it '{heading} (g)' or '{heading} (mg)'.")
+    grams: list[Cell] = []
+    for row in rows:
+        cell = table.rows[row][column].removesuffix(unit).strip()
+        value = _number(table, row, cell)
+        grams.append(value and value * _GRAMS[unit])
+        if value is None and not is_missing(cell):
+            where = f"{table.path.name}, line {table.line_numbers[row]}"
+            notes.append(
+                f"{where}: '{cell[:40]}' in the column '{heading}' is not a number, so it was left empty."
+            )
+    return grams
+
+
+def _number(table: Table, row: int, cell: str) -> float | None:
+    if "," in cell and table.decimal_mark is None and is_number(cell):
+        raise table.error(
+            f"the comma in '{cell}' could mark decimals or thousands. "
+            "Write numbers with a decimal point and no thousands separator.",
+            row,
+        )
+    value = parse_number(cell, table.decimal_mark)
+    return value if isfinite(value) and "%" not in cell else None
+
+
+def _cells(table: Table, column: int, rows: list[int]) -> list[Cell]:
+    """Text stays as it was typed, since 007 or 1.10 may be a label. Only a decimal comma becomes a point."""
+    text = table.text(column)
+    cells = [text[row] for row in rows]
+    if table.decimal_mark == "," and all(is_number(cell) or is_missing(cell) for cell in cells):
+        cells = [cell.replace(".", "").replace(",", ".") if "," in cell else cell for cell in cells]
+    return [cell or None for cell in cells]
+
+
+def as_sample_table(given: Any) -> SampleTable:
+    """From a file's name, a pandas DataFrame, a dictionary of columns, or a table that is already read."""
+    if isinstance(given, SampleTable):
+        return given
+    if isinstance(given, str | PathLike):
+        return read_sample_table(given)
+    if hasattr(given, "reset_index"):
+        frame = given.reset_index(drop=not given.index.name).astype(object)
+        given = frame.where(frame.notna(), None).to_dict("list")
+    if not isinstance(given, Mapping) or len({len(cells) for cells in given.values()}) != 1:
+        raise InputError(
+            "The sample table must be a file's name, a DataFrame, or a dictionary of columns of one length.",
+            options=["samples"],
+        )
+    rows = [
+        ["" if cell is None else str(cell).strip() for cell in row]
+        for row in zip(*given.values(), strict=True)
+    ]
+    table = Table(Path("the sample table"), tuple(map(str, given)), rows, range(1, len(rows) + 1))
+    if table.find(*ID_COLUMNS) is None:
+        raise table.error("it has no column called sample. Give that name to the column of IDs.")
+    return sample_table_from(table)

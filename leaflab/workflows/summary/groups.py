@@ -1,0 +1,199 @@
+"""The replicates of a study, the groups that they fall into, and each group's means."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import InputError
+from imaging.tables.ids import name_key
+from leaflab.workflows.samples import Samples
+from leaflab.workflows.samples.averages import group_counts, group_means, group_sums
+from leaflab.workflows.samples.matching import natural_order
+from leaflab.workflows.samples.totals import shared_text
+from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+
+Replicate = Literal["sample", "leaf"]
+
+MOST_GROUPS = 5000
+
+
+class GroupMean(NamedTuple):
+    """One trait in one group: a row of summary.csv. With one replicate there is no spread or interval."""
+
+    group: tuple[str, ...]
+    trait: str
+    n: int
+    mean: float | None
+    sd: float | None
+    se: float | None
+    ci95_low: float | None
+    ci95_high: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """The independent units of a study. One that is left out has the group -1."""
+
+    kind: Replicate
+    by: tuple[str, ...]
+    groups: list[tuple[str, ...]]
+    group_of: NDArray[np.intp]
+    replicate_of_leaf: NDArray[np.intp]
+    """-1 for a leaf that does not count."""
+    traits: Mapping[str, NDArray[np.float64]]
+    left_out: Mapping[str, list[str]]
+    """The samples that do not count, by the reason."""
+
+    @property
+    def group_names(self) -> list[str]:
+        return [", ".join(group) or "all" for group in self.groups]
+
+    @property
+    def plural(self) -> str:
+        return "samples" if self.kind == "sample" else "leaves"
+
+    def average_leaves(self, values: NDArray) -> NDArray:
+        """From a value for each leaf to one for each replicate."""
+        return group_means(self.replicate_of_leaf, len(self.group_of), values)
+
+    def average_groups(self, values: NDArray) -> NDArray:
+        """From a value for each replicate to one for each group."""
+        return group_means(self.group_of, len(self.groups), values)
+
+
+def find_replicates(samples: Samples, by: Sequence[str], kind: Replicate) -> Replicates:
+    if kind not in get_args(Replicate):
+        raise InputError(f"The replicate must be sample or leaf, not '{kind}'.", options=["replicate"])
+    columns = dict(_group_column(samples, name) for name in by)
+    keys: list[tuple[str, ...]] = (
+        list(zip(*columns.values(), strict=True)) if columns else [()] * len(samples)
+    )
+    reasons = _reasons_to_leave_out(samples, list(columns), keys)
+    counted = {key for key, reason in zip(keys, reasons, strict=True) if not reason}
+    left_out = defaultdict(list)
+    for sample, reason in zip(samples.columns["sample"], reasons, strict=True):
+        if reason:
+            left_out[reason].append(sample)
+    if not counted:
+        why = "; ".join(f"{len(ids)} with {reason}" for reason, ids in left_out.items())
+        raise InputError(f"No sample is left to summarise ({why or 'there are none'}).")
+    if len(counted) > MOST_GROUPS:
+        raise InputError(
+            f"That makes {len(counted):,} groups, and the limit is {MOST_GROUPS:,}. "
+            "Group by a column with fewer values.",
+            options=["by"],
+        )
+    groups = sorted(counted, key=lambda key: [*map(_value_order, key), key])
+    places = {key: place for place, key in enumerate(groups)}
+    group_of = np.array([-1 if reason else places[key] for key, reason in zip(keys, reasons, strict=True)])
+    group_of_leaf = np.where(samples.sample_of_leaf < 0, -1, group_of[samples.sample_of_leaf])
+
+    if kind == "leaf":
+        traits = {f"mean_{name}": values for name, values in samples.leaves.traits.items()}
+        group_of, replicate_of_leaf = group_of_leaf, np.arange(len(group_of_leaf))
+    else:
+        traits, replicate_of_leaf = _sample_traits(samples), samples.sample_of_leaf
+    replicate_of_leaf = np.where(group_of_leaf < 0, -1, replicate_of_leaf)
+    traits = _worth_reporting(traits, group_of >= 0)
+    return Replicates(kind, tuple(columns), groups, group_of, replicate_of_leaf, traits, left_out)
+
+
+def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
+    """Each group's mean with Student's 95 % interval."""
+    from scipy.special import stdtrit
+
+    values, count = replicates.traits[trait], len(replicates.groups)
+    groups = np.where(np.isnan(values), -1, replicates.group_of)
+    sizes, means = group_counts(groups, count), group_means(groups, count, values)
+    freedom = np.where(sizes > 1, sizes - 1, np.nan)
+    sd = np.sqrt(group_sums(groups, count, (values - means[groups]) ** 2) / freedom)
+    se = sd / np.sqrt(freedom + 1)
+    reach = stdtrit(freedom, 0.975) * se
+    figures = np.column_stack([means, sd, se, means - reach, means + reach])
+    cells = np.where(np.isnan(figures), np.array(None), figures).tolist()
+    return [
+        GroupMean(group, trait, *row)
+        for group, *row in zip(replicates.groups, sizes.tolist(), *zip(*cells, strict=True), strict=True)
+    ]
+
+
+def lookalike_groups(replicates: Replicates) -> list[str]:
+    """Values that differ only in case stay apart, since they may be genotypes, but may be a slip."""
+    values = {
+        (name, value) for group in replicates.groups for name, value in zip(replicates.by, group, strict=True)
+    }
+    counts = Counter((name, value.casefold()) for name, value in values)
+    return sorted(value for name, value in values if counts[name, value.casefold()] > 1)
+
+
+def _group_column(samples: Samples, name: str) -> tuple[str, list[str]]:
+    """The column that the user means, and its text for each sample."""
+    known = {column: samples.columns[column] for column in ("sample", *samples.user_columns)}
+    if "identified_species" in samples.columns:
+        known.setdefault("species", samples.columns["identified_species"])
+    for column in ("folder", "device"):
+        if column not in known and any(cells := samples.leaves.text[column]):
+            known[column] = (
+                shared_text(cells, samples.sample_of_row, len(samples)) if column == name_key(name) else []
+            )
+    alike = [column for column in known if name_key(column.removeprefix("user_")) == name_key(name)]
+    found = name if name in known else next(iter(alike), None)
+    if found is None:
+        advice = "" if samples.user_columns else " For a treatment or a cultivar, give your table of samples."
+        raise InputError(
+            f"There is no column '{name}' to group by. There are: {', '.join(known)}.{advice}",
+            options=["by"] if samples.user_columns else ["by", "samples"],
+        )
+    return found, [
+        "" if cell is None or cell != cell else " ".join(str(cell).split()) for cell in known[found]
+    ]
+
+
+def _reasons_to_leave_out(samples: Samples, by: list[str], keys: list[tuple[str, ...]]) -> list[str]:
+    """A flag that a leaf has excludes that leaf. One that only the sample has excludes the sample."""
+    of_leaves = {
+        flag
+        for cell in set(samples.leaves.text["flags"][: samples.leaves.leaf_count])
+        for flag in cell.split(";")
+    }
+    excluding = [flag for flag in samples.exclude if flag not in of_leaves]
+
+    def reason(flags: str, leaves: int, key: tuple[str, ...]) -> str:
+        own = flags.split(";")
+        if "no_sample_id" in own:
+            return "no sample ID"
+        if "" in key:
+            return f"no {by[key.index('')]}"
+        if not leaves:
+            return "no measured leaf"
+        return next((f"the flag {flag}" for flag in excluding if flag in own), "")
+
+    return list(map(reason, samples.columns["flags"], samples.columns["leaves"], keys))
+
+
+def _sample_traits(samples: Samples) -> dict[str, NDArray[np.float64]]:
+    measured = {name: cells for name, cells in samples.columns.items() if isinstance(cells, np.ndarray)}
+    traits = {name: cells.astype(float, copy=False) for name, cells in measured.items() if name != "images"}
+    if traits["leaves"].max() <= 1:  # totals would only repeat the means
+        traits = {
+            name: cells for name, cells in traits.items() if name != "leaves" and f"mean_{name}" not in traits
+        }
+    return traits
+
+
+def _worth_reporting(traits: Mapping[str, NDArray], counts: NDArray[np.bool_]) -> dict[str, NDArray]:
+    known = {name: values for name, values in traits.items() if not np.isnan(values[counts]).all()}
+    if "mean_area_mm2" in known:  # pixels differ from one resolution to the next
+        known = {name: values for name, values in known.items() if not name.endswith("_px")}
+    return {name: known[name] for name in (*MAIN_TRAITS, *known) if name in known}
+
+
+def _value_order(value: str) -> tuple[int, float, str]:
+    try:
+        return 0, float(value), ""
+    except ValueError:
+        return 1, 0.0, natural_order(value)
