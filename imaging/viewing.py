@@ -49,7 +49,7 @@ class Viewing:
 
     @property
     def conversion_de00(self) -> float:
-        """The error that nine in ten conversions stay under. Surfaces that match in one light may not in D50."""
+        """What nine in ten conversions err by less than: a match in one light may be none in D50."""
         grey = _MID_GREY * Viewing().white
         draws = np.random.default_rng(0).multivariate_normal(
             grey, _conversion(self)[1], _DRAWS, check_valid="ignore"

@@ -78,7 +78,7 @@ def read_rgb(table: Table, rgb_max: float | None, default_max: float | None) -> 
     typical = np.percentile(values, 80)
     if len(table) > 2 and typical < scale * _MIN_SHARE_OF_SCALE:
         raise table.error(
-            f"most of its RGB values are under {typical:.4g}, which is too dark for a full scale of {scale:g}. "
+            f"most of its RGB values are under {typical:.4g}, too dark for a full scale of {scale:g}. "
             "Check the full scale, and write numbers without thousands separators.",
             options=["rgb_max"],
         )

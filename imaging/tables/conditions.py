@@ -33,7 +33,8 @@ def split_conditions(table: Table) -> tuple[Table, list[str]]:
 def by_condition(path: Path, samples: Samples, conditions: Sequence[str], *, keep_one: bool) -> Samples:
     """The samples of the most useful condition, or all of them with the condition added to each id."""
     present = set(conditions)
-    if not present:
+    # In a long table the rows are wavelengths, not samples.
+    if not present or len(conditions) != len(samples):
         return samples
     if keep_one:
         chosen = next((name for name in _CONDITIONS if name in present), conditions[0])

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from imaging.tables.numbers import is_missing, is_number
 from imaging.tables.source import Source
+from imaging.tables.summary_rows import count_summary_rows
 from imaging.tables.table import Table
 from imaging.tables.wavelengths import header_wavelengths
 
@@ -14,7 +15,6 @@ Row = tuple[int, list[str]]
 """A line number and its cells."""
 
 _ROWS_JUDGED = 40
-_SUMMARIES = ("total", "sum", "mean", "average", "sd", "stdev")
 _UNIT = re.compile(r"[(\[].*[)\]]|nm|%|")
 
 
@@ -22,14 +22,20 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
     rows = without_margins(grid)
     numeric = _numeric_columns(rows)
     if not numeric:
+        if not source.is_zip and re.search("[\0\ufffd]", source.text):
+            raise source.error(
+                "its encoding is not UTF-8 or UTF-16 text, and it is in no instrument's format that leaflab "
+                "reads. Save it as CSV UTF-8 or .xlsx, or export it as text."
+            )
         raise source.error(
-            "it holds no rows of numbers. Give a table as UTF-8 text (CSV or CGATS) or .xlsx, "
-            "or a spectrometer's export."
+            "it holds no rows of numbers. Give a CSV, CGATS or .xlsx table, or an instrument's file."
         )
-    header, start, preamble = _find_header(rows, numeric)
+    header, start, above = _find_header(rows, numeric)
+    remarks = [" ".join(cells) for _, cells in rows[start:] if _is_comment(cells) or _is_footnote(cells)]
     body = [row for row in rows[start:] if row[1] != header and not _is_comment(row[1])]
     while body and _is_footnote(body[-1][1]):
         body.pop()
+    del body[len(body) - count_summary_rows([cells for _, cells in body], numeric) :]
     if not body:
         raise source.error("it has a header but no rows.")
     width = len(header)
@@ -43,7 +49,16 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
             )
         cells += [""] * (width - len(cells))
     line_numbers, cell_rows = zip(*body, strict=True)
-    return Table(source.path, tuple(header), cell_rows, line_numbers, preamble, usual_mark=usual_mark)
+    return Table(
+        source.path,
+        tuple(header),
+        cell_rows,
+        line_numbers,
+        preamble="\n".join(map(" ".join, above)),
+        keywords={"#": "\n".join(remarks)},
+        usual_mark=usual_mark,
+        row_above=above[-1] if above else (),
+    )
 
 
 def without_margins(grid: Iterable[Row]) -> list[Row]:
@@ -69,8 +84,8 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
     return sorted(column for column, count in counts.items() if 2 * count >= len(judged))
 
 
-def _find_header(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[list[str], int, str]:
-    """The column names, the index of the first row of data, and the text above them."""
+def _find_header(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[list[str], int, list[list[str]]]:
+    """The column names, the index of the first row of data, and the rows above them."""
 
     def spans_data(cells: list[str]) -> bool:
         # The corner above the ids may be blank, and so may the odd name in a wide header.
@@ -89,14 +104,14 @@ def _find_header(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[list[str]
             break
         at = index
     header = rows[at][1]
-    preamble = "\n".join(" ".join(cells) for _, cells in rows[:at])
+    above = [cells for _, cells in rows[:at]]
     if all(map(is_number, header)) and len(header_wavelengths(header)) < max(len(header), 5):
-        return [""] * len(header), at, preamble
+        return [""] * len(header), at, above
     if at + 1 < len(rows) and _is_units(units := rows[at + 1][1]) and len(units) <= len(header):
         pairs = zip_longest(header, units, fillvalue="")
         named = [f"{name} [{unit.strip('[]()')}]" if unit else name for name, unit in pairs]
-        return named, at + 2, preamble
-    return [header[0].lstrip("# ") or header[0], *header[1:]], at + 1, preamble
+        return named, at + 2, above
+    return [header[0].lstrip("# ") or header[0], *header[1:]], at + 1, above
 
 
 def _is_units(cells: Sequence[str]) -> bool:
@@ -108,5 +123,4 @@ def _is_comment(cells: Sequence[str]) -> bool:
 
 
 def _is_footnote(cells: Sequence[str]) -> bool:
-    is_sentence = len(cells) == 1 and " " in cells[0] and not cells[0][0].isdigit()
-    return is_sentence or cells[0].casefold().rstrip(":") in _SUMMARIES
+    return len(cells) == 1 and " " in cells[0] and not cells[0][0].isdigit()

@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]{0,60}(?<!,)|[.,]\d{1,60})(?:[eE][-+]?\d{
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d)|%)")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def is_number(cell: str) -> bool:
@@ -17,7 +17,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return cell.casefold().strip("-") in _MISSING
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:

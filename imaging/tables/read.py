@@ -1,28 +1,33 @@
 """Reading a file as a table, RGB samples, a reference or spectra. Its content tells the format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import imaging
-from imaging.errors import InputError
 from imaging.spectra import Spectra
 from imaging.tables.cgats import is_cgats, read_cgats
 from imaging.tables.colour_columns import (
     PRINTER_RGB,
     looks_printed,
-    read_lab,
+    read_colours,
     read_rgb,
     reference_columns,
     rgb_columns,
 )
+from imaging.tables.conditions import by_condition, split_conditions
 from imaging.tables.delimited import read_delimited
 from imaging.tables.instruments import cxf, read_instrument_file
-from imaging.tables.reflectance import Unit
-from imaging.tables.samples import Samples, join_samples, stack_spectra
+from imaging.tables.reference_white import in_d50
+from imaging.tables.reflectance import Unit, covers_visible
+from imaging.tables.samples import Samples, join_samples, stack_spectra, with_colours
 from imaging.tables.source import Source, file_error
-from imaging.tables.spectra_tables import spectra_across, spectra_down
+from imaging.tables.spectra_columns import spectra_down
+from imaging.tables.spectra_rows import spectra_across
 from imaging.tables.table import Table
+from imaging.tables.wavelengths import header_wavelengths
 from imaging.tables.workbook import read_workbook
+from imaging.viewing import Viewing
 
 
 def read_table(path: Path | str) -> Table:
@@ -33,35 +38,41 @@ def read_table(path: Path | str) -> Table:
 def read_samples(
     path: Path | str, rgb_max: float | None = None, *, default_rgb_max: float | None = None
 ) -> Samples:
-    """A table of device RGB, with any reference values that it holds.
+    """A table of device RGB. Any reference values in it are not read.
 
     Full scale is `rgb_max`, else what the format says, else `default_rgb_max`.
     """
-    source = Source.read(Path(path))
-    if cxf.matches(source):
-        raise source.error(PRINTER_RGB)
-    table = _table(source)
+    table = _rgb_table(Path(path))
     rgb, scale = read_rgb(table, rgb_max, default_rgb_max)
-    samples = _with_lab(table.path, _samples_in(table))
-    if samples.lab is not None and looks_printed(rgb):
+    if looks_printed(rgb) and (reference_columns(table) or header_wavelengths(table.header)):
         raise table.error(PRINTER_RGB)
-    return replace(samples, rgb=rgb, rgb_max=scale)
+    values = [*rgb_columns(table), *reference_columns(table), *header_wavelengths(table.header)]
+    return replace(_named_rows(table, values), rgb=rgb, rgb_max=scale)
 
 
-def read_reference(path: Path | str) -> Samples:
-    """Spectra, Lab or XYZ from a table, an instrument file, or a folder of files named by sample."""
+def read_reference(path: Path | str, *, illuminant: str | None = None) -> Samples:
+    """Spectra, Lab or XYZ from a table, an instrument file, or a folder of files named by sample.
+
+    Lab and XYZ are converted to D50 and 2°. `illuminant`, such as `D65` or `D65/10`, says what they are for
+    where the file does not, or is wrong.
+    """
     path = Path(path)
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
         if not files:
             raise file_error(path, "the folder has no files.")
-        spectra, notes = zip(*map(read_spectrum_file, files), strict=True)
+        spectra, notes = zip(*(read_spectrum_file(file, one_condition=True) for file in files), strict=True)
         named = zip(files, spectra, strict=True)
         stacked = stack_spectra(
             [replace(one, ids=(file.stem,)) if len(one) == 1 else one for file, one in named]
         )
         return _with_lab(path, Samples(stacked.ids, spectra=stacked, notes=sum(notes, ())))
-    reference = _with_lab(path, _measurements(path, unit=None, one_condition=True))
+    source = Source.read(path)
+    reference = read_instrument_file(source, None, one_condition=True)
+    if reference is None:
+        table, conditions = split_conditions(_table(source))
+        reference = by_condition(path, _reference_in(table, illuminant), conditions, keep_one=True)
+    reference = _with_lab(path, reference)
     if reference.lab is None:
         raise file_error(
             path, "it has no spectra, Lab or XYZ. Name columns by wavelength in nm, L,a,b or X,Y,Z."
@@ -75,16 +86,18 @@ def read_pairs(
     rgb_max: float | None = None,
     *,
     default_rgb_max: float | None = None,
+    illuminant: str | None = None,
 ) -> Samples:
     """Samples with both RGB and reference values, from one file or two."""
     samples = read_samples(table, rgb_max, default_rgb_max=default_rgb_max)
     if reference is not None:
-        return join_samples(samples, read_reference(reference))
-    if samples.lab is None:
+        return join_samples(samples, read_reference(reference, illuminant=illuminant))
+    own = _with_lab(Path(table), _reference_in(_rgb_table(Path(table)), illuminant))
+    if own.lab is None:
         raise file_error(
             Path(table), "it has RGB but no spectra, Lab or XYZ. Give a reference file after it."
         )
-    return samples
+    return replace(own, rgb=samples.rgb, rgb_max=samples.rgb_max)
 
 
 def read_spectra(path: Path | str) -> Spectra:
@@ -92,9 +105,15 @@ def read_spectra(path: Path | str) -> Spectra:
     return read_spectrum_file(Path(path))[0]
 
 
-def read_spectrum_file(path: Path, unit: Unit | None = None) -> tuple[Spectra, tuple[str, ...]]:
+def read_spectrum_file(
+    path: Path, unit: Unit | None = None, *, one_condition: bool = False
+) -> tuple[Spectra, tuple[str, ...]]:
     """The file's spectra and the notes on them. `unit` applies where the file states none."""
-    samples = _measurements(path, unit, one_condition=False)
+    source = Source.read(path)
+    samples = read_instrument_file(source, unit, one_condition=one_condition)
+    if samples is None:
+        table, conditions = split_conditions(_table(source))
+        samples = by_condition(path, _spectra_in(table, unit), conditions, keep_one=one_condition)
     if samples.spectra is None:
         raise file_error(
             path, "it has no spectra. Put wavelengths in nm across the header or down the first column."
@@ -108,44 +127,49 @@ def _table(source: Source) -> Table:
     return read_cgats(source) if is_cgats(source) else read_delimited(source)
 
 
-def _measurements(path: Path, unit: Unit | None, *, one_condition: bool) -> Samples:
+def _rgb_table(path: Path) -> Table:
     source = Source.read(path)
-    from_instrument = read_instrument_file(source, unit, one_condition=one_condition)
-    return from_instrument or _samples_in(_table(source), unit)
+    if cxf.matches(source):
+        raise source.error(PRINTER_RGB)
+    return _table(source)
 
 
-def _samples_in(table: Table, unit: Unit | None = None) -> Samples:
-    """The table's ids and reference values."""
-    colour_columns = rgb_columns(table) + reference_columns(table)
-    spectra = spectra_across(table, unit)
-    if spectra is None and not colour_columns and (by_column := spectra_down(table, unit)):
-        return Samples(by_column.ids, spectra=by_column)
-    location = table.find("sample loc", "sample name")
+def _named_rows(table: Table, value_columns: Sequence[int]) -> Samples:
+    second_name = table.find("sample loc", "sample name")
+    if second_name is None and table.counts_rows:
+        second_name = 0
     return Samples(
-        spectra.ids if spectra else table.ids(colour_columns),
-        spectra=spectra,
-        lab=None if spectra and _covers_visible(spectra) else read_lab(table),
-        locations=None if location is None else table.text(location),
+        table.ids(value_columns),
+        locations=None if second_name is None else table.text(second_name),
         batch=table.keywords.get("SERIAL") or table.keywords.get("PROD_DATE"),
     )
+
+
+def _spectra_in(table: Table, unit: Unit | None = None) -> Samples:
+    """The table's ids, and its spectra if it has any."""
+    if spectra := spectra_across(table, unit):
+        return replace(_named_rows(table, list(header_wavelengths(table.header))), spectra=spectra)
+    colour_columns = rgb_columns(table) + reference_columns(table)
+    if not colour_columns and (spectra := spectra_down(table, unit)):
+        return Samples(spectra.ids, spectra=spectra)
+    return _named_rows(table, colour_columns)
+
+
+def _reference_in(table: Table, illuminant: str | None) -> Samples:
+    viewing = None if illuminant is None else Viewing.parse(illuminant)
+    samples = _spectra_in(table)
+    colours = None if samples.spectra and covers_visible(samples.spectra) else read_colours(table)
+    return with_colours(samples, None if colours is None else in_d50(colours, viewing))
 
 
 def _with_lab(path: Path, samples: Samples) -> Samples:
     if samples.spectra is None:
         return samples
     wavelengths = samples.spectra.wavelengths
-    if _covers_visible(samples.spectra):
+    if covers_visible(samples.spectra):
         return replace(samples, lab=imaging.spectra_to_lab(samples.spectra.values, wavelengths))
     shortfall = f"its spectra cover {wavelengths[0]:g}-{wavelengths[-1]:g} nm, but 400-700 nm is needed."
     if samples.lab is None:
         raise file_error(path, shortfall)
     note = f"{path}: {shortfall} Only its Lab colours are used."
     return replace(samples, spectra=None, notes=(*samples.notes, note))
-
-
-def _covers_visible(spectra: Spectra) -> bool:
-    try:
-        spectra.take([0]).resample()
-    except InputError:
-        return False
-    return True

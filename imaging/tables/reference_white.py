@@ -21,8 +21,7 @@ _GREY_CHROMA = 5.5
 """Of a patch scaled to half the light of white. D65 lies 14 from D50 on this scale."""
 _DARKEST_GREY_Y = 0.02
 _SCALE_STEPS, _SCALE_LIGHTNESS_RANGE, _SCALE_TOP_SHARE = 3, 30.0, 0.6
-_CLEAR_MAJORITY = 1.4
-"""In standard deviations of a fair split."""
+_MOST_BLUE_OVER_LIGHTEST = 1.07
 _HOW_TO_STATE = "Give the illuminant that its colours are for, such as D50, D65 or D65/10."
 
 
@@ -51,8 +50,9 @@ def in_d50(colours: StatedColours, given: Viewing | None) -> D50Colours:
         assert colours.xyz is not None
         viewing = given or _viewing_of_xyz(colours, colours.xyz)
         return _converted(colours.path, colours.xyz, viewing)
-    if _tinted_grey_scale(xyz := lab_to_xyz(colours.lab)):
-        # Another illuminant's XYZ was turned into Lab with the white of D50.
+    xyz = lab_to_xyz(colours.lab)
+    if _tinted_grey_scale(xyz) == _D65 and _greys(xyz, _D65)[xyz[:, 1].argmax()]:
+        # XYZ under D65 was turned into Lab with the white of D50.
         return _converted(colours.path, xyz, given or _viewing_of_xyz(colours, xyz))
     viewing = given or _implied_by_both(colours) or _only_stated(colours) or _D50
     if viewing == _D50:
@@ -110,8 +110,10 @@ def _viewing_of_xyz(colours: StatedColours, xyz: NDArray) -> Viewing:
     if tinted:
         raise unknown_white(colours.path, f"its grey patches look like {tinted.illuminant}, not D50.")
     for_d50, for_d65 = (int(_greys(xyz, viewing).sum()) for viewing in (_D50, _D65))
-    majority = (for_d50 - for_d65) / np.sqrt(max(for_d50 + for_d65, 1))
-    if majority < (0 if colours.format_means_d50 else _CLEAR_MAJORITY):
+    # Read as D50, light patches under D65 would reflect more blue than the lightest one reflects of anything.
+    has_excess_blue = xyz[:, 2].max() / D50_WHITE[2] > _MOST_BLUE_OVER_LIGHTEST * xyz[:, 1].max()
+    is_shown = _has_grey_scale(xyz, _D50) and for_d50 > for_d65 and not has_excess_blue
+    if not (is_shown or (colours.format_means_d50 and for_d50 + 1 >= for_d65)):
         raise unknown_white(
             colours.path,
             "it does not name the illuminant of its XYZ, and has too few grey patches to show it.",

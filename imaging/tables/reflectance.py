@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from imaging.errors import InputError
 from imaging.spectra import WAVELENGTHS, Spectra
 from imaging.tables.ids import list_ids
 from imaging.tables.source import file_error
@@ -22,25 +23,34 @@ _MAX_SPECULAR_FRACTION = 10.0
 """Iridescent samples reach this; it is believed only of a file that calls itself reflectance."""
 _MAX_TYPICAL_FRACTION = 1.3
 _MIN_TYPICAL_FRACTION = -0.02
-_STATE_THE_UNIT = (
-    "If they are reflectance, run `leaflab convert` on the file with --unit percent or fraction."
-)
+_MOST_OVERLAPS, _WIDEST_OVERLAP_SHARE = 3, 0.15
 
 _OTHER_QUANTITIES = {
-    "irradiance": r"irrad|radiance|[uµμm]?W ?/ ?c?m",
-    "absorbance": r"absorbance|absorption|optical density|epsilon|kubelka|log ?\(1/|\babs\b",
-    "raw counts": r"\bcounts\b|\bscope\b|\bintensity\b",
+    "radiance or irradiance": r"irrad|radiance|[uµμm]?W ?/ ?c?m|\b(rad|irr)\. ?\(",
+    "absorbance": r"absorbance|absorption|optical density|epsilon|kubelka|log ?\(1/|-log\b|\babs\b",
+    "raw counts": r"\bcounts\b|\bscope\b|\bintensity\b|norm\.? DN|\bDN ?(\(|$)|digital number",
     "emitted light": r"\bemission\b|\bemissive\b|\bambient\b",
 }
 
 
+def other_quantity(label: str) -> str | None:
+    """What this label, taken from a file, names if that is not reflectance."""
+    words = label.replace("_", " ")
+    return next(
+        (name for name, pattern in _OTHER_QUANTITIES.items() if re.search(pattern, words, re.I)), None
+    )
+
+
 def refuse_other_quantity(path: Path, label: str) -> None:
-    """Raise if this label, taken from the file, names something that is not reflectance."""
-    for quantity, pattern in _OTHER_QUANTITIES.items():
-        if re.search(pattern, label.replace("_", " "), re.IGNORECASE):
-            raise file_error(
-                path, f"it holds {quantity}, not reflectance. Export reflectance against a white standard."
-            )
+    if quantity := other_quantity(label):
+        raise file_error(
+            path, f"it holds {quantity}, not reflectance. Export reflectance against a white standard."
+        )
+
+
+def unknown_unit(path: Path, doubt: str) -> InputError:
+    advice = "If they are reflectance, convert the file first, and state its unit: percent or fraction."
+    return file_error(path, f"{doubt} {advice}", options=["unit"])
 
 
 def percent_from_counts(sample: NDArray, dark: NDArray, white: NDArray) -> NDArray[np.float64]:
@@ -57,7 +67,9 @@ def as_reflectance(
     """
     if not (np.isfinite(values).all() and np.isfinite(wavelengths).all()):
         raise file_error(path, "some of its values are not numbers. Export it again.")
-    if len(wavelengths) < 2 or wavelengths.min() < SHORTEST_NM or wavelengths.max() > LONGEST_NM:
+    # A detector's first pixels may lie where no light reaches.
+    inside = (wavelengths >= SHORTEST_NM) & (wavelengths <= LONGEST_NM)
+    if inside.sum() < max(2, len(wavelengths) / 2):
         raise file_error(
             path, f"it needs two or more wavelengths in nm, from {SHORTEST_NM:g} to {LONGEST_NM:g}."
         )
@@ -65,7 +77,8 @@ def as_reflectance(
         raise file_error(
             path, f"it is over the limit of {MAX_WAVELENGTHS:,} wavelengths. Export it at a coarser step."
         )
-    order = np.argsort(wavelengths)
+    kept = np.flatnonzero(inside & _outside_overlaps(wavelengths))
+    order = kept[np.argsort(wavelengths[kept])]
     wavelengths, values = wavelengths[order].astype(np.float64), values[:, order].astype(np.float64)
     if len(repeats := wavelengths[1:][np.diff(wavelengths) == 0]):
         raise file_error(path, f"it gives {repeats[0]:g} nm twice. Keep one of them.")
@@ -85,11 +98,34 @@ def as_reflectance(
     return Spectra(tuple(ids), wavelengths, values / divisor)
 
 
+def covers_visible(spectra: Spectra) -> bool:
+    try:
+        spectra.take([0]).resample()
+    except InputError:
+        return False
+    return True
+
+
+def _outside_overlaps(wavelengths: NDArray) -> NDArray[np.bool_]:
+    """Where the ranges of two detectors overlap, each keeps its half. Mixed, they would make a sawtooth."""
+    kept, backwards = np.ones(len(wavelengths), bool), -np.diff(wavelengths)
+    joins = np.flatnonzero(backwards > 0) + 1
+    if len(joins) > _MOST_OVERLAPS or backwards.max() > _WIDEST_OVERLAP_SHARE * np.ptp(wavelengths):
+        return kept
+    for join in joins:
+        before, after = wavelengths[:join], wavelengths[join:]
+        # One row out of order is no overlap: there the two parts do not share a stretch.
+        if min(np.sum(before >= after[0]), np.sum(after <= before[-1])) > 1:
+            middle = (before[-1] + after[0]) / 2
+            kept &= np.concatenate([before <= middle, after > middle])
+    return kept
+
+
 def _evident_unit(path: Path, ids: Sequence[str], values: NDArray, peaks: NDArray) -> Unit:
     above = peaks > MAX_FRACTION
     if not above.any():
         if np.median(values) > _MAX_TYPICAL_FRACTION:
-            raise file_error(path, f"its values could be percent or fractions. {_STATE_THE_UNIT}")
+            raise unknown_unit(path, "its values could be percent or fractions.")
         return "fraction"
     # The blackest patches of a chart stay under 1 %, but they are few.
     if np.mean(peaks <= 1) > 1 / 3:

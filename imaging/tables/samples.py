@@ -14,6 +14,7 @@ from imaging.errors import InputError
 from imaging.spectra import Spectra
 from imaging.tables.colour_columns import PRINTER_RGB, looks_printed
 from imaging.tables.ids import id_key, list_ids
+from imaging.tables.reference_white import D50Colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Samples:
     rgb_max: float | None = None
     """What full scale was in the file."""
     locations: tuple[str, ...] | None = None
-    """Second names, such as the A1 that a CGATS file gives beside a running number."""
+    """Second names, such as the A1 that a CGATS file gives beside a running number, or a row number."""
     batch: str | None = None
     """The serial number or production date that a chart's reference states."""
     notes: tuple[str, ...] = ()
@@ -49,6 +50,13 @@ class Samples:
             lab=None if self.lab is None else self.lab[chosen],
             locations=self.locations and tuple(self.locations[row] for row in chosen),
         )
+
+
+def with_colours(samples: Samples, colours: D50Colours | None) -> Samples:
+    if colours is None:
+        return samples
+    notes = samples.notes + colours.notes
+    return replace(samples, lab=colours.lab, reference_de00=colours.conversion_de00, notes=notes)
 
 
 def join_samples(samples: Samples, reference: Samples) -> Samples:

@@ -1,6 +1,7 @@
 """The bytes of a table or instrument file, within the stated limits."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -39,8 +40,9 @@ class Source:
 
     @cached_property
     def text(self) -> str:
+        """From UTF-8, or from the UTF-16 that Excel calls "Unicode text"."""
         # Instruments write comments in any encoding. `Table.text` refuses a damaged cell that matters.
-        return self.content.decode("utf-8-sig", errors="replace")
+        return self.content.decode(json.detect_encoding(self.content), errors="replace")
 
     @cached_property
     def lines(self) -> list[str]:

@@ -84,7 +84,7 @@ def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
 
 
 def _without_readings(table: Table, columns: list[int]) -> list[int]:
-    """Beside one column that is called reflectance, the counts or radiances that it came from are not samples."""
+    """Beside a column called reflectance, the counts or radiances that it came from are not samples."""
     results = [column for column in columns if says_reflectance(table.header[column])]
     if not results:
         return columns
@@ -153,6 +153,8 @@ def _sample_column(table: Table, axis: int) -> int | None:
     wavelengths = len({row[axis] for row in table.rows})
     is_repeated = wavelengths <= 0.75 * len(table)
     named = [column for name in ID_NAMES for column in table.find_all(name)]
+    if not is_repeated and is_number(table.rows[0][table.find("sample") or axis]):
+        named = [column for column in named if column != table.find("sample")]  # an instrument's reading
     for column in [*named, *range(len(table.header))] if is_repeated else named:
         samples = {row[column] for row in table.rows}
         if column != axis and 5 * len(samples) <= len(table) and (len(samples) > 1) == is_repeated:

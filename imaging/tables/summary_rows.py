@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from imaging.tables.ids import name_key
 from imaging.tables.numbers import is_number, parse_number
 
-Statistic = Callable[[NDArray], float]
+Statistic = Callable[..., Any]
 
 _SPREADS: tuple[Statistic, ...] = (np.std, partial(np.std, ddof=1))
 _STATISTICS: dict[str, tuple[Statistic, ...]] = {
@@ -24,7 +24,7 @@ _COLUMNS_COMPARED = 8
 
 
 def count_summary_rows(rows: Sequence[Sequence[str]], numeric: Sequence[int]) -> int:
-    """How many of the last rows summarise the others. A sample may be called "Average", so the numbers decide."""
+    """How many closing rows summarise the others. "Average" may be a sample, so the numbers decide."""
     samples = len(rows)
     while samples > 1 and _statistics(rows[samples - 1]):
         samples -= 1
@@ -44,7 +44,9 @@ def _statistics(row: Sequence[str]) -> tuple[Statistic, ...]:
 
 def _summarises(row: Sequence[str], samples: Sequence[Sequence[str]], columns: Sequence[int]) -> bool:
     if not all(column < len(row) and is_number(row[column]) for column in columns):
-        return True  # no sample lacks values
+        return True  # a sample has numbers wherever the others do
+    if not is_number(row[0]) and all(is_number(sample[0]) for sample in samples):
+        return True
     agreeing = sum(any(_agrees(row, samples, column, mark) for mark in ".,") for column in columns)
     return 2 * agreeing > len(columns)
 
@@ -54,6 +56,8 @@ def _agrees(row: Sequence[str], samples: Sequence[Sequence[str]], column: int, m
     if len(values) < 2 or not np.isfinite(values).all():
         return False
     stated, rounding = parse_number(row[column], mark), 10.0 ** -len(row[column].partition(mark)[2])
+    if np.sum in _statistics(row) and stated > values.max():
+        return True  # a total may be stale
     return any(
         np.isclose(statistic(values), stated, rtol=1e-3, atol=rounding) for statistic in _statistics(row)
     )

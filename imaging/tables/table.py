@@ -1,8 +1,9 @@
 """A table of text cells, whichever kind of file held it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +27,9 @@ ID_NAMES = (
     "patch",
     "chip",
     "name",
+    "data name",  # Konica Minolta
 )
+_COUNTER_NAME = re.compile(r"|unnamed0|index|x1?|row|(data)?(no|nr|number)|n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,8 @@ class Table:
     """A CGATS file's first word, such as CTI3."""
     usual_mark: str | None = None
     """The decimal mark that the file's delimiter implies."""
+    row_above: Sequence[str] = ()
+    """The cells of the line above the header."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -61,26 +66,59 @@ class Table:
         wanted = name_key(name)
         return [column for column, key in enumerate(self._keys) if key == wanted]
 
+    def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            header=tuple(self.header[column] for column in columns),
+            rows=[[self.rows[row][column] for column in columns] for row in rows],
+            line_numbers=[self.line_numbers[row] for row in rows],
+        )
+
+    def name(self, column: int) -> str:
+        """A column's name, for use as an id."""
+        return self._as_text(self.header[column], None)
+
     def text(self, column: int) -> tuple[str, ...]:
-        cells = [row[column] for row in self.rows]
-        for row, cell in enumerate(cells):
-            if "\ufffd" in cell:
-                raise self.error(f"'{cell}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.", row)
+        return tuple(self._as_text(cells[column], row) for row, cells in enumerate(self.rows))
+
+    def _as_text(self, cell: str, row: int | None) -> str:
+        if "\ufffd" in cell:
+            raise self.error(f"'{cell}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.", row)
         # Undo the apostrophe with which `write_csv` keeps text from becoming a formula.
-        return tuple(cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell for cell in cells)
+        return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
 
     def ids(self, value_columns: Sequence[int] = ()) -> tuple[str, ...]:
-        """The id column, else the first column unless it is among `value_columns`, else row numbers."""
+        """The cells of `id_column`, or else row numbers. Rows from `measure` are named by image and leaf."""
         image, leaf = self.find("image"), self.find("leaf")
         if self.find("id") is None and image is not None and leaf is not None:
             return tuple(map(":".join, zip(self.text(image), self.text(leaf), strict=True)))
-        column = self.find(*ID_NAMES)
-        if column is None and 0 in value_columns:
+        column = self.id_column(value_columns)
+        if column is None:
             return tuple(str(row + 1) for row in range(len(self)))
-        ids = self.text(column or 0)
+        ids = self.text(column)
         if "" in ids:
             raise self.error("the row has no id. Give it one, or delete the row.", ids.index(""))
         return ids
+
+    def id_column(self, value_columns: Sequence[int] = ()) -> int | None:
+        """One named as an id, else a column of names in place of a row counter, else the first column."""
+        if (named := self.find(*ID_NAMES)) is not None:
+            return named
+        first = None if 0 in value_columns else 0
+        if first is not None and not self.counts_rows:
+            return first
+        samples = len(self) if first is None else len({row[0] for row in self.rows})
+        for column, key in enumerate(self._keys):
+            if key.endswith(("name", "label")):
+                names = {row[column] for row in self.rows}
+                if len(names) >= samples and not any(map(is_missing, names)):
+                    return column
+        return first
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether the first column is only the row numbers that a program adds."""
+        return bool(_COUNTER_NAME.fullmatch(self._keys[0])) and all(row[0].isdigit() for row in self.rows)
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """These columns as a (rows, columns) array. A cell that is not a number is refused."""

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from imaging.tables.ids import name_key
 from imaging.tables.numbers import parse_number
 
 SHORTEST_NM, LONGEST_NM = 150.0, 3000.0
+
+_WAVELENGTH_NAME = re.compile(r"(wave(length)?s?(nm)?|wl(nm)?|wvl|nanomet(er|re)s|lambda|λ)\d?\d?|w|nm")
 
 # 550, 550.5 nm, nm550, R550, X550, SPEC_550, SPECTRAL_NM550, Reflectance 550 nm (%)
 _WAVELENGTH = re.compile(
@@ -13,6 +16,11 @@ _WAVELENGTH = re.compile(
     r"(\d{1,9}(?:[.,]\d+)?(?:e\+?\d+)?)[ _]?(?:nm)? ?(?:[(\[].*[)\]]|%)?",
     re.IGNORECASE,
 )
+
+
+def names_wavelength(name: str) -> bool:
+    """Whether a column of this name holds wavelengths. Programs number repeated names."""
+    return _WAVELENGTH_NAME.fullmatch(name_key(name)) is not None
 
 
 def header_wavelengths(header: Sequence[str]) -> dict[int, float]:

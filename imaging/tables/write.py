@@ -57,7 +57,11 @@ def write_ti3(
 ) -> None:
     """An input device's measurements for ArgyllCMS, from RGB of 0 to 1."""
     fields = ["SAMPLE_ID", "RGB_R", "RGB_G", "RGB_B", "XYZ_X", "XYZ_Y", "XYZ_Z"]
-    keywords: dict[str, object] = {"DEVICE_CLASS": "INPUT", "COLOR_REP": "XYZ_RGB"}
+    keywords: dict[str, object] = {
+        "DEVICE_CLASS": "INPUT",
+        "COLOR_REP": "XYZ_RGB",
+        "ILLUMINATION_NAME": "D50",
+    }
     blocks = [rgb, imaging.lab_to_xyz(lab)]
     if spectra is not None:
         even = spectra.resample()

@@ -1,6 +1,6 @@
 """Spectrometers' own file formats, told apart by their content."""
 
-from imaging.tables.instruments import cxf, jcamp, ocean_text, procspec, spc
+from imaging.tables.instruments import asd, avantes, cxf, field_text, jcamp, ocean_text, procspec, spc
 from imaging.tables.reflectance import Unit
 from imaging.tables.samples import Samples
 from imaging.tables.source import Source
@@ -12,8 +12,12 @@ def read_instrument_file(source: Source, unit: Unit | None, *, one_condition: bo
         return procspec.read(source)
     if spc.matches(source):
         return spc.read(source, unit)
+    if asd.matches(source):
+        return asd.read(source)
+    if avantes.matches(source):
+        return avantes.read(source)
     if cxf.matches(source):
         return cxf.read(source, one_condition=one_condition)
     if jcamp.matches(source):
         return jcamp.read(source, unit)
-    return ocean_text.read(source, unit)
+    return field_text.read(source) or ocean_text.read(source, unit)

@@ -6,15 +6,16 @@ from xml.etree.ElementTree import Element, fromstring
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging.tables.reflectance import as_reflectance
-from imaging.tables.samples import Samples
+from imaging.tables.conditions import by_condition
+from imaging.tables.reference_white import D50Colours, StatedColours, in_d50
+from imaging.tables.reflectance import as_reflectance, covers_visible
+from imaging.tables.samples import Samples, with_colours
 from imaging.tables.source import Source
+from imaging.viewing import Viewing
 
 _SPECTRUM = ".//{*}ReflectanceSpectrum"
 _LAB = ".//{*}ColorCIELab"
 _MAX_TAGS = 2_000_000
-_WITHOUT_UV = "M2"
-"""The measurement condition nearest to a scanner's lamp."""
 
 
 def matches(source: Source) -> bool:
@@ -23,7 +24,7 @@ def matches(source: Source) -> bool:
 
 def read(source: Source, *, one_condition: bool) -> Samples:
     """With several measurement conditions (M0, M1, M2), keep one or add the condition to each id."""
-    if b"<!DOCTYPE" in source.content:
+    if "<!DOCTYPE" in source.text:
         raise source.error("it has a DOCTYPE, which CxF does not allow. Export it again.")
     if source.content.count(b"<") > _MAX_TAGS:
         raise source.error(f"it is over the limit of {_MAX_TAGS:,} XML tags. Split it.")
@@ -32,11 +33,11 @@ def read(source: Source, *, one_condition: bool) -> Samples:
         specifications = {item.get("Id"): item for item in root.iterfind(".//{*}ColorSpecification")}
         measured = _measured(root, _SPECTRUM)
         coloured = _measured(root, _LAB)
-        lab = _d50_lab(coloured, specifications)
+        lab = _colours(source, coloured, specifications)
         if not measured:
             if lab is None:
-                raise source.error("it has no CxF3 spectra, nor Lab colours for D50 and the 2° observer.")
-            return Samples(tuple(_sample_id(item) for item, _ in coloured), lab=lab)
+                raise source.error("it has no CxF3 spectra, nor Lab colours for one CIE illuminant.")
+            return with_colours(Samples(tuple(_sample_id(item) for item, _ in coloured)), lab)
         if [item for item, _ in coloured] != [item for item, _ in measured]:
             lab = None
         conditions = [_condition(item, spectrum) for item, spectrum in measured]
@@ -46,31 +47,33 @@ def read(source: Source, *, one_condition: bool) -> Samples:
             raise source.error("its spectra have different wavelengths. Export them separately.")
         values = np.array([(spectrum.text or "").split() for _, spectrum in measured], dtype=np.float64)
 
-    has_several = len(set(conditions)) > 1
-    if has_several and not one_condition:
-        ids = [f"{name} {condition}" for name, condition in zip(ids, conditions, strict=True)]
     spectra = as_reflectance(source.path, ids, grid, values, None)
-    if not (has_several and one_condition):
-        return Samples(spectra.ids, spectra=spectra, lab=lab)
-    chosen = _WITHOUT_UV if _WITHOUT_UV in conditions else conditions[0]
-    note = f"{source.path} has several measurement conditions; {chosen} is used."
-    return Samples(spectra.ids, spectra=spectra, lab=lab, notes=(note,)).take(np.array(conditions) == chosen)
+    samples = with_colours(Samples(spectra.ids, spectra=spectra), None if covers_visible(spectra) else lab)
+    return by_condition(source.path, samples, conditions, keep_one=one_condition)
 
 
 def _measured(root: Element, kind: str) -> list[tuple[Element, Element]]:
     return [(item, value) for item in root.iterfind(".//{*}Object") for value in item.iterfind(kind)]
 
 
-def _d50_lab(
-    measured: list[tuple[Element, Element]], specifications: dict[str | None, Element]
-) -> NDArray | None:
-    for _, colour in measured:
-        specification = specifications[colour.get("ColorSpecification")]
-        illuminant = specification.findtext(".//{*}Illuminant", "D50")
-        if (illuminant, specification.findtext(".//{*}Observer", "2_Degree")) != ("D50", "2_Degree"):
-            return None
+def _colours(
+    source: Source, measured: list[tuple[Element, Element]], specifications: dict[str | None, Element]
+) -> D50Colours | None:
+    """None if there is no Lab, or it is for several viewings or for a custom one."""
+    stated = {
+        (
+            specification.findtext(".//{*}Illuminant", "D50"),
+            specification.findtext(".//{*}Observer", "2_Degree"),
+        )
+        for specification in (specifications[colour.get("ColorSpecification")] for _, colour in measured)
+    }
+    try:
+        ((illuminant, observer),) = stated
+        viewing = Viewing.parse(f"{illuminant}/{observer.removesuffix('_Degree')}")
+    except ValueError:
+        return None
     lab = [[float(colour.findtext("{*}" + axis, "")) for axis in "LAB"] for _, colour in measured]
-    return np.asarray_chkfinite(lab) if lab else None
+    return in_d50(StatedColours(source.path, np.asarray_chkfinite(lab), None, {viewing}), viewing)
 
 
 def _sample_id(item: Element) -> str:

@@ -41,8 +41,7 @@ def _read_sed(source: Source, header: str, start: int) -> Samples:
     table = read_delimited(source, start)
     axis = table.find("wvl") or 0
     results = [column for column, name in enumerate(table.header) if says_reflectance(name)]
-    # With no white reading of its own, the program still divides by the last one that it had.
-    if not results or re.search(r"^Measurement:\W*DIRECT_ENERGY", header, re.MULTILINE):
+    if not results:
         refuse_other_quantity(source.path, f"{' '.join(table.header)} counts")
     if (stated := re.search(r"^Channels:\W*(\d{1,9})", header, re.MULTILINE)) and len(table) < int(stated[1]):
         raise source.error(f"it has {len(table)} of its {stated[1]} points, so it is incomplete.")

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from imaging.tables.delimited import read_delimited
-from imaging.tables.reflectance import MAX_FRACTION, Unit, refuse_other_quantity
+from imaging.tables.reflectance import MAX_FRACTION, Unit, refuse_other_quantity, unknown_unit
 from imaging.tables.samples import Samples
 from imaging.tables.source import Source
-from imaging.tables.spectra_tables import spectra_down
+from imaging.tables.spectra_columns import spectra_down
 
 _MARKER = ">>>>>"
 # The second form is for translated headers: a dark reading that is present, then a reference that is not.
@@ -44,8 +44,5 @@ def read(source: Source, unit: Unit | None) -> Samples | None:
         and 100 * middle.max() < MAX_FRACTION
         and not re.search("refl|transm", header + source.path.name, re.I)
     ):
-        raise source.error(
-            "its values are so small that they may be absorbance. If they are reflectance, "
-            "run `leaflab convert` on the file with --unit percent."
-        )
+        raise unknown_unit(source.path, "its values are so small that they may be absorbance.")
     return Samples(spectra.ids, spectra=spectra)

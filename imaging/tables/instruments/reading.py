@@ -9,12 +9,18 @@ from imaging.tables.source import Source
 
 
 def named_after_file(
-    source: Source, wavelengths: NDArray, values: NDArray, unit: Unit | None, *, saturated: bool = False
+    source: Source,
+    wavelengths: NDArray,
+    values: NDArray,
+    unit: Unit | None,
+    *,
+    saturated: bool = False,
+    label: str = "",
 ) -> Samples:
     """One spectrum, or several that are numbered."""
     values = np.atleast_2d(values)
     stem = source.path.stem
     ids = [stem] if len(values) == 1 else [f"{stem} {number + 1}" for number in range(len(values))]
-    spectra = as_reflectance(source.path, ids, wavelengths, values, unit)
+    spectra = as_reflectance(source.path, ids, wavelengths, values, unit, label)
     notes = (f"{source.path}: the detector was saturated, so part of this spectrum is wrong.",)
     return Samples(spectra.ids, spectra=spectra, notes=notes if saturated else ())

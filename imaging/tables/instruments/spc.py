@@ -14,7 +14,7 @@ _VERSIONS = (b"K", b"L", b"M")
 _X_TYPE, _Y_TYPE = 28, 29  # offsets in the header
 _NANOMETRES = 3
 _PERCENT = 11
-_RATIO_TYPES = (_PERCENT, 128, 129)  # percent, transmission, reflectance
+_TRANSMISSION, _REFLECTANCE = 128, 129
 _ABSORBANCE_TYPES = (2, 3, 10)  # absorbance, Kubelka-Munk, log(1/R)
 
 
@@ -36,9 +36,10 @@ def read(source: Source, unit: Unit | None) -> Samples:
     if source.content[_X_TYPE] != _NANOMETRES:
         raise source.error("its x axis is not in nanometres. Export it with wavelengths in nm.")
     quantity = source.content[_Y_TYPE]
-    if quantity not in _RATIO_TYPES:
+    if quantity not in (_PERCENT, _TRANSMISSION, _REFLECTANCE):
         refuse_other_quantity(source.path, "absorbance" if quantity in _ABSORBANCE_TYPES else "counts")
     if quantity == _PERCENT or b"Ocean Optics" in source.content:
         unit = "percent"
     saturated = b"Detector saturated: yes" in source.content
-    return named_after_file(source, wavelengths.round(4), values, unit, saturated=saturated)
+    label = "reflectance" if quantity == _REFLECTANCE else ""
+    return named_after_file(source, wavelengths.round(4), values, unit, saturated=saturated, label=label)

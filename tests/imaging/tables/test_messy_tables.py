@@ -49,6 +49,7 @@ FORMS = {
     "decimal commas in quotes": lambda rows: text(quoted(rows)).replace(".", ","),
     "decimal commas with tabs": lambda rows: text(rows, "\t").replace(".", ","),
     "byte-order mark": lambda rows: "\ufeff" + text(rows),
+    "Unicode text": lambda rows: text(rows, "\t", "\r\n").encode("utf-16"),
     "CRLF": lambda rows: text(rows, end="\r\n"),
     "CR": lambda rows: text(rows, end="\r"),
     "lower case": lambda rows: text(rows).lower(),
@@ -155,16 +156,17 @@ def test_spaces_in_ids_do_not_split_them(write, delimiter):
 
 
 def test_b_of_rgb_and_b_of_lab_are_kept_apart(write):
-    samples = read_samples(write("ID,L*,A*,B*,R,G,B\nx,50,-3,20,10,20,30\n"), 100)
+    samples = read_pairs(write("ID,L*,A*,B*,R,G,B\nx,50,-3,20,10,20,30\n"), rgb_max=100)
     assert (samples.rgb.tolist(), samples.lab.tolist()) == ([[0.1, 0.2, 0.3]], [[50, -3, 20]])
-    assert read_samples(write("id,R,G,B,L,a\nx,10,20,30,50,-3\n"), 100).lab is None
+    with pytest.raises(InputError, match="no spectra, Lab or XYZ"):
+        read_pairs(write("id,R,G,B,L,a\nx,10,20,30,50,-3\n"), rgb_max=100)
 
 
 @pytest.mark.parametrize("white_y", [1, 100])
 def test_xyz_on_either_scale(write, white_y):
     lab = np.array([[80.0, 10, -5], [30, -20, 15]])
     file = write(text(labelled(["id", "X", "Y", "Z"], "ab", white_y * lab_to_xyz(lab))))
-    np.testing.assert_allclose(read_reference(file).lab, lab, atol=1e-3)
+    np.testing.assert_allclose(read_reference(file, illuminant="D50").lab, lab, atol=1e-3)
 
 
 def test_thousands_are_read_where_the_table_shows_its_decimal_mark(write):
@@ -189,12 +191,12 @@ PRIMARIES = labelled(["id", "R", "G", "B"], IDS[:8], 255 * np.array(list(np.ndin
 REFUSED_TABLES = [
     ("", 255, "is empty"),
     ("id,R,G,B\n", 255, "no rows"),
-    (text(RGB_ROWS).encode("utf-16"), 255, "UTF-8"),
+    (text(RGB_ROWS).encode("cp037"), 255, "encoding"),
     ("id,R,G,B\nblé,1,2,30\n".encode("latin-1"), 255, "line 2.*not UTF-8"),
     (text(RGB_ROWS[1:]), 255, "no R, G and B"),
-    (text(RGB_ROWS), None, "--rgb-max"),
+    (text(RGB_ROWS), None, "what RGB value is full scale"),
     (text(RGB_ROWS), 100, "outside the RGB scale"),
-    (text(RGB_ROWS), 65535, "full scale is hardly"),
+    (text(RGB_ROWS), 65535, "too dark for a full scale"),
     (
         "id;R;G;B\na;12.345;900;3.456\nb;2.345;40.100;3.456\nc;9.345;1.900;3.456\n",
         65535,
@@ -237,8 +239,7 @@ REFUSED_REFERENCES = [
     (text(labelled(["nm", "Absorbance"], NM, VALUES[:1].T)), "absorbance"),
     ("Spectral irradiance\n" + text(REFERENCES["down"]), "irradiance"),
     (cgats(CGATS_SPECTRA, 'MEAS_TYPE "EMISSION"'), "emitted light"),
-    (cgats(CGATS_GREY, 'ILLUMINATION_NAME "D65"'), "D65"),
-    (cgats(CGATS_GREY, 'ILLUMINANT_WHITE_POINT_XYZ "0.9505 1.0 1.089"'), "a white of 0.9505"),
+    (cgats(CGATS_GREY, 'ILLUMINANT_WHITE_POINT_XYZ "0.91 1.0 1.089"'), "no CIE illuminant"),
     ("id,L,a,b\nA1,500,0,0\n", "no surface"),
 ]
 

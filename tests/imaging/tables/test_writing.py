@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imaging import WAVELENGTHS, Spectra, spectra_to_lab
-from imaging.tables import read_samples, read_spectra, write_csv, write_spectra, write_ti3
+from imaging.tables import read_pairs, read_spectra, write_csv, write_spectra, write_ti3
 
 NAMES = st.text('aé葉1 ,;"=+-@#', min_size=1, max_size=8).filter(lambda name: name == name.strip())
 
@@ -33,7 +33,7 @@ def test_ti3_survives_a_round_trip(tmp_path):
     rgb, lab = rng.uniform(0, 1, (3, 3)), spectra_to_lab(spectra.values)
     for with_spectra in (spectra, None):
         write_ti3(tmp_path / "chips.ti3", spectra.ids, rgb, lab, with_spectra)
-        read = read_samples(tmp_path / "chips.ti3")
+        read = read_pairs(tmp_path / "chips.ti3")
         assert read.ids == spectra.ids
         np.testing.assert_allclose(read.rgb, rgb, atol=1e-7)
         np.testing.assert_allclose(read.lab, lab, atol=1e-4)

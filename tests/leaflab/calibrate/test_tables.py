@@ -102,7 +102,7 @@ def test_prediction_flags_and_scale(cal, tmp_path):
         "clipped",
     ]
     table.write_text("id,R,G,B\ngrey,0.5,0.5,0.5\n")
-    with pytest.raises(InputError, match="--rgb-max"):
+    with pytest.raises(InputError, match="ull scale"):
         predict_table(cal, table, out)
 
 
