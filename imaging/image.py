@@ -68,7 +68,7 @@ class Origin:
     is_photo: bool = False
     tagged_dpi: float | None = None
     """The file's resolution tag, whether or not it can be believed."""
-    colour_doubt: str | None = None
+    colour_doubt: str | None = field(default=None, compare=False)
     """The flag for uncalibrated colours, where the tone curve had to be judged from the pixels."""
 
 
