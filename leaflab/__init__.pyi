@@ -11,4 +11,6 @@ from .workflows.measure import MeasureSettings as MeasureSettings
 from .workflows.measure import Sheet as Sheet
 from .workflows.measure import measure as measure
 from .workflows.measure import measure_sheet as measure_sheet
+from .workflows.samples import print_labels as print_labels
 from .workflows.segmenting.segment import segment_images as segment_images
+from .workflows.summary import summarise as summarise

@@ -1,6 +1,7 @@
 """From the files and folders that a user names to images with names of their own."""
 
 import os
+import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,7 @@ ImagePaths = FilePath | Iterable[FilePath]
 """One file or folder, or several."""
 
 _MOST_STEM_BYTES = 200
-_RESULT_FOLDERS = ("masks", "rectified")
+_RESULT_FOLDERS = ("masks", "rectified", "labels")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +32,23 @@ class ImageInput:
         return imaging.read_image(self.path, self.page)
 
 
-def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> list[ImageInput]:
-    """Each file, and each image under each folder, once; each page of a TIFF is an image.
+class Inputs(list[ImageInput]):
+    """The images, with a count by extension of the other files that lay among them."""
+
+    def __init__(self, passed_over: Counter[str]) -> None:
+        self.passed_over = passed_over
+
+    @property
+    def notes(self) -> list[str]:
+        if not (count := self.passed_over.total()):
+            return []
+        kinds = ", ".join(f"{number} {kind}" for kind, number in self.passed_over.most_common())
+        files = "1 file that is not an image" if count == 1 else f"{count} files that are not images"
+        return [f"Passed over {files}: {textwrap.shorten(kinds, 200, placeholder=' and others')}."]
+
+
+def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> Inputs:
+    """Each file, and each image under each folder, once; each page of a TIFF or PDF is an image.
 
     A missing file among others is kept, so that it is reported. `skip` is the output folder.
     """
@@ -41,18 +57,24 @@ def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> list[Image
     if named and not any(path.exists() for path in named):
         raise InputError(f"{named[0]}: There is no such file or folder. Check the name.")
     skipped = skip and skip.resolve()
+    others: set[Path] = set()
     found_in = {
-        file: path.parent if file == path else path for path in named for file in _files(path, skipped)
+        file: path.parent if file == path else path
+        for path in named
+        for file in _files(path, skipped, others)
     }
+    inputs = Inputs(
+        Counter(file.suffix.lower() or "with no extension" for file in sorted(others - found_in.keys()))
+    )
     files = list(found_in)
     if not files:
         where = ", ".join(map(str, named)) or "an empty list"
-        raise InputError(f"There are no images in {where}. leaflab reads TIFF, PNG, JPEG, HEIC and RAW.")
+        advice = "leaflab reads TIFF, PNG, JPEG, HEIC, RAW and scanned PDF."
+        raise InputError(" ".join([f"There are no images in {where}.", *inputs.notes, advice]))
 
     names = _names(found_in)
     stem_counts = Counter(_folded(file.stem) for file in files)
     taken = {stem for stem, count in stem_counts.items() if count == 1}
-    inputs = []
     for file, name in zip(files, names, strict=True):
         shared = stem_counts[_folded(file.stem)] > 1
         stem = _claim(name.replace("/", "__").replace(".", "_"), taken) if shared else file.stem
@@ -65,7 +87,8 @@ def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> list[Image
     return inputs
 
 
-def _files(path: Path, skipped: Path | None) -> Iterator[Path]:
+def _files(path: Path, skipped: Path | None, others: set[Path]) -> Iterator[Path]:
+    """The images. Other files are added to `others`."""
     if not path.is_dir():
         yield path
         return
@@ -75,12 +98,14 @@ def _files(path: Path, skipped: Path | None) -> Iterator[Path]:
         if not entry.is_dir():
             if (entry.is_file() or not entry.exists()) and imaging.looks_like_image(entry):
                 yield entry
+            elif entry.name not in ("Thumbs.db", "desktop.ini"):
+                others.add(entry)
             continue
         real = entry.resolve()
         is_loop = entry.is_symlink() and any(real == above.resolve() for above in entry.parents)
         holds_results = real == skipped or (entry.name in _RESULT_FOLDERS and (path / LEDGER).exists())
         if not is_loop and not holds_results:
-            yield from _files(entry, skipped)
+            yield from _files(entry, skipped, others)
 
 
 def _names(found_in: dict[Path, Path]) -> list[str]:

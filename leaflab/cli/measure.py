@@ -14,6 +14,8 @@ from leaflab.cli.options import (
     FolderOut,
     Images,
     Jobs,
+    Petiole,
+    SampleTable,
 )
 
 
@@ -55,13 +57,22 @@ def measure(
     lesion_method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Find lesions with a method of `segment`.")
     ] = None,
+    sample_from: Annotated[
+        str | None,
+        typer.Option(
+            metavar="name|folder|barcode|REGEX",
+            help="Where a sample's ID is. In a regular expression, it is the first group. [default: name]",
+        ),
+    ] = None,
+    samples: SampleTable = None,
+    petiole: Petiole = None,
     report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
     """Measure leaves: size, shape, colour, spectrum and species.
 
-    Writes leaves.csv, spectra.csv, masks and report.html. Running it again measures only what changed.
+    Writes leaves.csv, samples.csv, spectra.csv, masks and report.html. A rerun measures only what changed.
 
     Example: leaflab measure scans/ -o results --calibration scanner.cal --library flora.lib
     """
@@ -73,14 +84,20 @@ def measure(
             card_mm=card, all_objects=all_objects, method=method, masks=masks, backing=backing, traits=traits,
             ends=ends, lesion_method=lesion_method,
             report=report, jobs=jobs, cluster=cluster, progress=advance,
+            sample_from=sample_from, samples=samples, petiole=petiole or "include",
         )  # fmt: skip
     reused = f" ({result.reused} unchanged since the last run)" if result.reused else ""
-    say(f"Leaves: {result.leaves}. Images: {result.sheets}{reused}. Table: {out / 'leaves.csv'}")
+    if result.samples is not None:
+        say(f"Leaves: {result.leaves}. Images: {result.sheets}{reused}. Table: {out / 'leaves.csv'}")
+        if sample_from or samples:
+            say(f"Samples: {len(result.samples)}. Table: {out / 'samples.csv'}")
     if result.resolutions:
         tags = ", ".join(f"{tag} dpi ({count})" for tag, count in result.resolutions.most_common())
         say(f"  Scale from the files' resolution tags: {tags}. If one is wrong, give --dpi.")
     for flag, count in result.flags.most_common():
         say(f"  {flag}, in {count} of {result.sheets}: {explain_flag(flag)}")
+    for note in result.notes:
+        say(note)
     if result.report:
         say(f"Check the outlines in {out / 'report.html'}")
     finish_batch(result.failures)

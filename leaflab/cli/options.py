@@ -13,6 +13,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use. [default: all cores]")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 Dpi = Annotated[float | None, typer.Option(metavar="N", help="The resolution, in place of the file's.")]
+SampleTable = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="Your CSV or .xlsx table, with a `sample` column, to join."),
+]
+Petiole = Annotated[
+    Literal["include", "exclude"] | None,
+    typer.Option(help="Whether the area in SLA has the petiole, as you weighed it. [default: include]"),
+]
 
 Cal = Annotated[Path, typer.Argument(metavar="X.cal", show_default=False)]
 CalOut = Annotated[Path, typer.Option("--out", "-o", metavar="X.cal", help="The calibration to write.")]

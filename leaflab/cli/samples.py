@@ -7,19 +7,10 @@ import typer
 
 from leaflab.cli.app import app
 from leaflab.cli.console import say
-from leaflab.cli.options import PdfOut
+from leaflab.cli.options import PdfOut, Petiole, SampleTable
 
 if TYPE_CHECKING:
     from leaflab.workflows.summary import StudySummary
-
-SampleTable = Annotated[
-    Path | None,
-    typer.Option(metavar="TABLE", help="Your CSV or .xlsx table, with a `sample` column, to join."),
-]
-Petiole = Annotated[
-    Literal["include", "exclude"] | None,
-    typer.Option(help="Whether the area in SLA has the petiole, as you weighed it. [default: include]"),
-]
 
 
 @app.command()

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from imaging import WAVELENGTHS, output_path
+from imaging import WAVELENGTHS
 from imaging.tables import write_csv
 from leafid import HARMONICS
+from leaflab.batch.keeping import Writers
+from leaflab.workflows.measure.sheet import MeasureSettings
 from leaflab.workflows.measure.task import Record
 
 Records = Callable[[], Iterable[tuple[str, Record]]]
@@ -17,23 +19,23 @@ FIRST_COLUMNS = (
 )  # fmt: skip
 
 
-def write_tables(folder: Path, records: Records, columns: Sequence[str], *, fourier: bool) -> None:
-    leaf_rows = (
+def table_writers(records: Records, columns: Sequence[str], settings: MeasureSettings) -> Writers:
+    """What writes each table of leaves. None for one that these settings do not give."""
+
+    def table(header: Sequence[str], rows: Iterable[list]) -> Callable[[Path], None]:
+        return lambda path: write_csv(path, header, rows)
+
+    leaves = (
         [name, *map(leaf["row"].get, columns[1:])] for name, record in records() for leaf in record["leaves"]
     )
-    tables = {
-        "leaves.csv": (columns, leaf_rows),
-        "spectra.csv": (
-            ["image", "leaf", *(f"{nm:.0f}" for nm in WAVELENGTHS)],
-            _vectors(records, "spectrum"),
-        ),
+    wavelengths = [f"{nm:.0f}" for nm in WAVELENGTHS]
+    harmonics = [f"{letter}{harmonic}" for letter in "ABCD" for harmonic in range(1, HARMONICS + 1)]
+    fourier = table(["image", "leaf", *harmonics], _vectors(records, "fourier"))
+    return {
+        "leaves.csv": table(columns, leaves),
+        "spectra.csv": table(["image", "leaf", *wavelengths], _vectors(records, "spectrum")),
+        "fourier.csv": fourier if settings.traits == "all" else None,
     }
-    if fourier:
-        names = [f"{letter}{harmonic}" for letter in "ABCD" for harmonic in range(1, HARMONICS + 1)]
-        tables["fourier.csv"] = (["image", "leaf", *names], _vectors(records, "fourier"))
-    for name, (header, rows) in tables.items():
-        with output_path(folder / name) as temporary:
-            write_csv(temporary, header, rows)
 
 
 def _vectors(records: Records, key: str) -> Iterator[list]:

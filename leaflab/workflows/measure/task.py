@@ -19,12 +19,13 @@ from imaging import (
     write_labels,
 )
 from leaflab.batch import ImageInput
+from leaflab.workflows import samples
 from leaflab.workflows.measure.ends import LeafEnds
 from leaflab.workflows.measure.sheet import MeasuredLeaf, MeasureSettings, Sheet, measure_sheet
 from leaflab.workflows.plots import css_colours
 
 Record = dict[str, Any]
-"""JSON: `leaves`, each with its `row`, `spectrum` and `fourier`; `flags`; `tagged_dpi`; the `card`."""
+"""JSON: `leaves`, each with its `row`, `spectrum` and `fourier`; `flags`; the `card`; and so on."""
 
 _MOST_SET_ASIDE_DRAWN = 200
 
@@ -36,6 +37,7 @@ class SheetJob:
     corrected_masks: Path | None
     preview_side: int | None
     """None when there is no report."""
+    reads_barcodes: bool = False
     ends_table: Path | None = None
     ends: Mapping[str, tuple[LeafEnds, ...]] = field(default_factory=dict)
     """What that table says, by image."""
@@ -63,7 +65,9 @@ def measure_file(item: ImageInput, job: SheetJob) -> Record:
     settings = replace(job.settings, ends=job.ends.get(item.name, ()))
     for mask in filter(Path.exists, job.corrected_mask(item)):
         settings = replace(settings, locate=replace(settings.locate, labels=read_labels(mask)))
-    sheet = measure_sheet(item.read(), settings)
+    image = item.read()
+    barcodes = samples.read_barcodes(image) if job.reads_barcodes else []
+    sheet = measure_sheet(image, settings)
     _write_files(item, job, sheet)
     leaves = [
         {
@@ -79,6 +83,8 @@ def measure_file(item: ImageInput, job: SheetJob) -> Record:
         "leaves": leaves,
         "flags": list(dict.fromkeys(flags if leaves else ["no_leaves", *sheet.located.flags])),
         "tagged_dpi": round(scale.dpi) if scale and scale.source == RESOLUTION_TAG else None,
+        "barcodes": barcodes,
+        "device": image.origin.device,
         "card": _card(sheet, job.preview_side) if job.preview_side else None,
     }
 

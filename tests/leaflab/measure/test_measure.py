@@ -131,7 +131,9 @@ def test_all_traits_come_with_outlines_for_imagej_and_r(tmp_path, draw_sheet, ro
     assert float(rows(result.folder / "fourier.csv")[0]["A1"]) == pytest.approx(0.46, abs=0.02)
 
     leaflab.measure(tmp_path / "leaf.png", tmp_path / "out", report=False)
-    assert {path.name for path in result.folder.rglob("[!.]*.*")} == {"leaves.csv", "spectra.csv", "leaf.png"}
+    assert {path.name for path in result.folder.rglob("[!.]*.*") if "earlier" not in path.name} == {
+        "leaves.csv", "spectra.csv", "samples.csv", "images.csv", "leaflab-run.json", "leaf.png",
+    }  # fmt: skip
 
 
 def test_a_corrected_mask_is_measured_in_place_of_the_automatic_one(tmp_path, draw_sheet, rows):
