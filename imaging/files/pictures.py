@@ -26,7 +26,7 @@ _FORMAT_NAMES = {"Jpeg2K": "JPEG2000"}
 _JPEG_FORMATS = ("JPEG", "MPO")
 _INCH = 2
 _CODESTREAM_START, _DEPTH_IN_CODESTREAM = b"\xff\x4f\xff\x51", 42
-_JPEG_LOSS = re.compile(r"premature end|bad \w+ code|instead of RST|unsupported|\d{3} extraneous", re.I)
+JPEG_LOSS = re.compile(r"premature end|bad \w+ code|instead of RST|unsupported|\d{3} extraneous", re.I)
 
 
 def decode_picture(path: Path, signature: bytes) -> tuple[Header, Channels, NDArray]:
@@ -99,7 +99,7 @@ def _decode_jpeg(path: Path, picture: ImageFile) -> NDArray:
     try:
         return simplejpeg.decode_jpeg(path.read_bytes(), "GRAY" if picture.mode == "L" else "RGB")
     except ValueError as error:
-        if _JPEG_LOSS.search(str(error)):
+        if JPEG_LOSS.search(str(error)):
             raise
     # It also stops at the harmless quirks of some cameras.
     return np.array(picture)

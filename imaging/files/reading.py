@@ -26,6 +26,7 @@ IMAGE_SUFFIXES = RAW_SUFFIXES | {
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
+_PDF_SIGNATURE = b"%PDF-"
 _STRIP_PIXELS = 1 << 20
 # For each EXIF orientation: whether to swap the axes, then OpenCV's code for the flip that follows.
 _UPRIGHT = {
@@ -67,7 +68,7 @@ class Strips:
 
 
 def read_image(path: str | PathLike, page: int | None = None) -> Image:
-    """Read an image, whatever its extension claims. `page` chooses, from 1, in a TIFF with several."""
+    """Read an image, whatever its extension claims. `page` chooses, from 1, in a TIFF or a PDF."""
     path = Path(path)
     with _named_errors(path), warnings.catch_warnings(action="ignore"):
         signature = _signature(path)
@@ -75,6 +76,10 @@ def read_image(path: str | PathLike, page: int | None = None) -> Image:
             from imaging.raw import read_raw
 
             return read_raw(path)
+        if signature.startswith(_PDF_SIGNATURE):
+            from imaging.files.pdf import read_pdf_page
+
+            return read_pdf_page(path, page)
         if signature.startswith(_TIFF_SIGNATURES):
             from imaging.files.tiff import decode_tiff
 
@@ -104,6 +109,10 @@ def looks_like_image(path: Path) -> bool:
     """Whether a file found in a folder is meant as an image, by its extension or its first bytes."""
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return True
+    if path.suffix.lower() == ".pdf":
+        from imaging.files.pdf import is_text_document
+
+        return not is_text_document(path)
     try:
         return _signature(path).startswith((*_TIFF_SIGNATURES, *_PICTURE_SIGNATURES))
     except (InputError, OSError):
@@ -114,6 +123,10 @@ def count_pages(path: Path) -> int:
     """How many pictures a file holds. One that cannot be read counts as 1, and fails when it is read."""
     try:
         with _named_errors(path):
+            if _signature(path).startswith(_PDF_SIGNATURE):
+                from imaging.files.pdf import count_pdf_pages
+
+                return count_pdf_pages(path)
             if not _is_tiff(path):
                 return 1
             from imaging.files.tiff import count_tiff_pages
