@@ -12,7 +12,6 @@ _FUZZY_SAMPLES = 2400
 _FUZZY_ROUNDS = 60
 _FUZZY_SETTLED = 0.02
 _SAME_CENTRE = 0.075
-_FEATURE_FLOOR = 30.0
 
 
 def as_points(colours: NDArray) -> NDArray:
@@ -93,12 +92,9 @@ def fuzzy_centres(points: NDArray, count: int) -> NDArray:
 
 
 def first_alike(centres: NDArray) -> NDArray[np.intp]:
-    """For each centre, the first that is within 7.5 % of it in every feature.
-
-    Features under 30 are compared as if they were 30, since signed ones pass through zero.
-    """
-    size = np.maximum((np.abs(centres[:, None]) + np.abs(centres)) / 2, _FEATURE_FLOOR)
-    return np.all(np.abs(centres[:, None] - centres) < _SAME_CENTRE * size, axis=-1).argmax(axis=1)
+    """For each centre, the index of the first one that is within 7.5 % of it in every feature."""
+    size = (np.abs(centres[:, None]) + np.abs(centres)) / 2
+    return np.all(np.abs(centres[:, None] - centres) <= _SAME_CENTRE * size, axis=-1).argmax(axis=1)
 
 
 def distinct_centres(points: NDArray, count: int) -> NDArray:

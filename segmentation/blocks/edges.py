@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.blocks.growing import fill
-from segmentation.blocks.labels import Labels, Mask, areas, mask_components
+from segmentation.blocks.labels import Labels, Mask, mask_components
 
 
 def widen(mask: Mask, radius: int) -> Mask:
@@ -15,11 +15,6 @@ def widen(mask: Mask, radius: int) -> Mask:
 def regions_between(edges: Mask, features: NDArray, gap: int = 2) -> Labels:
     """Close gaps of up to twice `gap` pixels, label what is enclosed and share out the edges by colour."""
     return fill(mask_components(~widen(edges, gap)), features)
-
-
-def long_edges(edges: Mask, least_length: int) -> Mask:
-    chains = mask_components(edges, connectivity=8)
-    return edges & (areas(chains) >= least_length)[chains]
 
 
 def edge_sides(values: NDArray, edges: Mask, angle: NDArray, reach: float) -> tuple[NDArray, NDArray]:

@@ -20,13 +20,15 @@ def fill(labels: NDArray, features: NDArray) -> Labels:
 
 
 def grow(features: NDArray, seeds: NDArray, tolerance: float, *, nearest_first: bool) -> Labels:
-    """Grow one region after another from `seeds` (flat indices), skipping those already taken.
+    """Grow one region after another from `seeds`, skipping those already taken.
 
-    A pixel joins while it is within `tolerance` of the region's mean so far. Pixels are tried in order
-    of colour distance if `nearest_first`, and otherwise outwards from the seed.
+    A seed is a pixel's flat index, or a row of them. A pixel joins while it is within `tolerance` of the
+    region's mean so far. Pixels are tried in order of colour distance if `nearest_first`, and otherwise
+    outwards from the seed.
     """
     height, width = features.shape[:2]
-    labels = _grow(_rows(features), np.array(seeds, np.int64), width, float(tolerance) ** 2, nearest_first)
+    starts = np.array(seeds, np.int64, order="C").reshape(len(seeds), -1)
+    labels = _grow(_rows(features), starts, width, float(tolerance) ** 2, nearest_first)
     return labels.reshape(height, width)
 
 
@@ -40,6 +42,20 @@ def relax(labels: NDArray, features: NDArray, sweeps: int, smoothness: float = 0
     for _ in range(sweeps):
         means = region_means(relaxed, features)
         if not _relax(relaxed.reshape(-1), _rows(features), means, relaxed.shape[1], float(smoothness)):
+            break
+    return relaxed
+
+
+def relax_spread(labels: NDArray, features: NDArray, sweeps: int, limit: float) -> Labels:
+    """Move each border pixel to the adjacent region for which the two regions' total spread falls most.
+
+    A region's spread is the mean distance of its pixels from its mean, and must stay under `limit`.
+    The means are updated after each sweep.
+    """
+    relaxed = np.array(labels, np.int32, order="C")
+    for _ in range(sweeps):
+        means = region_means(relaxed, features)
+        if not _relax_spread(relaxed.reshape(-1), _rows(features), means, relaxed.shape[1], float(limit)):
             break
     return relaxed
 
@@ -101,14 +117,14 @@ def _grow(features: NDArray, seeds: NDArray, width: int, limit: float, nearest_f
     mean, only = np.zeros((1, features.shape[1]), np.float32), np.int32(0)
     label = 0
     for seed in seeds:
-        if labels[seed]:
+        if labels[seed[0]]:
             continue
         label += 1
         area = 0
-        queue = [(0.0, seed)]
+        queue = [(-1.0, pixel) for pixel in seed]
         while queue:
             pixel = heapq.heappop(queue)[1]
-            if area and _gap(features, pixel, mean, only) > limit:
+            if labels[pixel] or (area and _gap(features, pixel, mean, only) > limit):
                 continue
             labels[pixel] = label
             area += 1
@@ -139,4 +155,33 @@ def _relax(labels: NDArray, features: NDArray, means: NDArray, width: int, smoot
             if cost < least:
                 least, labels[pixel] = cost, label
         moved += labels[pixel] != own
+    return moved
+
+
+@njit(cache=True, nogil=True)
+def _relax_spread(labels: NDArray, features: NDArray, means: NDArray, width: int, limit: float) -> int:
+    area, total = np.zeros(len(means)), np.zeros(len(means))
+    for pixel in range(len(labels)):
+        area[labels[pixel]] += 1
+        total[labels[pixel]] += np.sqrt(_gap(features, pixel, means, labels[pixel]))
+    moved = 0
+    for pixel in range(len(labels)):
+        own = best = labels[pixel]
+        own_distance = np.sqrt(_gap(features, pixel, means, own))
+        leaving = (total[own] - own_distance) / max(area[own] - 1, 1) - total[own] / area[own]
+        least = best_distance = 0.0
+        for neighbour in _neighbours(pixel, width, len(labels)):
+            other = labels[neighbour]
+            if other == own:
+                continue
+            distance = np.sqrt(_gap(features, pixel, means, other))
+            spread = (total[other] + distance) / (area[other] + 1)
+            change = leaving + spread - total[other] / area[other]
+            if change < least and spread < limit:
+                least, best, best_distance = change, other, distance
+        if best != own:
+            labels[pixel] = best
+            area[own], total[own] = area[own] - 1, total[own] - own_distance
+            area[best], total[best] = area[best] + 1, total[best] + best_distance
+            moved += 1
     return moved

@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.blocks.derivatives import blur
 from segmentation.blocks.labels import Labels, Mask, basins, mask_components, members
-from segmentation.blocks.spaces import FULL
+from segmentation.blocks.spaces import FULL, channels
 
 _MOST_SAMPLES = 20_000
 _LEAST_SHARE = 0.005
 _SCALES = np.geomspace(8, 1, 13)
 _STABLE_SCALES = 3
+_EMPTY = 0.01  # of a peak's height
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Peak:
     saddle: float
     """The higher valley, as a fraction of the peak's height."""
     circular: bool
+    upper_share: float
+    """The fraction of the values that lie between its half heights."""
+    base_width: int
+    """The distance between its valleys, not counting stretches where the histogram is almost empty."""
+    histogram_width: int
 
     @property
     def width(self) -> float:
@@ -42,6 +49,8 @@ class PeakFinder:
 
     smoothing: float = 1.5
     saddle: float = 0.7
+    moving_average: bool = False
+    """Whether to smooth with a moving average, of the same standard deviation, instead of a Gaussian."""
 
     def peaks(self, values: NDArray, *, circular: bool = False) -> list[Peak]:
         """NaN is passed over. Hues are `circular`."""
@@ -49,7 +58,7 @@ class PeakFinder:
         sample = sample[~np.isnan(sample)]
         if not sample.size:
             return []
-        counts, start = _histogram(sample, self.smoothing, circular)
+        counts, start = self._histogram(sample, circular)
         tops = self._distinct_tops(counts)
         shares = np.add.reduceat(counts, _valleys(counts, tops)[:-1]) / counts.sum()
         tops = [
@@ -65,6 +74,9 @@ class PeakFinder:
                     share=float(counts[low:high].sum() / counts.sum()),
                     saddle=float(max(counts[low], counts[high - 1]) / counts[top]),
                     circular=circular,
+                    upper_share=float(counts[upper_half].sum() / counts.sum()),
+                    base_width=int(np.count_nonzero(counts[low:high] > _EMPTY * counts[top])),
+                    histogram_width=len(counts),
                 )
             )
         return peaks
@@ -116,6 +128,25 @@ class PeakFinder:
         lower, upper = sorted(peak.valleys for peak in largest)
         return (lower[1] + upper[0]) / 2
 
+    def _histogram(self, values: NDArray, circular: bool) -> tuple[NDArray, int]:
+        """Smoothed counts and the value at which they start. A circle is cut open at its lowest bin."""
+        if circular:
+            turn = int(FULL)
+            counts = np.bincount(np.floor(values).astype(np.intp) % turn, minlength=turn)
+            smooth = self._smooth(np.tile(counts, 3))[turn : 2 * turn]
+            start = int(smooth.argmin())
+            return np.roll(smooth, -start), start
+        margin = int(4 * self.smoothing) + 1
+        start = int(np.floor(values.min())) - margin
+        bins = (values - start).astype(np.intp)
+        return self._smooth(np.bincount(bins, minlength=bins.max() + margin + 1)), start
+
+    def _smooth(self, counts: NDArray) -> NDArray:
+        row = counts[None].astype(float)
+        if self.moving_average:
+            return cv2.blur(row, (int(12**0.5 * self.smoothing) | 1, 1))[0]
+        return blur(row, self.smoothing)[0]
+
     def _distinct_tops(self, counts: NDArray) -> list[int]:
         rises = np.diff(counts, prepend=0, append=0) > 0
         tops: list[int] = []
@@ -151,36 +182,39 @@ def scale_space_classes(values: NDArray) -> Labels:
 
 
 def plane_peaks(points: NDArray, smoothing: float, base: float) -> Labels:
-    """Number (H, W, 2) points by their mountain in the 2-D histogram.
+    """Number (H, W, 2) points by the peak of their 2-D histogram on which they lie.
 
-    A mountain ends where it falls to `base` times its summit. Points outside every mountain are 0.
+    A peak ends where it falls to `base` times its height. Points outside every peak are 0.
     """
-    flat = points.reshape(-1, 2)
-    rows, columns = ((axis - axis.min() + 3 * smoothing).astype(np.intp) for axis in flat.T)
+    counts, cells, _ = _plane_histogram(points, smoothing)
+    height = blur(counts, smoothing)
+    peaks = basins(-height).ravel()
+    tops = np.zeros(peaks.max() + 1, np.float32)
+    np.maximum.at(tops, peaks, height.ravel())
+    is_large = np.bincount(peaks, counts.ravel()) >= _LEAST_SHARE * len(cells)
+    numbers = (np.cumsum(is_large, dtype=np.int32) * is_large)[peaks]
+    return (numbers * (height.ravel() >= base * tops[peaks]))[cells].reshape(points.shape[:-1])
+
+
+def plane_maxima(points: NDArray, smoothing: float) -> NDArray:
+    """Where the 2-D histogram of these points most exceeds the mean of a window around, highest first."""
+    counts, _, corner = _plane_histogram(points, smoothing)
+    height = blur(counts, smoothing)
+    window = (int(6 * smoothing) | 1,) * 2
+    excess = height - cv2.blur(height, window, borderType=cv2.BORDER_CONSTANT)
+    is_top = (excess > 0) & (excess == cv2.dilate(excess, np.ones(window, np.uint8)))
+    is_top &= cv2.boxFilter(counts, -1, window, normalize=False) >= _LEAST_SHARE * counts.sum()
+    return np.argwhere(is_top)[np.argsort(-excess[is_top], kind="stable")] + corner + 0.5
+
+
+def _plane_histogram(points: NDArray, smoothing: float) -> tuple[NDArray, NDArray, NDArray]:
+    """The counts, each point's bin as a flat index, and the values at which the bins start."""
+    axes = channels(points.reshape(-1, 2))
+    corner = np.array([axis.min() for axis in axes]) - 3 * smoothing
+    rows, columns = ((axis - start).astype(np.intp) for axis, start in zip(axes, corner, strict=True))
     shape = rows.max() + int(3 * smoothing) + 1, columns.max() + int(3 * smoothing) + 1
     cells = rows * shape[1] + columns
-    counts = np.bincount(cells, minlength=shape[0] * shape[1])
-    height = blur(counts.reshape(shape).astype(np.float32), smoothing)
-    mountains = basins(-height).ravel()
-    summits = np.zeros(mountains.max() + 1, np.float32)
-    np.maximum.at(summits, mountains, height.ravel())
-    is_large = np.bincount(mountains, counts) >= _LEAST_SHARE * len(flat)
-    numbers = (np.cumsum(is_large, dtype=np.int32) * is_large)[mountains]
-    return (numbers * (height.ravel() >= base * summits[mountains]))[cells].reshape(points.shape[:-1])
-
-
-def _histogram(values: NDArray, smoothing: float, circular: bool) -> tuple[NDArray, int]:
-    """Smoothed counts and the value at which they start. A circle is cut open at its lowest bin."""
-    if circular:
-        turn = int(FULL)
-        counts = np.bincount(np.floor(values).astype(np.intp) % turn, minlength=turn)
-        smooth = blur(np.tile(counts, 3)[None].astype(float), smoothing)[0, turn : 2 * turn]
-        start = int(smooth.argmin())
-        return np.roll(smooth, -start), start
-    margin = int(4 * smoothing) + 1
-    start = int(np.floor(values.min())) - margin
-    bins = (values - start).astype(np.intp)
-    return blur(np.bincount(bins, minlength=bins.max() + margin + 1)[None].astype(float), smoothing)[0], start
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32), cells, corner
 
 
 def _valleys(counts: NDArray, tops: list[int]) -> list[int]:

@@ -10,6 +10,8 @@ Mask = NDArray[np.bool_]
 
 ADJACENT = ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :]))
 """Indices that pair each pixel with the one to its right, and then with the one below."""
+DIAGONAL = ((np.s_[:-1, :-1], np.s_[1:, 1:]), (np.s_[:-1, 1:], np.s_[1:, :-1]))
+"""The same for the two diagonal neighbours below."""
 
 
 def kernel_input(values: NDArray, dtype: type) -> NDArray:
@@ -26,6 +28,15 @@ def link_pixels(right: Mask, down: Mask) -> Labels:
     grid[::2, 1::2] = right
     grid[1::2, ::2] = down
     return np.ascontiguousarray(cv2.connectedComponents(grid, connectivity=4)[1][::2, ::2])
+
+
+def link_pairs(count: int, first: NDArray, second: NDArray) -> Labels:
+    """For each of `count` items, the number of its group (from 1) once these pairs of items are joined."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(links, directed=False)[1] + 1
 
 
 def components(classes: NDArray) -> Labels:

@@ -52,11 +52,11 @@ _CATALOGUE = (
     Method("variance-split-merge", "6.1.10", "Gauch & Hsia 1992", "area.merging"),
     Method("contour-tracking", "6.1.1", "Yachida & Tsuji 1971", "edge.contours"),
     Method("fuzzy-edges", "6.1.2", "Huntsberger & Descalzi 1985", "edge.windows"),
-    Method("step-fit-edges", "6.1.3", "Nevatia 1977", "edge.windows"),
+    Method("step-fit-edges", "6.1.3", "Nevatia 1977", "edge.step_fit"),
     Method("vector-median-edges", "6.1.4", "Skarbek", "edge.windows"),
     Method("contour-complement", "6.1.5", "Lanser 1993", "edge.gradients"),
     Method("tensor-gradient-edges", "6.1.6", "Chapron 1992", "edge.gradients"),
-    Method("rectangle-colour-test", "6.1.7", "after Baker et al. 1989", "edge.contours", trained=True),
+    Method("rectangle-colour-test", "6.1.7", "after Baker et al. 1989", "edge.rectangles", trained=True),
     Method("offset-gaussian-edges", "6.1.8", "Young 1986", "edge.gradients"),
     Method("directional-derivative-edges", "6.1.10", "Gauch & Hsia 1992", "edge.gradients"),
     Method("line-process-mrf", "6.2.1", "Daily 1989", "edge.line_processes"),
@@ -68,7 +68,7 @@ _CATALOGUE = (
     Method("spectral-crosspoint", "7.2.1", "Rubin & Richards 1982-84", "physics.material_edges"),
     Method("double-opponent-edges", "7.2.2", "Gershon et al. 1986", "physics.material_edges"),
     Method("normalised-colour-splitting", "7.2.3", "Healey 1989-92", "physics.material_regions"),
-    Method("edge-classification-merge", "7.2.4", "Koschan", "physics.material_regions"),
+    Method("edge-classification-merge", "7.2.4", "Koschan", "physics.edge_classification"),
 )
 
 METHODS = {method.name: method for method in _CATALOGUE}

@@ -5,7 +5,7 @@ import numpy as np
 
 from segmentation.blocks.derivatives import blur, colour_gradient
 from segmentation.blocks.graph import absorb_small
-from segmentation.blocks.growing import fill, grow, relax
+from segmentation.blocks.growing import fill, grow, relax_spread
 from segmentation.blocks.labels import areas, mask_components
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.quadtree import tile_sums, with_squares
@@ -33,8 +33,12 @@ def boundary_relaxation(
     means = sums[..., 1:] / sums[..., :1]
     variance = means[..., -1] - squared_length(means[..., :-1])
     rows, columns = np.divmod(np.argsort(variance, axis=None, kind="stable"), variance.shape[1])
-    regions = grow(colours, 2 * (rows * picture.shape[1] + columns), 2 * spread, nearest_first=True)
-    return Draft(regions=relax(absorb_small(fill(regions, colours), colours, _SPECK), colours, sweeps))
+    corners = (2 * rows[:, None] + (0, 0, 1, 1), 2 * columns[:, None] + (0, 1, 0, 1))
+    seeds = np.ravel_multi_index(corners, picture.shape, mode="clip")
+    regions = absorb_small(
+        fill(grow(colours, seeds, 2 * spread, nearest_first=True), colours), colours, _SPECK
+    )
+    return Draft(regions=relax_spread(regions, colours, sweeps, spread))
 
 
 def colour_watershed(

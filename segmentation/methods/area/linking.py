@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.blocks.graph import RegionGraph, contrast_cost
-from segmentation.blocks.labels import ADJACENT, Mask, components, link_pixels, region_means
+from segmentation.blocks.labels import (
+    ADJACENT,
+    DIAGONAL,
+    Mask,
+    components,
+    link_pairs,
+    link_pixels,
+    region_means,
+)
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import FULL, channels, cylinder, max_norm, polar, squared_length, to_bytes
 from segmentation.methods.method import Contrast
@@ -22,7 +30,7 @@ _SYMMETRIC_PAIRS = ((0, 0), (0, 1), (0, 2), (1, 0))
 
 
 def kolmogorov_smirnov_growing(
-    picture: Picture, *, statistic: Annotated[int, 0, 10] = 5, difference: Contrast = 3.0
+    picture: Picture, *, statistic: Annotated[int, 0, 10] = 5, difference: Contrast = 4.7
 ) -> Draft:
     """Link a pixel to its neighbours if the halves of its window could be samples of one distribution.
 
@@ -34,8 +42,7 @@ def kolmogorov_smirnov_growing(
     strips = [padded[top : top + _STRIP_ROWS + 4] for top in range(0, len(levels), _STRIP_ROWS)]
     is_homogeneous = max_norm(np.vstack([_largest_statistic(strip) for strip in strips])) <= statistic
     right, down = (
-        is_homogeneous[here] & is_homogeneous[there]
-        | (max_norm(picture.rgb[here] - picture.rgb[there]) < difference)
+        is_homogeneous[here] | (max_norm(picture.rgb[here] - picture.rgb[there]) < difference)
         for here, there in ADJACENT
     )
     return Draft(regions=link_pixels(right, down))
@@ -106,7 +113,13 @@ def hierarchical_components(
     """
     colours = _symmetric_neighbour_filter(picture.rgb, ridge)
     right, down = (max_norm(colours[here] - colours[there]) < difference for here, there in ADJACENT)
-    graph = RegionGraph.of(link_pixels(right, down), colours, colours, steps=True)
+    pieces = link_pixels(right, down)
+    diagonal_links = [
+        np.stack([pieces[here], pieces[there]])[:, max_norm(colours[here] - colours[there]) < difference]
+        for here, there in DIAGONAL
+    ]
+    regions = link_pairs(pieces.max() + 1, *np.hstack(diagonal_links))[pieces]
+    graph = RegionGraph.of(regions, colours, colours, steps=True)
     return Draft(regions=graph.merged(contrast_cost, contrast, slack=0.2))
 
 

@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 
 from segmentation.blocks import quadtree
 from segmentation.blocks.clustering import as_points
-from segmentation.blocks.derivatives import blur, colour_gradient
 from segmentation.blocks.graph import AREA, LENGTH, PERIMETER, SUMS, RegionGraph, absorb_small, contrast_cost
-from segmentation.blocks.histograms import PeakFinder, sharpness
+from segmentation.blocks.histograms import Peak, PeakFinder
 from segmentation.blocks.labels import ADJACENT, Mask, link_pixels
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import Space, channels, defined_hue, length, polar
@@ -15,8 +14,8 @@ from segmentation.blocks.splitting import split_regions
 from segmentation.methods.method import Contrast, Fraction, Pixels, Sigma, Weight
 from segmentation.methods.result import Draft
 
-_INDISTINGUISHABLE = 1.0
 _SPECK_SHARE = 0.0005
+_ROUNDING = 0.01  # a smaller variance is the rounding error of a flat region
 
 
 def recursive_spanning_tree(
@@ -28,9 +27,9 @@ def recursive_spanning_tree(
     `false_contour`, as on a smooth ramp, are then removed.
     """
     colours = picture.space(space)
-    right, down = (length(colours[here] - colours[there]) < _INDISTINGUISHABLE for here, there in ADJACENT)
-    regions = RegionGraph.of(link_pixels(right, down), colours).merged(_mean_distance, distance, slack=0.5)
-    contours = RegionGraph.of(regions, colours, colour_gradient(blur(colours, 1.0))[0][..., None])
+    right, down = (length(colours[here] - colours[there]) == 0 for here, there in ADJACENT)
+    regions = RegionGraph.of(link_pixels(right, down), colours).merged(_mean_distance, distance, slack=0.02)
+    contours = RegionGraph.of(regions, colours, colours, steps=True)
     return Draft(regions=contours.merged(contrast_cost, false_contour, slack=0.2))
 
 
@@ -42,7 +41,7 @@ def _mean_distance(first: NDArray, second: NDArray, border: NDArray, settings: N
 
 
 def histogram_fisher_merge(
-    picture: Picture, *, smoothing: Sigma = 2.0, smallest: Fraction = 0.01, fisher: Weight = 2.0
+    picture: Picture, *, smoothing: Sigma = 2.0, smallest: Fraction = 0.01, fisher: Weight = 4.0
 ) -> Draft:
     """Split at the sharpest peaks of L, u, v, chroma and hue, then merge by Fisher distance and adjacency.
 
@@ -55,11 +54,15 @@ def histogram_fisher_merge(
 
     def cut(pixels: NDArray) -> Mask | None:
         linear = list(features.take(pixels, axis=1))
-        return PeakFinder(smoothing).best_cut(sharpness, linear, hue[pixels], to_half_height=True)
+        return PeakFinder(smoothing).best_cut(_peak_score, linear, hue[pixels], to_half_height=True)
 
     regions = absorb_small(split_regions(picture.shape, cut, smallest), luv, _SPECK_SHARE * picture.area)
     graph = RegionGraph.of(regions, np.dstack([luv, luv * luv]))
     return Draft(regions=graph.merged(_fisher_dissimilarity, fisher, [fisher]))
+
+
+def _peak_score(peak: Peak) -> float:
+    return peak.upper_share * peak.histogram_width / peak.width
 
 
 def _fisher_dissimilarity(first: NDArray, second: NDArray, border: NDArray, settings: NDArray) -> float:
@@ -67,9 +70,10 @@ def _fisher_dissimilarity(first: NDArray, second: NDArray, border: NDArray, sett
     for column in range(SUMS, SUMS + 3):
         one, other = first[column] / first[AREA], second[column] / second[AREA]
         scatter = first[column + 3] - one * first[column] + second[column + 3] - other * second[column]
-        distance = max(distance, abs(one - other) / np.sqrt(max(scatter / (first[AREA] + second[AREA]), 1.0)))
+        variance = scatter / (first[AREA] + second[AREA])
+        distance = max(distance, abs(one - other) / (np.sqrt(variance) if variance > _ROUNDING else 1.0))
     adjacency = min(first[PERIMETER], second[PERIMETER]) / (4 * border[LENGTH])
-    return distance * min(max(adjacency, 0.5), 2.0) if distance < settings[0] else np.inf
+    return distance * max(adjacency, 0.5) if distance < settings[0] and adjacency <= 2 else np.inf
 
 
 def variance_split_merge(
@@ -83,13 +87,12 @@ def variance_split_merge(
     colours = picture.space(space)
     blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, split), tile, picture.shape)
     graph = RegionGraph.of(blocks, quadtree.with_squares(colours))
-    return Draft(regions=graph.merged(_union_variance, merge**2, [(2 * merge) ** 2], slack=0.3))
+    return Draft(regions=graph.merged(_union_variance, merge**2, slack=0.3))
 
 
 def _union_variance(first: NDArray, second: NDArray, border: NDArray, settings: NDArray) -> float:
     area = first[AREA] + second[AREA]
-    variance, gap = (first[-1] + second[-1]) / area, 0.0
+    variance = (first[-1] + second[-1]) / area
     for column in range(SUMS, len(first) - 1):
         variance -= ((first[column] + second[column]) / area) ** 2
-        gap += (first[column] / first[AREA] - second[column] / second[AREA]) ** 2
-    return variance if gap <= settings[0] else np.inf
+    return variance

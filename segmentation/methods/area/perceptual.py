@@ -1,5 +1,6 @@
 """Treating greys and colours by different rules, as the eye does."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +8,6 @@ from segmentation.blocks.growing import fill
 from segmentation.blocks.histograms import PeakFinder
 from segmentation.blocks.labels import Labels, Mask
 from segmentation.blocks.picture import Picture
-from segmentation.blocks.quadtree import expand, tile_sums
 from segmentation.blocks.spaces import polar
 from segmentation.methods.method import Sigma
 from segmentation.methods.result import Draft
@@ -34,15 +34,20 @@ def chromatic_achromatic_split(picture: Picture, *, smoothing: Sigma = 1.5) -> D
     hues = _sharp_peaks(finder, hue, ~is_grey, _HUE_SHARPNESS, circular=True)
     classes = PeakFinder(2 * smoothing, saddle=0.3).divide(greys, hues, saturation)
 
-    pairs = tile_sums(is_grey, 2)
-    is_mixed = (pairs[..., 1] > 0) & (pairs[..., 1] < pairs[..., 0])
-    is_dispersed = expand(tile_sums(is_mixed, 4)[..., 1] > _MOST_VOTES, 8, picture.shape)
-    return Draft(classes=fill(classes * ~is_dispersed, picture.space("hsi")))
+    return Draft(classes=fill(classes * ~_dispersed(is_grey), picture.space("hsi")))
+
+
+def _dispersed(is_grey: Mask) -> Mask:
+    """The pixels of each 8 × 8 window in which more than seven 2 × 2 cells hold both grey and colour."""
+    is_mixed = cv2.morphologyEx(is_grey.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    cells = np.tile(np.array([0, 1], np.float32), 4)
+    votes = cv2.sepFilter2D(is_mixed, -1, cells, cells, borderType=cv2.BORDER_CONSTANT)
+    return cv2.dilate((votes > _MOST_VOTES).view(np.uint8), np.ones((8, 8), np.uint8), anchor=(3, 3)) > 0
 
 
 def _sharp_peaks(finder: PeakFinder, values: NDArray, where: Mask, limit: float, *, circular: bool) -> Labels:
     classes = where.astype(np.int32)
     for number, peak in enumerate(finder.peaks(values[where], circular=circular), start=2):
-        if peak.share * where.mean() / peak.width > limit:
+        if peak.share * where.mean() / peak.base_width > limit:
             classes[where & peak.holds(values)] = number
     return classes

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.blocks import quadtree
-from segmentation.blocks.labels import mask_components
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import FULL, Space, channels, polar
 from segmentation.methods.method import Contrast, Fraction, Pixels
@@ -59,15 +58,15 @@ def regression_quadtree(
     hues = quadtree.tile_histograms((hue * _HUE_BINS / FULL).astype(int) % _HUE_BINS, _HUE_BINS, tile)
     red, green, _ = channels(picture.rgb)
     moments = quadtree.tile_sums(np.dstack([red, green, red * red, green * green, red * green]), tile)
-    candidates, certain = [], []
-    for counts, sums in zip(quadtree.pyramid(hues), quadtree.pyramid(moments), strict=True):
-        has_one_hue = (counts + np.roll(counts, 1, axis=-1)).max(axis=-1) >= dominance * sums[..., 0]
+    has_one_hue = [
+        (counts + np.roll(counts, 1, axis=-1)).max(axis=-1) >= dominance * counts.sum(axis=-1)
+        for counts in quadtree.pyramid(hues)
+    ]
+    seeds = []
+    for is_uniform, sums in zip(quadtree.from_below(has_one_hue), quadtree.pyramid(moments), strict=True):
         slope, fit = _regression(sums)
-        candidates.append(has_one_hue & (slope >= least_slope) & (slope <= most_slope))
-        certain.append(candidates[-1] & (fit >= correlation))
-    seeds = quadtree.largest_blocks([np.zeros_like(certain[0]), *quadtree.from_below(certain)[1:]])
-    patches = mask_components(candidates[0])
-    mask = np.isin(patches, patches[seeds > 0])
+        seeds.append(is_uniform & (slope >= least_slope) & (slope <= most_slope) & (fit >= correlation))
+    mask = quadtree.largest_blocks(seeds) > 0
     return Draft(classes=quadtree.expand(mask, tile, picture.shape))
 
 

@@ -14,7 +14,7 @@ from segmentation.methods.method import Count, Fraction, Pixels
 from segmentation.methods.result import Draft
 
 _MOST_SEEDS = 1000
-_DARK = 5.0
+_LEAST_FOR_HUE = 10.0  # of intensity and of saturation
 _HUE_BINS, _GREY_BINS = 24, 8
 _BINS = _HUE_BINS + _GREY_BINS
 _FLOW_TILE = 4
@@ -34,9 +34,8 @@ def uniform_block_clustering(
     whole = parts.sum(axis=0)
     means = whole[..., 1:] / whole[..., :1]
     part_means = np.where(parts[..., :1] > 0, parts[..., 1:] / np.maximum(parts[..., :1], 1), means)
-    ratios = ((np.minimum(part_means, means) + _DARK) / (np.maximum(part_means, means) + _DARK)).min(
-        axis=(0, 3)
-    )
+    lower, higher = np.minimum(part_means, means), np.maximum(part_means, means)
+    ratios = np.divide(lower, higher, out=np.ones_like(lower), where=higher > 0).min(axis=(0, 3))
     enough = np.sort(ratios, axis=None)[-min(classes, ratios.size)]
     seeds = sample(means[ratios >= min(uniformity, enough)], _MOST_SEEDS)
     groups = np.arange(len(seeds))
@@ -74,14 +73,16 @@ def feature_flow(picture: Picture, *, seed_share: Fraction = 0.2, sweeps: Count 
             flows = (view[:, :-1] == edges) & (view[:, 1:] == 0)
             view[:, 1:][flows] = edges[flows]
             flowing |= bool(flows.any())
-    coarse = fill(expand(materials, _FLOW_TILE, picture.shape), picture.lab)
-    return Draft(classes=numbers[relax(coarse, picture.lab, sweeps) - 1])
+    colours = picture.space("hsi")
+    colours[..., 1:] *= np.minimum(colours[..., :1] / _LEAST_FOR_HUE, 1)
+    coarse = fill(expand(materials, _FLOW_TILE, picture.shape), colours)
+    return Draft(classes=numbers[relax(coarse, colours, sweeps) - 1])
 
 
 def _hue_bins(picture: Picture) -> NDArray:
     intensity, saturation, hue = polar(picture.space("hsi"))
     grey = _HUE_BINS + np.minimum(intensity * _GREY_BINS / FULL, _GREY_BINS - 1).astype(int)
-    has_hue = np.minimum(intensity, saturation) >= 2 * _DARK
+    has_hue = np.minimum(intensity, saturation) >= _LEAST_FOR_HUE
     return np.where(has_hue, (hue * _HUE_BINS / FULL).astype(int) % _HUE_BINS, grey)
 
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from segmentation.blocks.derivatives import (
     blur,
@@ -13,6 +14,7 @@ from segmentation.blocks.derivatives import (
     zero_crossings,
 )
 from segmentation.blocks.edges import regions_between
+from segmentation.blocks.labels import Mask
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import Space, channels, length, mix
 from segmentation.methods.method import Contrast, Fraction, Sigma
@@ -38,8 +40,23 @@ def contour_complement(
             cv2.sepFilter2D(channel, -1, kernel, kernel, borderType=cv2.BORDER_REPLICATE)
         )
         slope = np.hypot(across, down)
-        edges |= crests(slope, np.arctan2(down, across)) & (slope >= contrast * kernel.max())
-    return Draft(edges=edges, regions=regions_between(edges, colours, gap=1))
+        found = crests(slope, np.arctan2(down, across)) & (slope >= contrast * kernel.max())
+        edges |= _extend_ends(found, slope)
+    return Draft(edges=edges, regions=regions_between(edges, colours, gap=0))
+
+
+def _extend_ends(edges: Mask, strength: NDArray) -> Mask:
+    """At each end of an edge, add the strongest adjacent pixel that does not lie alongside the edge."""
+    edges, strength = np.pad(edges, 1), np.pad(strength, 1)
+    crowding = cv2.boxFilter(edges.view(np.uint8), -1, (3, 3), normalize=False)
+    ends = np.argwhere(edges & (crowding == 2))
+    around = ends[:, None] + np.argwhere(np.ones((3, 3))) - 1
+    rows, columns = around[..., 0], around[..., 1]
+    behind = (around * edges[rows, columns, None]).sum(axis=1) - ends
+    is_ahead = np.abs(around - behind[:, None]).max(axis=-1) > 1
+    best = np.arange(len(ends)), np.where(is_ahead, strength[rows, columns], -1).argmax(axis=1)
+    edges[rows[best], columns[best]] = True
+    return edges[1:-1, 1:-1]
 
 
 def tensor_gradient_edges(

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.blocks.derivatives import colour_edges
-from segmentation.blocks.edges import widen
 from segmentation.blocks.labels import ADJACENT, edge_pixels
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import FULL, Space, channels, cylinder, polar
@@ -20,6 +19,7 @@ from segmentation.methods.result import Draft
 DataWeight = Annotated[float, 0.01, 100.0]
 
 _UPDATES_A_ROUND = 10
+_SETTLED = 0.01  # the share of edge pixels that may still change in a round
 _COLDEST = 0.02
 
 
@@ -30,7 +30,7 @@ def line_process_mrf(
     contrast: Contrast = 18.0,
     data_weight: DataWeight = 0.25,
     softness: Annotated[float, 0.01, 10.0] = 0.2,
-    rounds: Count = 5,
+    rounds: Count = 30,
 ) -> Draft:
     """Smooth the colours and find lines between them together, as a Hopfield network does.
 
@@ -40,12 +40,16 @@ def line_process_mrf(
     data = np.array(channels(picture.space(space)))
     cost = _line_cost(contrast, data_weight)
     field, lines = data, _no_lines(data[0])
+    edges = np.zeros(picture.shape, bool)
     for _ in range(rounds):
         field = _smooth(field, data, lines, data_weight)
         lines = [
             (1 + np.tanh((strain.sum(axis=0) / cost - 1) / (2 * softness))) / 2 for strain in _strains(field)
         ]
-    return Draft(edges=edge_pixels(*(line > 0.5 for line in lines)))
+        previous, edges = edges, edge_pixels(*(line > 0.5 for line in lines))
+        if np.count_nonzero(edges != previous) <= _SETTLED * np.count_nonzero(edges):
+            break
+    return Draft(edges=edges)
 
 
 def hue_line_process(
@@ -66,14 +70,13 @@ def hue_line_process(
     intensity, saturation, hue = polar(picture.space("hsi"))
     radius = np.where(saturation >= least_saturation, FULL / (2 * np.pi), 0)
     data = np.array(channels(cylinder(intensity, radius, hue))[1:])
-    near_edge = widen(colour_edges(intensity[..., None], sigma, intensity_contrast)[0], 1)
-    allowed = [near_edge[here] for here, _ in ADJACENT]
-    field, lines = data, _no_lines(intensity)
+    edges, _ = colour_edges(intensity[..., None], sigma, intensity_contrast)
+    field, lines = data, [edges[here] | edges[there] for here, there in ADJACENT]
     for _ in range(rounds):
         field = _smooth(field, data, lines, data_weight)
         lines = [
-            may & (strain.sum(axis=0) > _line_cost(hue_contrast, data_weight))
-            for may, strain in zip(allowed, _strains(field), strict=True)
+            line & (strain.sum(axis=0) > hue_contrast**2)
+            for line, strain in zip(lines, _strains(field), strict=True)
         ]
     return Draft(edges=edge_pixels(*lines))
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from segmentation.blocks.clustering import as_points, covariance, sample, squared_distances
 from segmentation.blocks.derivatives import blur
 from segmentation.blocks.growing import fill
-from segmentation.blocks.histograms import PeakFinder, plane_peaks
-from segmentation.blocks.labels import Mask, areas, region_means
+from segmentation.blocks.histograms import PeakFinder, plane_maxima
+from segmentation.blocks.labels import Mask
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import FULL, defined_hue, length, polar
 from segmentation.blocks.splitting import narrow, peel_clusters
@@ -28,12 +28,9 @@ def mixture_line_clustering(picture: Picture, *, smoothing: Sigma = 2.0, core: C
     An ink within twice that of grey is divided at the peaks of lightness, into paper and print.
     """
     luv = picture.space("luv")
-    summits = plane_peaks(luv[..., 1:], smoothing, base=0.5)
-    sizes = areas(summits)[1:]
-    if not sizes.any():
+    inks = plane_maxima(luv[..., 1:], smoothing)[:_MOST_INKS]
+    if not len(inks):
         return Draft(classes=np.ones(picture.shape, np.int32))
-    largest = np.argsort(-sizes, kind="stable")[: min(_MOST_INKS, np.count_nonzero(sizes))]
-    inks = region_means(summits, luv[..., 1:])[largest + 1]
 
     to_ink = squared_distances(as_points(luv[..., 1:]), inks)
     classes = to_ink.argmin(axis=0)

@@ -56,11 +56,12 @@ def _multiedit(points: NDArray, classes: NDArray, idle_rounds: int) -> NDArray:
 
 
 def _condense(points: NDArray, classes: NDArray) -> list[int]:
-    """Keep only the examples that those kept so far get wrong."""
-    kept = [0]
+    """Pass over the examples, keeping each that those kept so far misclassify, until a pass keeps none."""
+    kept, position = [0], 0
     while True:
         is_wrong = classes[kept][nearest(points, points[kept])] != classes
         is_wrong[kept] = False
         if not is_wrong.any():
             return kept
-        kept.append(int(is_wrong.argmax()))
+        position = (position + int(np.roll(is_wrong, -position).argmax())) % len(points)
+        kept.append(position)

@@ -76,9 +76,10 @@ def munsell_histogram(
     """
     value, chroma, hue = polar(as_points(picture.space("munsell")))
     hue = defined_hue(hue, chroma)
+    finder = PeakFinder(smoothing, saddle, moving_average=True)
 
     def cut(pixels: NDArray) -> Mask | None:
-        return PeakFinder(smoothing, saddle).best_cut(sharpness, [value[pixels], chroma[pixels]], hue[pixels])
+        return finder.best_cut(sharpness, [value[pixels], chroma[pixels]], hue[pixels])
 
     clusters = peel_clusters(picture.shape, lambda pixels: narrow(pixels, cut), smallest)
     return Draft(classes=fill(clusters, picture.lab))
@@ -97,10 +98,11 @@ def principal_axis_histogram(
     Clusters join when their means are within `difference`, in ΔE76.
     """
     colours = as_points(picture.lab)
+    finder = PeakFinder(smoothing, saddle, moving_average=True)
 
     def cut(pixels: NDArray) -> Mask | None:
         points = colours.take(pixels, axis=0)
-        return PeakFinder(smoothing, saddle).best_cut(sharpness, list(principal_axes(points)[1] @ points.T))
+        return finder.best_cut(sharpness, list(principal_axes(points)[1] @ points.T))
 
     clusters = fill(peel_clusters(picture.shape, lambda pixels: narrow(pixels, cut), smallest), picture.lab)
     groups = sequential_clusters(region_means(clusters, picture.lab)[1:], difference)

@@ -1,6 +1,7 @@
 """Cutting colour space in two at a median, again and again."""
 
 import heapq
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,40 +36,30 @@ def pca_median_cut(picture: Picture, *, classes: Count = 4, space: Space = "rgb"
     return Draft(classes=nearest(rotated, np.array([box.mean(axis=0) for box in boxes])) + 1)
 
 
-def vector_median_tree(picture: Picture, *, consistency: Fraction = 0.9, most_classes: Count = 32) -> Draft:
-    """Cut chromaticities across their main axis at the vector median, until the halves look alike.
-
-    A cut is undone when, in every channel, the means of the halves have a ratio of `consistency` or more.
-    The vector median is found among 400 of the colours. A median often falls inside a cluster, so leaves
-    that pass the same test are joined at the end. A colour that covers little of the image can be missed.
-    """
+def vector_median_tree(
+    picture: Picture, *, consistency: Fraction = 0.9, most_classes: Annotated[int, 1, 4096] = 256
+) -> Draft:
+    """."""
     colours = as_points(picture.space("chromaticity"))
     classes = np.ones(len(colours), np.int32)
     count = 1
-    queue = [(0.0, count)]
+    queue = [(0.0, count, np.arange(len(colours)))]
     while queue and count < most_classes:
-        number = heapq.heappop(queue)[1]
-        pixels = np.flatnonzero(classes == number)
+        _, number, pixels = heapq.heappop(queue)
         points = colours.take(pixels, axis=0)
         axis = principal_axes(points)[1][0]
         lower = _lower_half(points @ axis, _vector_median(points) @ axis)
         if lower.all() or not lower.any():
             continue
-        halves = [sample(points.compress(side, axis=0), _SAMPLES) for side in (lower, ~lower)]
-        means = np.array([half.mean(axis=0) for half in halves])
-        if _are_consistent(means[0], means[1], consistency):
+        means = region_means(lower, points)
+        if np.all(means.min(axis=0) >= consistency * means.max(axis=0)):
             continue
         count += 1
         classes[pixels[~lower]] = count
-        for label, half, size in zip((number, count), halves, (lower.sum(), (~lower).sum()), strict=True):
-            heapq.heappush(queue, (-size * principal_axes(half)[0][0], label))
-    leaves = region_means(classes, colours)
-    joined = _are_consistent(leaves[:, None], leaves, consistency)[:, 1:].argmax(axis=1) + 1
-    return Draft(classes=joined[classes].reshape(picture.shape))
-
-
-def _are_consistent(first: NDArray, second: NDArray, ratio: float) -> NDArray[np.bool_]:
-    return np.all(np.minimum(first, second) >= ratio * np.maximum(first, second), axis=-1)
+        for label, side in ((number, lower), (count, ~lower)):
+            scatter = side.sum() * principal_axes(points.compress(side, axis=0))[0][0]
+            heapq.heappush(queue, (-scatter, label, pixels[side]))
+    return Draft(classes=classes.reshape(picture.shape))
 
 
 def _lower_half(values: NDArray, median: float) -> NDArray[np.bool_]:

@@ -1,7 +1,9 @@
 import cv2
 import numpy as np
+import pytest
 
-from segmentation import segment
+from segmentation import METHODS, segment
+from segmentation.blocks.picture import Picture
 from tests.segmentation.methods.scenes import (
     BLACK,
     BLUE,
@@ -25,6 +27,22 @@ from tests.segmentation.methods.scenes import (
 
 FOUR = image(paint(QUADRANTS, RED, GREEN, BLUE, YELLOW), noise=4)
 RAMP = np.dstack([60 + 1.4 * ROWS] * 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("boundary-relaxation", "spread", 10),
+        ("uniform-block-clustering", "uniformity", 0.95),
+        ("regression-quadtree", "least_slope", 0.3),
+        ("regression-quadtree", "most_slope", 1.35),
+        ("kolmogorov-smirnov-growing", "statistic", 5),
+        ("kolmogorov-smirnov-growing", "difference", 12 / 2.55),
+        ("histogram-fisher-merge", "fisher", 4),
+    ],
+)
+def test_defaults_are_the_values_that_the_survey_gives(name, parameter, value):
+    assert METHODS[name].parameters[parameter].default == pytest.approx(value, rel=0.01)
 
 
 def test_quadtree_split_keeps_a_block_whole_that_merging_does_not():
@@ -99,6 +117,11 @@ def test_hierarchical_components_keeps_a_thin_line_while_merging_noise():
     assert matches(labels, np.sign(COLUMNS - 40) + 1) and np.mean((labels == labels[48, 40]) == line) > 0.998
 
 
+def test_hierarchical_components_links_pixels_diagonally():
+    picture = Picture.of(image(paint((ROWS == COLUMNS).astype(int), GREY, WHITE), noise=0))
+    assert len(np.unique(METHODS["hierarchical-components"].function(picture).regions)) == 2
+
+
 def test_force_field_growing_turns_and_stretches_to_fit_a_rectangle():
     truth, seeds = np.zeros((SIZE, SIZE), np.uint8), np.zeros_like(ROWS)
     cv2.fillConvexPoly(truth, cv2.boxPoints(((50, 46), (64, 26), 25)).astype(np.int32), 1)
@@ -111,7 +134,7 @@ def test_force_field_growing_turns_and_stretches_to_fit_a_rectangle():
 def test_histogram_fisher_merge_mends_what_splitting_broke():
     mottling = 80 * cv2.GaussianBlur(np.random.default_rng(0).normal(size=ROWS.shape), (0, 0), 3)
     scene = image(paint(disc(30), (70, 70, 70), (180, 180, 180)) + mottling[..., None])
-    assert matches(segment(scene, "histogram-fisher-merge", fisher=4).labels, disc(30))
+    assert matches(segment(scene, "histogram-fisher-merge").labels, disc(30))
     assert segment(scene, "histogram-fisher-merge", fisher=0).count > 2
 
 

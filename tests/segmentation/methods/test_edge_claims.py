@@ -3,8 +3,10 @@ import numpy as np
 import pytest
 
 from segmentation import METHODS, segment
-from segmentation.blocks.labels import boundaries
+from segmentation.blocks.labels import boundaries, interior
 from segmentation.evaluation.edges import figure_of_merit
+from segmentation.methods.edge.gradients import _extend_ends
+from segmentation.methods.edge.step_fit import _long_chains
 from tests.segmentation.methods.scenes import (
     BLACK,
     BLUE,
@@ -50,11 +52,21 @@ def test_contour_tracking_fits_one_line_to_each_side_of_a_shaded_block():
     assert np.linalg.norm(corners[:, None] - polygon, axis=2).min(axis=1).max() < 4
 
 
-def test_fuzzy_edges_drop_a_penumbra():
+def test_contour_tracking_follows_diagonal_contacts_and_ignores_lone_pixels():
+    truth = np.zeros((SIZE, SIZE), int)
+    truth[10:30, 10:30] = truth[30:50, 30:50] = truth[72, 72] = 1
+    truth[60:90, 10:40] = 1
+    truth[70:80, 20:30] = 2
+    result = segment(image(paint(truth, GREY, RED, BLUE), 0), "contour-tracking")
+    extents = [(*corners.min(axis=0), *corners.max(axis=0)) for corners in result.polygons]
+    assert np.allclose(extents, [(10, 10, 49, 49), (10, 60, 39, 89), (20, 70, 29, 79)], atol=1)
+
+
+def test_fuzzy_edges_can_drop_a_penumbra():
     colours = paint(THIRDS, BLACK, WHITE, BLACK)
     colours[:, 48:] = cv2.GaussianBlur(colours, (0, 0), 5)[:, 48:]
-    edges = segment(image(colours), "fuzzy-edges", clusters=2).edges
-    assert edge_rows(edges, 32) == 1 and not edges[:, 48:].any()
+    every, sharp = (segment(image(colours), "fuzzy-edges", clusters=2, sharpness=x).edges for x in (0, 0.5))
+    assert edge_rows(every, 64) == edge_rows(sharp, 32) == 1 and not sharp[:, 48:].any()
 
 
 def test_step_fit_edges_link_long_edges_and_drop_short_ones():
@@ -62,6 +74,29 @@ def test_step_fit_edges_link_long_edges_and_drop_short_ones():
         image(paint(np.maximum(HALVES, disc(3, 20, 20)), GREEN, RED)), "step-fit-edges", least_length=40
     ).edges
     assert edge_rows(edges, 48) == 1 and not edges[:, :40].any()
+
+
+@pytest.mark.parametrize(
+    ("normal", "colour_step", "is_linked"),
+    [
+        (1, (20, 2, 0), True),
+        (-1, (-20, 0, 0), True),
+        (1, (0, 20, 0), False),
+        (1, (-20, 0, 0), False),
+        (1j, (20, 0, 0), False),
+    ],
+)
+def test_step_fit_edges_link_only_steps_that_agree_in_direction_and_colour(normal, colour_step, is_linked):
+    normals, steps = np.array([[1 + 0j], [normal]]), np.float32([[(20, 0, 0)], [colour_step]])
+    assert _long_chains(np.ones((2, 1), bool), normals, steps, 45, 30, least_length=2).any() == is_linked
+
+
+@pytest.mark.parametrize("degrees", range(0, 180, 25))
+def test_step_fit_edges_place_a_step_at_any_angle(degrees):
+    angle = np.radians(degrees)
+    truth = ((COLUMNS - 47.3) * np.cos(angle) + (ROWS - 47.3) * np.sin(angle) > 0).astype(int)
+    edges = segment(image(paint(truth, GREY, WHITE)), "step-fit-edges").edges
+    assert edges.sum() >= 90 and not (edges & interior(truth))[5:-5, 5:-5].any()
 
 
 def test_vector_median_edges_ignore_shadows_and_specks():
@@ -74,6 +109,13 @@ def test_vector_median_edges_ignore_shadows_and_specks():
 def test_contour_complement_unites_edges_that_each_show_in_one_channel():
     scene = image(paint(THIRDS, (60, 60, 60), (140, 140, 140), (195, 115, 142)))
     assert matches(segment(scene, "contour-complement").labels, THIRDS, 0.99)
+
+
+def test_contour_complement_extends_each_end_of_an_edge_towards_the_strongest_gradient():
+    edges, strength = np.zeros((5, 9), bool), np.zeros((5, 9))
+    edges[2, 2:7] = strength[1, 1] = strength[2, 7] = True
+    strength[1, 3] = 9  # stronger, but alongside the edge
+    assert np.argwhere(_extend_ends(edges, strength) & ~edges).tolist() == [[1, 1], [2, 7]]
 
 
 def test_tensor_gradient_edges_see_channels_that_cancel_and_follow_a_fading_edge():

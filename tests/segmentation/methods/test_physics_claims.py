@@ -66,6 +66,20 @@ def test_spectral_bands_show_a_crossing_that_rgb_hides():
         assert [segment(greys, name, to_bands=bands).count for bands in (None, to_bands)] == [1, 2]
 
 
+def test_normalised_colour_splitting_finds_edges_in_a_band_that_rgb_lacks():
+    def to_bands(pixels):
+        return np.where(
+            pixels[..., :1] > 128, np.float32([0.3, 0.3, 0.3, 0.8]), np.float32([0.3, 0.3, 0.3, 0.1])
+        )
+
+    scene = image(paint(disc(25), GREY, (129, 128, 128)), noise=0)
+    assert matches(segment(scene, "normalised-colour-splitting", to_bands=to_bands).labels, disc(25), 0.99)
+
+
+def test_edge_classification_merge_keeps_a_leaf_on_white_paper():
+    assert segment(lit(disc(25), ((0.9, 0.9, 0.9), PLASTICS[1])), "edge-classification-merge").count == 2
+
+
 @pytest.mark.parametrize("name", ["normalised-colour-splitting", "edge-classification-merge"])
 def test_regions_run_through_a_shadow_and_a_highlight(name):
     scene = lit(THIRDS // 2, PLASTICS, np.where(THIRDS == 0, 0.3, 1), 0.85 * disc(7))

@@ -1,6 +1,7 @@
 import numpy as np
 
 from segmentation import segment
+from segmentation.blocks.labels import majority
 from tests.segmentation.methods.scenes import (
     BLACK,
     BLUE,
@@ -93,7 +94,9 @@ def test_pca_median_cut_makes_classes_of_equal_size():
 
 def test_vector_median_tree_ignores_shading_and_stops_by_itself():
     scene = image(paint(QUADRANTS, RED, GREEN, BLUE, YELLOW) * SHADING, noise=0)
-    assert matches(segment(scene, "vector-median-tree").labels, QUADRANTS)
+    classes = segment(scene, "vector-median-tree").classes
+    assert np.mean(majority(classes, QUADRANTS)[classes] == QUADRANTS) > 0.99 and classes.max() < 12
+    assert segment(image(paint(0 * HALVES, RED) * SHADING, noise=0), "vector-median-tree").count == 1
 
 
 def test_mixture_line_clustering_gives_a_mixture_to_one_of_its_inks():
