@@ -3,41 +3,23 @@
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.chart_scenes import Card, Shot, photograph
 from benchmarks.common import DATA, best_seconds, print_table
-from calibration.charts import FoundChart, find_colorchecker, read_chart
+from calibration.charts import FoundChart, colorchecker_reference, find_card, read_chart
 from calibration.glare import Glare, remove_glare
 from imaging import Image, InputError, Scale, delta_e00, lab_converter, read_image, to_unit, write_image
 from imaging.tables import Samples, read_reference, read_samples
 from leaflab.workflows.calibrate.glare import measure_glare
+from simulators.chart_photos import READABLE, UNREADABLE, Card, photograph, random_shot
 
 TARGETS = DATA / "targets"
 TRIALS = 25
 ARGYLL_IT8 = Path("/usr/share/color/argyll/ref/it8.cht")
-
-Conditions = Callable[[np.random.Generator], dict]
-READABLE: dict[str, Conditions] = {
-    "Any rotation": lambda rng: {},
-    "Tilted 20-50°": lambda rng: {"tilt": rng.uniform(20, 50)},
-    "8-12 px a patch": lambda rng: {"pitch_px": rng.uniform(8, 12)},
-    "Light varies 20-80 %": lambda rng: {"light_range": rng.uniform(0.2, 0.8), "exposure": 0.65},
-    "Dim, with a cast": lambda rng: {"exposure": 0.15, "cast": tuple(rng.uniform(0.5, 1.3, 3))},
-    "Linear": lambda rng: {"gamma": 1.0, "noise": 0.002},
-    "Noisy and blurred": lambda rng: {"noise": 0.025, "blur_px": 2.0},
-}
-UNREADABLE: dict[str, Conditions] = {
-    "Mirrored": lambda rng: {"mirrored": True},
-    "Under a leaf": lambda rng: {"covered": (rng.integers(6), rng.integers(4))},
-    "Partly in shadow": lambda rng: {"shadow_angle": rng.uniform(0, 2 * np.pi)},
-    "Cut by the frame": lambda rng: {"centre": (rng.uniform(0.02, 0.08), 0.5)},
-}
 
 
 def attempt(image: Image, reference: Samples | None = None) -> FoundChart | None:
@@ -65,20 +47,15 @@ def outcome(centres: NDArray | None, truth: NDArray | None) -> str:
     return "read" if np.linalg.norm(centres - truth, axis=1).max() < pitch / 4 else "wrong"
 
 
-def random_shot(card: Card, conditions: Conditions, seed: int) -> Shot:
-    rng = np.random.default_rng(seed)
-    options = {"turn": rng.uniform(0, 360), "width": rng.uniform(0.35, 0.55), **conditions(rng)}
-    if pitch_px := options.pop("pitch_px", None):
-        options["width"] = pitch_px * (np.ptp(card.positions[:, 0]) + 2.4) / Shot.size[0]
-    return Shot(seed=seed, **options)
-
-
 def simulated_charts(first_seed: int = 1000) -> None:
     rows = []
     for name, conditions in (READABLE | UNREADABLE).items():
         ours, theirs, it8 = Counter[str](), Counter[str](), Counter[str]()
         for seed in range(first_seed, first_seed + TRIALS):
-            for card, tally in ((Card.colorchecker(0.85 if seed % 2 else 0.72), ours), (Card.it8(), it8)):
+            for card, tally in (
+                (Card.framed(colorchecker_reference(), 0.85 if seed % 2 else 0.72), ours),
+                (Card.it8(), it8),
+            ):
                 image, centres = photograph(card, random_shot(card, conditions, seed))
                 truth = centres if name in READABLE else None
                 chart = attempt(image, card.reference)
@@ -101,7 +78,7 @@ def real_photos() -> None:
         peer = outcome(opencv_centres(image), None if chart.problem else chart.centres)
         times = [
             best_seconds(lambda find=find, image=image: find(image), 3)
-            for find in (find_colorchecker, opencv_centres)
+            for find in (find_card, opencv_centres)
         ]
         verdict = chart.problem or f"{len(chart.samples)} patches read"
         rows.append([path.name, verdict, peer, *(f"{1000 * seconds:.0f}" for seconds in times)])

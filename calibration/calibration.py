@@ -110,6 +110,11 @@ class Calibration:
             prediction = replace(prediction, de00_p90=np.hypot(prediction.de00_p90, metamerism))
         if subject == "leaves" and backing in self.leaf_models:
             prediction = _blend(prediction, *self.leaf_models[backing].predict(rows, backing))
+        # Measured leaves have a reference of their own.
+        share = 1 - prediction.leaf_weight * (self.leaf_bound(backing) == "measured")
+        prediction = replace(
+            prediction, de00_p90=np.hypot(prediction.de00_p90, share * self.chips.reference_de00)
+        )
         shaped = {
             name: values.reshape(given.shape[:-1] + values.shape[1:])
             for name, values in vars(prediction).items()

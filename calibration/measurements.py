@@ -1,14 +1,17 @@
 """What a calibration is fitted on, and how far estimates stray from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from imaging import InputError, Spectra, delta_e00, spectra_to_lab
+
+if TYPE_CHECKING:
+    from imaging.tables import Samples
 
 _MOST_PLAUSIBLE_LAB = 250.0
 
@@ -21,6 +24,8 @@ class Chips:
     rgb: NDArray[np.float64]
     spectra: Spectra | None
     lab: NDArray[np.float64]
+    reference_de00: float = 0.0
+    """How far the reference itself may be off, as a 90 % bound. No fit can show that error."""
 
     def __post_init__(self) -> None:
         count = len(self.ids)
@@ -40,6 +45,13 @@ class Chips:
         lab = spectra_to_lab(spectra.values, spectra.wavelengths)
         return cls(spectra.ids, np.asarray(rgb, dtype=np.float64), spectra, lab)
 
+    @classmethod
+    def from_samples(cls, samples: "Samples") -> Self:
+        """From what `read_pairs` gives."""
+        if samples.rgb is None or samples.lab is None:
+            raise InputError("Chips need both RGB and reference values.")
+        return cls(samples.ids, samples.rgb, samples.spectra, samples.lab, samples.reference_de00)
+
     def __len__(self) -> int:
         return len(self.ids)
 
@@ -47,7 +59,8 @@ class Chips:
         """The chips at these row numbers, or where this boolean array is true."""
         chosen = np.arange(len(self))[rows]
         spectra = None if self.spectra is None else self.spectra.take(chosen)
-        return type(self)(tuple(self.ids[row] for row in chosen), self.rgb[chosen], spectra, self.lab[chosen])
+        ids = tuple(self.ids[row] for row in chosen)
+        return replace(self, ids=ids, rgb=self.rgb[chosen], spectra=spectra, lab=self.lab[chosen])
 
     def without(self, rows: Sequence[int]) -> Self:
         return self.take(np.setdiff1d(np.arange(len(self)), rows).astype(np.intp))

@@ -1,17 +1,18 @@
 """Finding a chart: even squares, then a grid through them, then the chart's place on that grid."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calibration.charts.arrangement import layout_of
 from calibration.charts.blobs import find_blobs
-from calibration.charts.colorchecker import colorchecker_reference
+from calibration.charts.cards import known_cards
+from calibration.charts.hinge import with_second_panel
 from calibration.charts.lattice import Lattice, find_lattices
-from calibration.charts.layout import COLORCHECKER, Layout, layout_of
-from calibration.charts.placement import colour_agreement, place, placements_within
+from calibration.charts.layout import Layout
+from calibration.charts.placement import Placement, colour_agreement, place, placements_within
 from calibration.charts.reading import FoundChart, read_placed
 from calibration.charts.sampling import sample_patches
 from imaging import Encoding, Image, InputError
@@ -24,19 +25,26 @@ _QUICK: Search = ((1100, (6, 16)),)
 _THOROUGH: Search = tuple((side, (6, 3, 10, 16, 2, 28)) for side in (1100, 2200, 550, 4400))
 _MAX_ENLARGEMENT = 6
 _LARGE_GRID = 60
+_GLANCE_SIDE = 240
+"""At this size the smallest patch that is searched for still covers a pixel."""
+_LEAST_BLUE_OVER_RED = 1.2
 
 
-def find_colorchecker(image: Image) -> FoundChart | None:
-    """A 24-patch ColorChecker that is at least a twelfth as long as the image, even if it is unreadable."""
-    if not _has_colour(image):
+def find_card(image: Image, reference: Samples | None = None) -> FoundChart | None:
+    """A colour card that is at least a twelfth as long as the image, even if it is unreadable.
+
+    It is any of the built-in cards, or the one that `reference` describes. See its `problem` before using
+    its colours.
+    """
+    if not (_has_colour(image) and _shows_blue(image.pixels)):
         return None
-    return _best_reading(image.pixels, _colorchecker(), _lattices(image.pixels, _QUICK))
+    return _best_reading(image.pixels, reference, _QUICK)
 
 
 def read_chart(
     image: Image, reference: Samples | None = None, corners: ArrayLike | None = None
 ) -> FoundChart:
-    """The chart that this reference describes; by default a ColorChecker. See its `problem` before use.
+    """The chart that this reference describes; by default any built-in card. See its `problem` before use.
 
     `corners` are the four outer corners, in pixels, of the block of colour patches.
     """
@@ -44,23 +52,39 @@ def read_chart(
         raise InputError(
             "A chart is read from a device's RGB, and this image is grey or Lab. Scan in colour."
         )
-    layout = _colorchecker() if reference is None else layout_of(reference)
+    layouts = _layouts(reference)
     if corners is not None:
-        return _read_within(image.pixels, layout, np.asarray(corners, dtype=np.float32))
-    chart = _best_reading(image.pixels, layout, _lattices(image.pixels, _THOROUGH))
-    if (chart is None or chart.problem) and layout.name != COLORCHECKER and find_colorchecker(image):
-        raise InputError(
-            "The image shows a 24-patch ColorChecker, but the reference is another chart's. "
-            "Leave it out to use the built-in one."
-        )
+        return _read_within(image.pixels, layouts, np.asarray(corners, dtype=np.float32))
+    chart = _best_reading(image.pixels, reference, _THOROUGH)
+    if (chart is None or chart.problem) and reference is not None:
+        other = find_card(image)
+        if other and other.layout.name != layouts[0].name and (chart is None or not other.problem):
+            raise InputError(
+                f"The image shows a {other.layout.name}, but the reference is another chart's. "
+                "Leave it out to use the built-in one."
+            )
     if chart is None:
-        raise InputError(_why_not_found(image, layout))
+        raise _not_found(image, None if reference is None else layouts[0])
     return chart
 
 
-@cache
-def _colorchecker() -> Layout:
-    return layout_of(colorchecker_reference())
+def _layouts(reference: Samples | None) -> Sequence[Layout]:
+    if reference is None:
+        return known_cards()
+    layout = layout_of(reference)
+    return (layout, layout.main_block()) if layout.has_second_panel else (layout,)
+
+
+def _shows_blue(pixels: NDArray) -> bool:
+    """Every card has blue patches, and most pictures of leaves have no blue. A glance saves the search."""
+    step = max(1, max(pixels.shape) // (2 * _GLANCE_SIDE))
+    size = np.maximum(np.array(pixels.shape[1::-1]) // step, 2)
+    sparse = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST)
+    red, _, blue = cv2.split(cv2.resize(sparse, size // 2, interpolation=cv2.INTER_AREA).astype(np.float32))
+    # In warm light, blue is only bluer than the picture's lightest part.
+    is_light = blue >= 0.8 * blue.max()
+    cast = min(1, blue[is_light].sum() / max(red[is_light].sum(), 1e-9))
+    return bool((blue > _LEAST_BLUE_OVER_RED * cast * (red + 0.02 * red.max())).any())
 
 
 def _has_colour(image: Image) -> bool:
@@ -74,13 +98,16 @@ def _lattices(pixels: NDArray, search: Search) -> Iterator[Lattice]:
                 yield from find_lattices(blobs)
 
 
-def _best_reading(pixels: NDArray, layout: Layout, lattices: Iterator[Lattice]) -> FoundChart | None:
+def _best_reading(pixels: NDArray, reference: Samples | None, search: Search) -> FoundChart | None:
     """The first sound reading, else the unsound one with the most evidence."""
     best, best_evidence = None, 0.0
-    for lattice in lattices:
-        placement = place(layout, lattice)
-        if placement is None or placement.evidence < 0.8 * best_evidence:
+    layouts: Sequence[Layout] = ()
+    for lattice in _lattices(pixels, search):
+        layouts = layouts or _layouts(reference)  # most pictures have no lattice, and need no cards read
+        placed = _likeliest(layouts, lattice)
+        if placed is None or placed[1].evidence < 0.8 * best_evidence:
             continue
+        layout, placement = placed
         chart = read_placed(pixels, layout, placement.homography)
         if chart.problem is None:
             return chart
@@ -89,27 +116,48 @@ def _best_reading(pixels: NDArray, layout: Layout, lattices: Iterator[Lattice]) 
     return best
 
 
-def _read_within(pixels: NDArray, layout: Layout, corners: NDArray[np.float32]) -> FoundChart:
+def _likeliest(layouts: Sequence[Layout], lattice: Lattice) -> tuple[Layout, Placement] | None:
+    """Of equals the first wins, so a card with two panels is listed before its main block."""
+    placed = [(layout, placement) for layout in layouts if (placement := place(layout, lattice))]
+    for layout, placement in sorted(placed, key=lambda pair: -round(pair[1].evidence, 3)):
+        if not layout.has_second_panel:
+            return layout, placement
+        if whole := with_second_panel(layout, placement.homography, lattice.among):
+            return whole, placement
+    return None
+
+
+def _read_within(pixels: NDArray, layouts: Sequence[Layout], corners: NDArray[np.float32]) -> FoundChart:
     is_usable = corners.shape == (4, 2) and (np.abs(corners) < 2 * max(pixels.shape)).all()
     around = cv2.convexHull(corners).reshape(-1, 2) if is_usable else corners
     if not is_usable or len(around) != 4:
-        raise InputError("The corners must be four x,y points in the image that enclose the colour patches.")
-    homography = max(
-        placements_within(layout, around),
-        key=lambda candidate: colour_agreement(
-            layout, sample_patches(pixels, candidate, layout.positions).rgb
-        ),
-    )
-    return read_placed(pixels, layout, homography)
-
-
-def _why_not_found(image: Image, layout: Layout) -> str:
-    if any(len(lattice.nodes) >= _LARGE_GRID for lattice in _lattices(image.pixels, _THOROUGH[:1])):
-        return (
-            f"The image shows a chart of many patches, which is not the {len(layout.positions)}-patch "
-            f"{layout.name} of the reference. Give the reference file that came with the chart."
+        raise InputError(
+            "The corners must be four x,y points in the image that enclose the colour patches.",
+            options=["corners"],
         )
-    return (
-        f"No {layout.name} with the reference's colours was found. Check that the reference is this chart's "
-        "and that the chart is sharp and uncovered, or give its corners (--corners)."
+
+    def agreement(candidate: tuple[Layout, NDArray]) -> float:
+        layout, homography = candidate
+        return colour_agreement(layout.lab, sample_patches(pixels, homography, layout.positions).rgb)
+
+    candidates = ((layout, way) for layout in layouts for way in placements_within(layout, around))
+    return read_placed(pixels, *max(candidates, key=agreement))
+
+
+def _not_found(image: Image, layout: Layout | None) -> InputError:
+    if any(len(lattice.nodes) >= _LARGE_GRID for lattice in _lattices(image.pixels, _THOROUGH[:1])):
+        expected = (
+            f"the {len(layout.positions)}-patch {layout.name} of the reference" if layout else "built in"
+        )
+        return InputError(
+            f"The image shows a chart of many patches, which is not {expected}. "
+            "Give the reference file that came with the chart."
+        )
+    if layout is None:
+        names = " or ".join(card.name for card in known_cards())
+        cause = f"No {names} was found. Another card needs its reference."
+    else:
+        cause = f"No {layout.name} with the reference's colours was found. Check that it is this chart's."
+    return InputError(
+        f"{cause} The chart must be sharp and uncovered. If it is, give its corners.", options=["corners"]
     )

@@ -23,6 +23,8 @@ class Lattice:
     """The (column, row) of each blob on the grid, from an arbitrary corner."""
     centres: NDArray[np.float64]
     colours: NDArray[np.float64]
+    among: Blobs
+    """Every blob of the picture."""
 
 
 def project(homography: NDArray, points: NDArray) -> NDArray[np.float64]:
@@ -62,7 +64,7 @@ def find_lattices(blobs: Blobs) -> Iterator[Lattice]:
         members, nodes = _grow(blobs, seed, homography)
         if len(members) >= MIN_BLOBS:
             is_used[members] = True
-            yield Lattice(nodes - nodes.min(axis=0), blobs.centres[members], blobs.colours[members])
+            yield Lattice(nodes - nodes.min(axis=0), blobs.centres[members], blobs.colours[members], blobs)
 
 
 def _seeds(blobs: Blobs) -> Iterator[tuple[int, NDArray[np.float64]]]:

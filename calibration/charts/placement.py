@@ -70,16 +70,17 @@ def place(layout: Layout, lattice: Lattice) -> Placement | None:
 
 
 def placements_within(layout: Layout, corners: NDArray) -> list[NDArray[np.float64]]:
-    """The eight ways in which the chart's main block can fill these corners, given in order around it."""
-    columns, rows = layout.shape - 0.5
-    block = np.array([(-0.5, -0.5), (columns, -0.5), (columns, rows), (-0.5, rows)], dtype=np.float32)
+    """The eight ways in which the colour patches can fill these corners, given in order around them."""
+    enclosed = layout.positions if layout.has_second_panel else layout.positions[layout.on_grid]
+    (left, top), (right, bottom) = enclosed.min(axis=0) - 0.5, enclosed.max(axis=0) + 0.5
+    block = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], dtype=np.float32)
     orders = (np.roll(corners[::way], turn, axis=0) for way in (1, -1) for turn in range(4))
     return [cv2.getPerspectiveTransform(block, order.astype(np.float32)) for order in orders]
 
 
-def colour_agreement(layout: Layout, rgb: NDArray) -> float:
-    """From -1 to 1: how much this RGB looks like the reference's colours."""
-    expected = _features(lab_to_srgb(layout.lab))
+def colour_agreement(lab: NDArray, rgb: NDArray) -> float:
+    """From -1 to 1: how much this RGB looks like these colours."""
+    expected = _features(lab_to_srgb(lab))
     return float(_correlation(_features(rgb), expected[None], np.ones((1, len(rgb)), dtype=bool))[0])
 
 

@@ -8,12 +8,16 @@ from numpy.typing import NDArray
 from calibration.charts.agreement import Agreement, assess
 from calibration.charts.alignment import align_to_edges
 from calibration.charts.lattice import cell_areas, project
-from calibration.charts.layout import COLORCHECKER, Layout
+from calibration.charts.layout import Layout
 from calibration.charts.sampling import Patches, sample_patches
+from calibration.measurements import Chips
 from imaging.tables import Samples, list_ids
 
 _BORDER = 0.8
 """From the centres of the outer patches to the card's edge, in pitches."""
+_SQUARE_ON = 1.06
+_LEAST_TILTED_DEPTH = 1.008
+"""The far edge's distance over the near edge's, on a small card tilted enough to look oblong."""
 _MIN_PITCH_PX = 5.0
 _MIN_IN_FRAME = 0.75
 _MAX_UNEVENNESS = 0.035
@@ -76,9 +80,40 @@ class FoundChart:
         )
 
     @property
+    def chips(self) -> Chips:
+        """`samples`, ready for `fit_calibration`."""
+        return Chips.from_samples(self.samples)
+
+    @property
+    def pitches_px(self) -> tuple[float, float]:
+        """From one column to the next and from one row to the next, at the middle of the main block."""
+        across, down = np.abs(self._steps((self.layout.shape - 1) / 2))
+        return float(across), float(down)
+
+    @property
     def pitch_px(self) -> float:
-        """From one patch to the next, at the chart's centre."""
-        return float(np.sqrt(abs(cell_areas(self.homography, (self.layout.shape - 1) / 2))))
+        """The longer of the two pitches. It is the one that users state, and the one that tilt spares."""
+        return max(self.pitches_px)
+
+    @property
+    def has_oblong_cells(self) -> bool:
+        """The pitches differ, and the card shows none of the perspective that a tilt would bring."""
+        return self.pitch_px > _SQUARE_ON * min(self.pitches_px) and not self.is_tilted
+
+    @property
+    def is_tilted(self) -> bool:
+        across, down = self._steps((self.layout.shape - 1) / 2)
+        corners = np.array(list(np.ndindex(2, 2))) * (self.layout.shape - 1)
+        sides = np.abs(cell_areas(self.homography, corners)) ** (1 / 3)  # inversely as the distance
+        depth = sides.max() / sides.min()
+        shear = abs(np.cos(np.angle(across / down)))
+        is_stretched = self.pitch_px > _SQUARE_ON * min(self.pitches_px)
+        return bool(shear > _SQUARE_ON - 1 or depth > (_LEAST_TILTED_DEPTH if is_stretched else _SQUARE_ON))
+
+    def _steps(self, at: NDArray) -> NDArray:
+        """One step along a row and one down a column, as x + iy."""
+        half = np.eye(2) / 2
+        return (project(self.homography, at + half) - project(self.homography, at - half)) @ (1, 1j)
 
 
 def read_placed(pixels: NDArray, layout: Layout, homography: NDArray) -> FoundChart:
@@ -111,8 +146,8 @@ def _judge(
         return everywhere, "is mirrored. Flip the image back, or turn the slide over and scan it again."
     if (is_cut := patches.in_frame < _MIN_IN_FRAME).any():
         return is_cut, f"is cut by the edge of the image at {named(is_cut)}. Take all of it in."
-    if chart.pitch_px < _MIN_PITCH_PX:
-        return everywhere, f"is too small to read, at {chart.pitch_px:.1f} pixels a patch. Move closer."
+    if (pitch_px := min(chart.pitches_px)) < _MIN_PITCH_PX:
+        return everywhere, f"is too small to read, at {pitch_px:.1f} pixels a patch. Move closer."
     if (
         is_clipped := patches.rgb.max(axis=1) > _CLIPPED_WHITE
     ).mean() > _MAX_CLIPPED_SHARE and not is_hidden.any():
@@ -120,7 +155,7 @@ def _judge(
 
     tolerance = _MANY_PATCHES if layout.has_many_patches else _FEW_PATCHES
     median = float(np.median(agreement.de00))
-    is_uneven = patches.unevenness > _MAX_UNEVENNESS + _BLUR_UNEVENNESS_PX / chart.pitch_px
+    is_uneven = patches.unevenness > _MAX_UNEVENNESS + _BLUR_UNEVENNESS_PX / pitch_px
     # A clipped channel explains a moderate error. The calibration deals with such patches.
     leeway = np.where(is_clipped | (patches.rgb.min(axis=1) < _CLIPPED_BLACK), 2.5, 1)
     is_wrong = agreement.de00 > leeway * max(tolerance.patch, tolerance.patch_in_medians * median)
@@ -133,7 +168,7 @@ def _judge(
     if is_hidden.any() or is_uneven.sum() > tolerance.blemishes:
         advice = (
             "Uncover it."
-            if layout.name == COLORCHECKER
+            if layout.has_dark_frame
             else "Uncover it, or check that the reference is this chart's."
         )
         return suspect, f"is partly covered or shadowed, at {named(suspect)}. {advice}"
@@ -156,9 +191,9 @@ def _judge(
 
 
 def _hidden_frames(pixels: NDArray, chart: FoundChart, patches: Patches) -> NDArray[np.bool_]:
-    """ColorChecker patches whose colour runs on over the black frame, as that of a leaf on top would."""
+    """Patches whose colour runs on over the black frame, as that of a leaf on top would."""
     positions = chart.layout.positions
-    if chart.layout.name != COLORCHECKER:
+    if not chart.layout.has_dark_frame:
         return np.zeros(len(positions), dtype=bool)
     sides = positions[:, None] + np.array([(0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5)])
     is_between = ((sides >= 0) & (sides < chart.layout.shape - 0.9)).all(axis=-1)

@@ -1,10 +1,12 @@
 """Reading a file as a table, RGB samples, a reference or spectra. Its content tells the format."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import imaging
+from imaging.errors import InputError
 from imaging.spectra import Spectra
 from imaging.tables.cgats import is_cgats, read_cgats
 from imaging.tables.colour_columns import (
@@ -138,8 +140,13 @@ def _named_rows(table: Table, value_columns: Sequence[int]) -> Samples:
     second_name = table.find("sample loc", "sample name")
     if second_name is None and table.counts_rows:
         second_name = 0
+    place, positions = [table.find("column", "col"), table.find("row")], None
+    if place[0] is not None and place[1] is not None:
+        with suppress(InputError):  # rows may be lettered
+            positions = table.numbers([place[0], place[1]])
     return Samples(
         table.ids(value_columns),
+        positions=positions,
         locations=None if second_name is None else table.text(second_name),
         batch=table.keywords.get("SERIAL") or table.keywords.get("PROD_DATE"),
     )

@@ -29,6 +29,8 @@ class Samples:
     """What full scale was in the file."""
     locations: tuple[str, ...] | None = None
     """Second names, such as the A1 that a CGATS file gives beside a running number, or a row number."""
+    positions: NDArray | None = None
+    """The column and row of each patch on its card, where the table has columns of those names."""
     batch: str | None = None
     """The serial number or production date that a chart's reference states."""
     notes: tuple[str, ...] = ()
@@ -48,6 +50,7 @@ class Samples:
             rgb=None if self.rgb is None else self.rgb[chosen],
             spectra=None if self.spectra is None else self.spectra.take(chosen),
             lab=None if self.lab is None else self.lab[chosen],
+            positions=None if self.positions is None else self.positions[chosen],
             locations=self.locations and tuple(self.locations[row] for row in chosen),
         )
 

@@ -25,6 +25,7 @@ from segmentation import CLUTTERED, Found, find_leaves
 if TYPE_CHECKING:
     from calibration import Calibration
     from calibration.charts import FoundChart
+    from imaging.tables import Samples
 
 THESIS = "thesis"
 
@@ -41,7 +42,9 @@ class LocateOptions:
     dots_mm: float | None = None
     """The distance between the centres of neighbouring dots, of four at the corners of a square."""
     card_mm: float | None = None
-    """The distance between the centres of neighbouring patches of a ColorChecker."""
+    """From the centre of one patch of a colour card to the next: the longer distance, if they differ."""
+    card_reference: "Samples | None" = None
+    """The colour card's own values, from `calibration.charts.card_reference`. Else any built-in card."""
     all_objects: bool = False
     method: str | None = None
     """`thesis`, or the name of a general segmentation method."""
@@ -113,13 +116,13 @@ def locate_leaves(
     is_self_balanced = image.origin.is_photo and not image.origin.settings
     to_seen = lab_converter(image) if is_self_balanced else to_lab
     view = _square_on(image, to_seen, options)
-    card = _card_in(view.image) if view.found.may_hold_markers or options.card_mm else None
+    card = _card_in(view.image, options) if view.found.may_hold_markers or options.card_mm else None
     found = _outline(view, to_seen, card, options)
     scale, scale_flags = _choose_scale(image, view, to_seen, card, options)
     flags += [*view.flags, *found.flags, *scale_flags]
 
     if view.to_original is not None and (card is None or card.problem):
-        card = _card_in(image) or card  # It may lie beside the field sheet.
+        card = _card_in(image, options) or card  # It may lie beside the field sheet.
     is_doubtful = calibration is not None and is_self_balanced and not _confirms(card, to_lab)
     from_card = _calibrate_from(card) if card and (calibration is None or is_doubtful) else None
     if is_doubtful:
@@ -207,10 +210,10 @@ def _choose_scale(
     return scale, [*flags, "dpi_tag_ignored"] if own and scale and not agree(own, scale) else flags
 
 
-def _card_in(image: Image) -> "FoundChart | None":
-    from calibration.charts import find_colorchecker
+def _card_in(image: Image, options: LocateOptions) -> "FoundChart | None":
+    from calibration.charts import find_card
 
-    return find_colorchecker(image)
+    return find_card(image, options.card_reference)
 
 
 def _confirms(card: "FoundChart | None", to_lab: ToLab) -> bool:
@@ -222,13 +225,12 @@ def _confirms(card: "FoundChart | None", to_lab: ToLab) -> bool:
 
 def _calibrate_from(card: "FoundChart") -> "Calibration | None":
     """None unless the card's patches, each held out in turn, are predicted well."""
-    from calibration import Chips, fit_calibration
+    from calibration import fit_calibration
 
-    patches = card.samples
-    if card.problem or patches.rgb is None or patches.lab is None:
+    if card.problem:
         return None
     try:
-        calibration = fit_calibration(Chips(patches.ids, patches.rgb, patches.spectra, patches.lab))
+        calibration = fit_calibration(card.chips)
     except InputError:
         return None
     return calibration if calibration.validation.mean < _WORST_CARD_DE00 else None

@@ -2,11 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
-
 from imaging import Image, Scale, ToLab
-from segmentation import CLUTTERED, SCANNER_EDGE, Found, find_squares, skew_of
+from segmentation import CLUTTERED, SCANNER_EDGE, Found, find_squares
 
 if TYPE_CHECKING:
     from calibration.charts import FoundChart
@@ -40,9 +37,8 @@ def scale_from_square(
 def scale_from_card(card: "FoundChart | None", pitch_mm: float) -> tuple[Scale | None, list[str]]:
     if card is None:
         return None, ["marker_not_found"]
-    # Three steps along both sides of the grid make a square.
-    square = cv2.perspectiveTransform(np.array([[(1, 0), (4, 0), (4, 3), (1, 3)]], float), card.homography)[0]
-    return Scale(pitch_mm / card.pitch_px, "card"), ["marker_skewed"] if skew_of(square) > _SQUARE_ON else []
+    flags = ["marker_skewed"] if card.is_tilted else ["card_oblong"] if card.has_oblong_cells else []
+    return Scale(pitch_mm / card.pitch_px, "card"), flags
 
 
 def is_plausible_scan(image: Image, scale: Scale, found: Found, card: "FoundChart | None") -> bool:

@@ -23,6 +23,7 @@ FLAG_MEANINGS = {
     "marker_skewed": "The scale marker is seen at a slant or is not square, so sizes are less sure.",
     "field_sheet_incomplete": "Fewer than three corners of the field sheet show, so it gave no scale.",
     "field_sheet_bent": "The field sheet's corners do not lie on a flat page, so sizes are less sure.",
+    "card_oblong": "The colour card's cells are oblong. The distance that you gave was taken as the longer.",
     "card_unusable": "The colour card is covered, cut or badly lit, so it did not calibrate colour.",
     "no_scale": "There is no scale, so the columns in millimetres are empty. Give --dpi for a scan; "
     "for a photo give --square, --dots or --card, or use the field sheet.",

@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.chart_scenes import Card, Shot, photograph
-from benchmarks.charts import READABLE, random_shot
-from calibration.charts import colorchecker_reference, find_colorchecker, read_chart
+from calibration.charts import colorchecker_reference, find_card, read_chart
 from imaging import Image, InputError, read_image, srgb_to_lab
 from imaging.tables import Samples, read_reference, read_samples
+from simulators.chart_photos import READABLE, Card, Shot, photograph, random_shot
 
-CARDS = {"ColorChecker": Card.colorchecker(), "IT8": Card.it8()}
+CARDS = {"ColorChecker": Card.framed(colorchecker_reference()), "IT8": Card.it8()}
 COLORCHECKER, IT8 = CARDS.values()
 
 
@@ -35,9 +34,7 @@ def test_charts_are_found_in_hard_conditions(card, case):
 def test_depth_does_not_change_the_reading(dtype):
     image, _ = photograph(COLORCHECKER, Shot(turn=200))
     deep = image.pixels.astype(dtype) * dtype(257 if dtype is np.uint16 else 1 / 255)
-    np.testing.assert_allclose(
-        find_colorchecker(Image(deep)).samples.rgb, find_colorchecker(image).samples.rgb, atol=2e-3
-    )
+    np.testing.assert_allclose(find_card(Image(deep)).samples.rgb, find_card(image).samples.rgb, atol=2e-3)
 
 
 @pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
@@ -67,9 +64,7 @@ def test_unsound_charts_get_their_cause(card, shot, cause):
 
 
 def test_a_covered_card_still_has_an_outline():
-    whole, covered = (
-        find_colorchecker(photograph(COLORCHECKER, Shot(covered=at))[0]) for at in (None, (0, 0))
-    )
+    whole, covered = (find_card(photograph(COLORCHECKER, Shot(covered=at))[0]) for at in (None, (0, 0)))
     assert covered.problem
     np.testing.assert_allclose(covered.outline, whole.outline, atol=3)
 
@@ -77,7 +72,7 @@ def test_a_covered_card_still_has_an_outline():
 def test_one_marked_patch_is_left_out():
     image, centres = photograph(COLORCHECKER, Shot())
     cv2.circle(image.pixels, (centres[6] + 12).astype(int), 16, (20, 20, 20), cv2.FILLED)
-    samples = find_colorchecker(image).samples
+    samples = find_card(image).samples
     assert set(colorchecker_reference().ids) - set(samples.ids) == {"orange"}
     assert "orange" in samples.notes[0]
 
@@ -90,8 +85,12 @@ def test_another_makers_reference_is_refused():
     ("card", "reference", "cause"),
     [
         (IT8, None, "chart of many patches"),
-        (COLORCHECKER, IT8.reference, "shows a 24-patch ColorChecker"),
-        (COLORCHECKER, colorchecker_reference().take(range(20)), "not that of a chart"),
+        (COLORCHECKER, IT8.reference, "shows a ColorChecker"),
+        (
+            COLORCHECKER,
+            replace(colorchecker_reference(), positions=None).take(range(20)),
+            "where its patches",
+        ),
     ],
 )
 def test_another_kind_of_reference_is_refused(card, reference, cause):
@@ -103,7 +102,7 @@ def test_another_kind_of_reference_is_refused(card, reference, cause):
 def test_other_grids_of_colours_are_no_colorchecker(seed):
     lab = srgb_to_lab(np.random.default_rng(seed).uniform(0.1, 0.9, (24, 3)))
     palette = replace(COLORCHECKER, reference=Samples(COLORCHECKER.reference.ids, lab=lab))
-    assert find_colorchecker(photograph(palette, Shot(seed=seed))[0]) is None
+    assert find_card(photograph(palette, Shot(seed=seed))[0]) is None
 
 
 def test_a_larger_chart_with_the_24_colours_inside_is_read_only_with_its_own_reference():
@@ -112,7 +111,7 @@ def test_a_larger_chart_with_the_24_colours_inside_is_read_only_with_its_own_ref
     reference = Samples(tuple(str(number + 1) for number in range(140)), lab=lab.reshape(-1, 3))
     card = replace(COLORCHECKER, reference=reference, positions=np.array(list(np.ndindex(10, 14)))[:, ::-1])
     image, centres = photograph(card, Shot(turn=75))
-    assert find_colorchecker(image) is None
+    assert find_card(image) is None
     assert_on_centres(read_chart(image, reference), centres)
 
 
@@ -132,11 +131,11 @@ def test_colorchecker_references_may_be_named_and_ordered_in_any_way(name):
             row=y + 1,
             number=6 * y + x + 1,
         )
-        for x, y in COLORCHECKER.positions
+        for x, y in COLORCHECKER.positions.astype(int)
     )
     order = np.random.default_rng(0).permutation(24)
     image, centres = photograph(COLORCHECKER, Shot(turn=90))
-    chart = read_chart(image, replace(colorchecker_reference(), ids=ids).take(order))
+    chart = read_chart(image, replace(colorchecker_reference(), ids=ids, positions=None).take(order))
     assert chart.layout.name == "ColorChecker"
     assert_on_centres(chart, centres[order])
 
@@ -164,7 +163,7 @@ def test_given_corners_are_used_and_checked(card, columns, rows):
     ],
 )
 def test_real_photos_are_read(data_dir, name, first_centre, patches):
-    chart = find_colorchecker(read_image(data_dir / "targets/photos" / name))
+    chart = find_card(read_image(data_dir / "targets/photos" / name))
     assert (chart.problem, len(chart.samples)) == (None, patches)
     assert np.linalg.norm(chart.centres[0] - first_centre) < chart.pitch_px / 2
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.charts import same_ink_spread
 from calibration.glare import Glare, draw_glare_sheet, estimate_glare, remove_glare, remove_glare_in_strips
 from imaging import Image, InputError, Scale, read_image, to_unit
 from leaflab.workflows.calibrate.glare import measure_glare
@@ -86,4 +85,10 @@ def test_real_ink_on_six_surrounds_with_glare_from_another_scan(data_dir):
     folder = data_dir / "targets/epson-v850-glare"
     image = read_image(folder / "cc.jpg")
     corrected = remove_glare(image, measure_glare(folder / "Scanner273_33x29_96.tif"))
-    assert same_ink_spread(corrected) < same_ink_spread(image) / 3
+
+    def spread(scan):
+        """Of one pale grey ink, printed on six surrounds."""
+        corners = [(278 + 614 * across, 933 + 425 * down) for across, down in np.ndindex(2, 3)]
+        return np.std([to_unit(scan.pixels[y : y + 20, x : x + 20]).mean() for x, y in corners])
+
+    assert spread(corrected) < spread(image) / 3

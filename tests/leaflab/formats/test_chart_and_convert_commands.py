@@ -1,12 +1,12 @@
 import numpy as np
 
-from benchmarks.chart_scenes import Card, Shot, photograph
 from calibration import load_calibration
 from calibration.charts import colorchecker_reference
 from calibration.glare import draw_glare_sheet
 from imaging import delta_e00, read_image, write_image
 from imaging.tables import read_spectra
 from simulators import BROADBAND_SCANNER, patch_chart, picture_scene, to_fine
+from simulators.chart_photos import Card, Shot, photograph
 
 
 def save_ramp(path, wavelengths):
@@ -51,7 +51,9 @@ def test_a_scanned_chart_and_glare_sheet_become_a_calibration(cli, tmp_path):
 
 
 def test_a_refused_chart_leaves_a_picture_and_no_calibration(cli, tmp_path):
-    write_image(tmp_path / "chart.png", photograph(Card.colorchecker(), Shot(mirrored=True))[0])
+    write_image(
+        tmp_path / "chart.png", photograph(Card.framed(colorchecker_reference()), Shot(mirrored=True))[0]
+    )
     result = cli("calibrate", "chart", "chart.png", "-o", "camera.cal", cwd=tmp_path, exit_code=2)
     assert "mirrored" in result.stderr
     assert [path.name for path in tmp_path.glob("camera*")] == ["camera.cal.png"]

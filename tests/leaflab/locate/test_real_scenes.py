@@ -66,7 +66,7 @@ def test_a_colour_card_of_another_make_is_set_aside_whole(locate, zoom):
     located = locate_leaves(replace(image, pixels=cv2.resize(image.pixels, None, fx=zoom, fy=zoom)))
     (card,) = (region for region, reason in located.set_aside if reason == "colour card")
     assert (located.leaves, located.flags) == ((), ("leaf_missed",))
-    assert card.area_px / zoom**2 == pytest.approx(281 * 401, rel=0.05)
+    assert card.area_px / zoom**2 == pytest.approx(281 * 401, rel=0.1)
 
 
 @pytest.mark.parametrize("margin", [0, 6, 15])

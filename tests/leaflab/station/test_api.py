@@ -9,7 +9,7 @@ import tifffile
 
 import simulators
 from calibration import Chips, fit_calibration, save_calibration
-from calibration.charts import find_colorchecker
+from calibration.charts import find_card
 from imaging import WAVELENGTHS, Spectra, delta_e00, read_image, write_image
 from leafid.recognition import Library
 from leaflab.service.tasks.context import run_job
@@ -276,7 +276,7 @@ def test_a_chart_is_read_at_the_corners_that_are_given(service, tmp_path):
     scan = simulators.LED_SCANNER.scan(colorchecker(15).on("white", 15), dpi=100)
     write_image(tmp_path / "chart.png", scan)
     image = send(service, "inputs", tmp_path / "chart.png")
-    centres = find_colorchecker(scan).centres
+    centres = find_card(scan).centres
     (left, top), (right, bottom) = centres.min(axis=0) - 25, centres.max(axis=0) + 25
     corners = f"{left},{top} {right},{top} {right},{bottom} {left},{bottom}"
     made = service.finish(service.post("calibrations/charts", image=image, corners=corners))

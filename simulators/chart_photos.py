@@ -1,5 +1,6 @@
 """Simulated pictures of charts, with the true place of every patch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,7 +8,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.charts import colorchecker_reference
 from imaging import Image, lab_to_srgb, srgb_to_lab, srgb_to_linear
 from imaging.tables import Samples
 
@@ -24,9 +24,10 @@ class Card:
     frame: float
 
     @classmethod
-    def colorchecker(cls, patch_side: float = 0.85) -> Self:
-        rows, columns = np.divmod(np.arange(24), 6)
-        return cls(colorchecker_reference(), np.column_stack([columns, rows]), patch_side, frame=0.025)
+    def framed(cls, reference: Samples, patch_side: float = 0.85) -> Self:
+        """Patches set in black, at the reference's own columns and rows."""
+        assert reference.positions is not None
+        return cls(reference, reference.positions, patch_side, frame=0.025)
 
     @classmethod
     def it8(cls, maker: int = 0) -> Self:
@@ -50,11 +51,11 @@ class Card:
     def to_card_px(self, positions: NDArray) -> NDArray:
         return (positions - self.positions.min(axis=0) + _CARD_MARGIN) * _CARD_PITCH_PX - 0.5
 
-    def draw(self, covered: tuple[int, int] | None) -> NDArray[np.float32]:
+    def draw(self, covered: tuple[float, float] | None) -> NDArray[np.float32]:
         """In linear light, perhaps with a leaf centred on one patch."""
         width, height = self.to_card_px(self.positions.max(axis=0) + _CARD_MARGIN).astype(int)
         card = np.full((height, width, 3), self.frame, dtype=np.float32)
-        colours = srgb_to_linear(lab_to_srgb(self.reference.lab)).clip(0.015, 1)
+        colours = srgb_to_linear(lab_to_srgb(np.asarray(self.reference.lab))).clip(0.015, 1)
         for position, colour in zip(self.positions, colours, strict=True):
             (left, top), (right, bottom) = (
                 (self.to_card_px(position + side * self.patch_side) + 0.5).round().astype(int)
@@ -75,8 +76,10 @@ class Shot:
     centre: tuple[float, float] = (0.5, 0.5)
     turn: float = 0.0
     tilt: float = 0.0
+    stretch: float = 1.0
+    """The height of a cell over its width."""
     mirrored: bool = False
-    covered: tuple[int, int] | None = None
+    covered: tuple[float, float] | None = None
     light_range: float = 0.0
     shadow_angle: float | None = None
     """In radians, the direction in which a soft shadow halves the light on part of the card."""
@@ -106,7 +109,11 @@ def photograph(card: Card, shot: Shot) -> tuple[Image, NDArray]:
     tilt = np.radians(shot.tilt)
     centring = np.array([[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, 1]])
     tilting = np.array(
-        [[-1 if shot.mirrored else 1, 0, 0], [0, np.cos(tilt), 0], [0, np.sin(tilt) / 2 / width, 1]]
+        [
+            [-1 if shot.mirrored else 1, 0, 0],
+            [0, shot.stretch * np.cos(tilt), 0],
+            [0, np.sin(tilt) / 2 / width, 1],
+        ]
     )
     turning = np.vstack([cv2.getRotationMatrix2D((0, 0), shot.turn, zoom), (0, 0, 1)])
     turning[:2, 2] = np.multiply(shot.centre, shot.size)
@@ -124,3 +131,29 @@ def photograph(card: Card, shot: Shot) -> tuple[Image, NDArray]:
     )
     centres = cv2.perspectiveTransform(card.to_card_px(card.positions)[None], homography)[0]
     return Image(cv2.convertScaleAbs(encoded.clip(0, 1), alpha=255)), centres
+
+
+Conditions = Callable[[np.random.Generator], dict]
+READABLE: dict[str, Conditions] = {
+    "Any rotation": lambda rng: {},
+    "Tilted 20-50°": lambda rng: {"tilt": rng.uniform(20, 50)},
+    "8-12 px a patch": lambda rng: {"pitch_px": rng.uniform(8, 12)},
+    "Light varies 20-80 %": lambda rng: {"light_range": rng.uniform(0.2, 0.8), "exposure": 0.65},
+    "Dim, with a cast": lambda rng: {"exposure": 0.15, "cast": tuple(rng.uniform(0.5, 1.3, 3))},
+    "Linear": lambda rng: {"gamma": 1.0, "noise": 0.002},
+    "Noisy and blurred": lambda rng: {"noise": 0.025, "blur_px": 2.0},
+}
+UNREADABLE: dict[str, Conditions] = {
+    "Mirrored": lambda rng: {"mirrored": True},
+    "Under a leaf": lambda rng: {"covered": (rng.integers(6), rng.integers(4))},
+    "Partly in shadow": lambda rng: {"shadow_angle": rng.uniform(0, 2 * np.pi)},
+    "Cut by the frame": lambda rng: {"centre": (rng.uniform(0.02, 0.08), 0.5)},
+}
+
+
+def random_shot(card: Card, conditions: Conditions, seed: int) -> Shot:
+    rng = np.random.default_rng(seed)
+    options = {"turn": rng.uniform(0, 360), "width": rng.uniform(0.35, 0.55), **conditions(rng)}
+    if pitch_px := options.pop("pitch_px", None):
+        options["width"] = pitch_px * (np.ptp(card.positions[:, 0]) + 2.4) / Shot.size[0]
+    return Shot(seed=seed, **options)

@@ -1,0 +1,53 @@
+"""The built-in cards, which `card_data/cards.toml` lists."""
+
+import tomllib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from calibration.charts.layout import Layout
+from imaging.tables import Samples, read_reference
+
+_FOLDER = Path(__file__).with_name("card_data")
+
+
+@cache
+def built_in_references() -> dict[str, float]:
+    """The name of each built-in reference, and how far a card of its kind may differ from it."""
+    return {name: card["reference_de00"] for card in _index().values() for name in card["references"]}
+
+
+def card_reference(name_or_path: str | Path, *, illuminant: str | None = None) -> Samples:
+    """A built-in reference by its name, unless a file has that name; otherwise the reference in a file."""
+    if str(name_or_path) in built_in_references() and not Path(name_or_path).exists():
+        return _built_in(str(name_or_path))
+    return read_reference(name_or_path, illuminant=illuminant)
+
+
+def colorchecker_reference() -> Samples:
+    """The ColorChecker made before November 2014: spectra and Lab in reading order, dark skin to black."""
+    return _built_in("colorchecker-before-2014")
+
+
+@cache
+def known_cards() -> tuple[Layout, ...]:
+    cards = []
+    for name, card in _index().items():
+        editions = {edition: _built_in(edition) for edition in card["references"]}
+        first = next(iter(editions.values()))
+        assert first.positions is not None
+        cards.append(
+            Layout(name, first, first.positions, has_dark_frame=card["dark_frame"], editions=editions)
+        )
+    return tuple(cards)
+
+
+@cache
+def _index() -> dict[str, dict]:
+    return tomllib.loads((_FOLDER / "cards.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _built_in(name: str) -> Samples:
+    reference = read_reference(_FOLDER / f"{name}.csv", illuminant="D50")
+    return replace(reference, reference_de00=built_in_references()[name])
