@@ -37,6 +37,10 @@ def measure(
     card: Annotated[
         float | None, typer.Option(metavar="MM", help="The distance between a colour card's patch centres.")
     ] = None,
+    card_reference: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The colour card's own reference, or a built-in one's name."),
+    ] = None,
     traits: Annotated[
         Literal["basic", "all"], typer.Option(help="All adds margin, herbivory, lesions and outlines.")
     ] = "basic",
@@ -82,7 +86,7 @@ def measure(
         result = measure(
             images, out, calibration=calibration, library=library, dpi=dpi, square_mm=square, dots_mm=dots,
             card_mm=card, all_objects=all_objects, method=method, masks=masks, backing=backing, traits=traits,
-            ends=ends, lesion_method=lesion_method,
+            card_reference=card_reference, ends=ends, lesion_method=lesion_method,
             report=report, jobs=jobs, cluster=cluster, progress=advance,
             sample_from=sample_from, samples=samples, petiole=petiole or "include",
         )  # fmt: skip

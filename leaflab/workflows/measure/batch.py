@@ -26,6 +26,7 @@ from leaflab.workflows.samples import Petiole, RunRecord
 
 if TYPE_CHECKING:
     from calibration import Backing, Calibration
+    from imaging.tables import Samples
 
 
 _FEW_SHEETS = 30
@@ -42,6 +43,7 @@ def measure(
     square_mm: float | None = None,
     dots_mm: float | None = None,
     card_mm: float | None = None,
+    card_reference: FilePath | None = None,
     all_objects: bool = False,
     method: str | None = None,
     masks: FilePath | None = None,
@@ -59,9 +61,11 @@ def measure(
 ) -> Measurements:
     """Do what `leaflab measure` does. Images that fail are listed in the result, and in errors.csv."""
     folder = Path(out).absolute()
+    card = None if card_reference is None else _read_card(card_reference)
     locate = LocateOptions(
-        dpi=dpi, square_mm=square_mm, dots_mm=dots_mm, card_mm=card_mm, all_objects=all_objects, method=method
-    )
+        dpi=dpi, square_mm=square_mm, dots_mm=dots_mm, card_mm=card_mm, card_reference=card,
+        all_objects=all_objects, method=method,
+    )  # fmt: skip
     settings = MeasureSettings(
         calibration=open_calibration(calibration),
         library=None if library is None else leafid.Library.open(Path(library)),
@@ -88,8 +92,11 @@ def measure(
         ends=read_ends(ends_table, {item.name for item in inputs}) if ends_table else {},
     )
     stored = [path and file_digest(Path(path)) for path in (calibration, library)]
-    identity = [stored, vars(locate), backing, traits, lesion_method, job.preview_side, job.reads_barcodes]
-    chosen = vars(locate) | {"lesion_method": lesion_method, "masks": masks, "ends": ends}
+    stated = vars(locate) | {"card_reference": card_reference and str(card_reference)}
+    if card_reference and Path(card_reference).is_file():
+        stored.append(file_digest(Path(card_reference)))
+    identity = [stored, stated, backing, traits, lesion_method, job.preview_side, job.reads_barcodes]
+    chosen = stated | {"lesion_method": lesion_method, "masks": masks, "ends": ends}
     run = RunRecord(
         leaflab=VERSION,
         calibration=_describe_calibration(settings.calibration, calibration),
@@ -113,6 +120,14 @@ def measure(
         result = collector.collect(outcomes, run)
     result.notes[:0] = found.notes
     return result
+
+
+def _read_card(reference: FilePath) -> "Samples":
+    from calibration.charts import card_reference, layout_of
+
+    card = card_reference(str(reference))
+    layout_of(card)  # refuses once, not for every image
+    return card
 
 
 def _describe_calibration(calibration: "Calibration | None", given: object) -> str | None:
