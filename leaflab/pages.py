@@ -13,6 +13,12 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
+def prepare(*templates: str) -> None:
+    """Compile these templates now, while there is time to spare."""
+    for template in templates:
+        _environment().get_template(template)
+
+
 def data_uri(content: bytes, media_type: str = "image/jpeg") -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 

@@ -4,6 +4,7 @@ from .inputs import ImagePaths as ImagePaths
 from .inputs import collect_images as collect_images
 from .journal import Journal as Journal
 from .keeping import TableKeeper as TableKeeper
+from .pool import start_workers_early as start_workers_early
 from .runner import Outcome as Outcome
 from .runner import run_batch as run_batch
 from .summary import Summary as Summary

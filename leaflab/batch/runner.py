@@ -1,6 +1,5 @@
 """The loop that feeds workers and hands back their results in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, wait
@@ -10,11 +9,12 @@ from typing import Any, Generic, TypeVar
 
 from imaging import InputError, LeaflabError, Progress
 from leaflab.batch.journal import Journal
-from leaflab.batch.workers import Cluster, Job, LocalProcesses, ThisProcess, Workers
+from leaflab.batch.pool import core_count
+from leaflab.batch.workers import CLUSTER_GONE, Cluster, Job, LocalProcesses, ThisProcess, Workers
 
 Item = TypeVar("Item")
 
-_CRASHED = "The worker process died on it, perhaps for lack of memory. Try it alone, with --jobs 1."
+_CRASHED = "The worker process died on it, perhaps for lack of memory. Try it alone, in one process."
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def run_batch(
     The task is a module-level function. With a journal, inputs are images and values are JSON.
     """
     if jobs is not None and (jobs < 1 or cluster):
-        raise InputError("Give either --jobs, of 1 or more, or --cluster.")
+        raise InputError("Give either a number of jobs, from 1, or a cluster.", options=["jobs", "cluster"])
     items: Sequence[Any] = inputs
     done = [bool(journal and journal.is_done(item)) for item in items]
     remaining = [item for item, is_done in zip(items, done, strict=True) if not is_done]
@@ -59,8 +59,7 @@ def run_batch(
 def _start_workers(job: Job, tasks: int, jobs: int | None, cluster: str | None) -> Workers:
     if cluster and tasks:
         return Cluster(job, cluster)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(jobs or cores, tasks)
+    count = min(jobs or core_count(), tasks)
     return LocalProcesses(job, count) if count > 1 else ThisProcess(job)
 
 
@@ -72,18 +71,19 @@ def _attempts(workers: Workers, items: Sequence[object]) -> Iterator[tuple[Any, 
             in_flight.append((item, workers.submit(item)))
         item, future = in_flight.popleft()
         try:
-            yield _result(future)
+            yield _result(workers, future)
         except workers.crash:
             # A dying worker takes innocent tasks with it. Only one that also dies alone is to blame.
             wait([future for _, future in in_flight])
             try:
-                yield _result(workers.submit(item))
+                yield _result(workers, workers.submit(item))
             except workers.crash:
                 yield None, _CRASHED
 
 
-def _result(future: Future) -> tuple[Any, str | None]:
+def _result(workers: Workers, future: Future) -> tuple[Any, str | None]:
+    workers.wait(future)
     try:
         return future.result()
     except CancelledError:
-        raise LeaflabError("The cluster went away. Run the command again to carry on.") from None
+        raise LeaflabError(CLUSTER_GONE) from None

@@ -1,23 +1,23 @@
 """Where tasks run: in this process, in worker processes, or on a Dask cluster."""
 
-import os
+import logging
 import pickle
-import signal
-import sys
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from imaging import LeaflabError, MissingExtraError
+from leaflab.batch.pool import ProcessPool, take_early_pool
 from leaflab.option_names import with_options
 
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 _CONNECT_SECONDS = 15
+_SECONDS_BETWEEN_COUNTS = 5.0
+
+CLUSTER_GONE = "The cluster went away. Run the command again to carry on."
+
+_log = logging.getLogger("leaflab")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ class Workers(Protocol):
 
     def submit(self, item: object) -> Future: ...
 
+    def wait(self, future: Future) -> None:
+        """Called before a result is taken, by workers that have something to say if it is slow to come."""
+
     def close(self) -> None: ...
 
 
@@ -67,40 +70,39 @@ class ThisProcess:
         future.set_result(self._job.attempt(item))
         return future
 
+    def wait(self, future: Future) -> None:
+        pass
+
     def close(self) -> None:
         pass
 
 
 class LocalProcesses:
-    """loky, unlike multiprocessing, starts workers without running the caller's script again."""
-
     def __init__(self, job: Job, count: int) -> None:
         from loky import BrokenProcessPool
 
         self.crash: tuple[type[BaseException], ...] = (BrokenProcessPool,)
-        self._job, self._count = job, count
-        self._pool = self._start()
+        self._job = job
+        self._pool = take_early_pool() or ProcessPool(count)
+        self._pool.assign(job.attempt)
 
     def capacity(self) -> int:
-        return 8 * self._count
+        return 8 * self._pool.size
 
     def submit(self, item: object) -> Future:
         try:
-            return self._pool.submit(_attempt_in_worker, item)
+            return self._pool.submit(item)
         except self.crash:
-            self._pool = self._start()
-            return self._pool.submit(_attempt_in_worker, item)
+            self._pool.close()
+            self._pool = ProcessPool(self._pool.size)
+            self._pool.assign(self._job.attempt)
+            return self._pool.submit(item)
+
+    def wait(self, future: Future) -> None:
+        pass
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
-
-    def _start(self) -> Any:
-        from loky import ProcessPoolExecutor
-
-        arguments = (self._job, os.getpid())
-        return ProcessPoolExecutor(
-            self._count, initializer=_start_worker, initargs=arguments, env=_ONE_THREAD
-        )
+        self._pool.close()
 
 
 class Cluster:
@@ -108,7 +110,7 @@ class Cluster:
         try:
             from distributed import Client, KilledWorker
         except ImportError:
-            raise MissingExtraError("--cluster", "cluster") from None
+            raise MissingExtraError("A cluster", "cluster") from None
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -119,39 +121,41 @@ class Cluster:
         # As a task's result, the job can be made again if every worker that holds it dies.
         self._job = self._client.submit(pickle.loads, pickle.dumps(job), pure=False)
         self._executor = self._client.get_executor(pure=False)
-        self._threads, self._counted_at = 0, 0.0
+        self._address, self._threads, self._counted_at, self._has_warned = address, 0, 0.0, False
 
     def capacity(self) -> int:
-        if time.monotonic() - self._counted_at > 5:
-            self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+        if time.monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:
+            self._count_threads()
         return 8 * max(1, self._threads)
 
     def submit(self, item: object) -> Future:
         return self._executor.submit(_attempt_on_cluster, self._job, item)
 
+    def wait(self, future: Future) -> None:
+        while not future.done() and not wait([future], _SECONDS_BETWEEN_COUNTS).done:
+            self._count_threads()
+
     def close(self) -> None:
         self._executor.shutdown(wait=False)
         self._client.close()
 
-
-_worker_job: Job
-
-
-def _start_worker(job: Job, coordinator: int) -> None:
-    global _worker_job
-    _worker_job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl-C does
-
-    def leave_with_coordinator() -> None:
-        while os.getppid() == coordinator or sys.platform == "win32":
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=leave_with_coordinator, daemon=True).start()
-
-
-def _attempt_in_worker(item: object) -> tuple[Any, str | None]:
-    return _worker_job.attempt(item)
+    def _count_threads(self) -> None:
+        if self._client.status != "running":
+            raise LeaflabError(CLUSTER_GONE)
+        try:
+            self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+        except OSError:
+            raise LeaflabError(CLUSTER_GONE) from None
+        if not self._threads and not self._has_warned:
+            _log.warning(
+                "The cluster at %s has no worker. Waiting for one: start it with `dask worker %s`. "
+                "If you stop now, the next run carries on from here.",
+                self._address,
+                self._address,
+            )
+        elif self._threads and self._has_warned:
+            _log.warning("The cluster has a worker again.")
+        self._has_warned = not self._threads
 
 
 def _attempt_on_cluster(job: Job, item: object) -> tuple[Any, str | None]:

@@ -80,6 +80,10 @@ def measure(
 
     Example: leaflab measure scans/ -o results --calibration scanner.cal --library flora.lib
     """
+    from leaflab.batch import start_workers_early
+
+    if not cluster and not (out / "leaves.csv").exists():  # a rerun may have nothing to do
+        start_workers_early("leaflab.workflows.measure.task", images, jobs)
     from leaflab.workflows.measure import explain_flag, measure
 
     with progress("Measuring") as advance:

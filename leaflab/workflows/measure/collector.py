@@ -49,6 +49,8 @@ class Collector:
         due = time.monotonic() + _SECONDS_BETWEEN_TABLES
         for outcome in outcomes:
             self._add(outcome)
+            if len(self._images) == 1 and self._job.preview_side:
+                _prepare_report()
             if self._measured and not outcome.reused and (started := time.monotonic()) > due:
                 if self._keeper.replace(self._writers(), only_if_nothing_goes=True):
                     self._write_record(run)
@@ -133,3 +135,10 @@ class Collector:
             failures=result.failures,
             library=self._job.settings.library,
         )
+
+
+def _prepare_report() -> None:
+    """While the workers are busy. After the last image, the other cores would stand idle."""
+    from leaflab.pages import prepare
+
+    prepare("measure_report.html", "report_base.html", "plots.html")

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -89,11 +90,22 @@ def test_a_cluster_run_survives_the_death_of_a_worker_and_then_the_client(tmp_pa
     assert (out / "leaves.csv").read_bytes() == expected
 
 
+def test_a_cluster_with_no_worker_says_so_and_carries_on_when_one_comes(caplog):
+    with LocalCluster(
+        n_workers=0, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address="127.0.0.1:0"
+    ) as empty:
+        with ThreadPoolExecutor(1) as thread:
+            outcomes = thread.submit(list, run_batch(divmod, [7], 2, cluster=empty.scheduler_address))
+            wait_until(lambda: "has no worker" in caplog.text)
+            empty.scale(1)
+        assert [outcome.value for outcome in outcomes.result()] == [(3, 1)]
+
+
 def test_two_runs_do_not_share_a_folder(tmp_path, draw_sheet):
     with Journal(tmp_path / "out", "measure", None, list), pytest.raises(LeaflabError, match="Another run"):
         leaflab.measure(draw_sheet(tmp_path / "leaf.png"), tmp_path / "out")
 
 
 def test_jobs_and_cluster_exclude_each_other():
-    with pytest.raises(InputError, match="either --jobs"):
+    with pytest.raises(InputError, match="either a number of jobs"):
         list(run_batch(divmod, [1], 1, jobs=2, cluster="tcp://127.0.0.1:1"))
