@@ -14,3 +14,4 @@ from .workflows.measure import measure_sheet as measure_sheet
 from .workflows.samples import print_labels as print_labels
 from .workflows.segmenting.segment import segment_images as segment_images
 from .workflows.summary import summarise as summarise
+from .workflows.teach import teach as teach

@@ -83,7 +83,12 @@ def main() -> None:
 
     form, pixels, to_lab = panel(damage, "Damage", "elliptic", holes=2, bites=1, lesions=2)
     line(damage, analyse_margin(form).bites.found[0].edge, BLUE, "bitten edge")
-    damage.contour(leafid.find_lesions(pixels, form, to_lab)[0], [0.5], colors=PINK, linewidths=1.5)
+    damage.contour(
+        leafid.find_lesions(leafid.view_leaf(pixels, form.mask, to_lab), form.blade_mask).mask,
+        [0.5],
+        colors=PINK,
+        linewidths=1.5,
+    )
     line(damage, np.array([]), PINK, "lesions")
 
     for axes in figure.axes:

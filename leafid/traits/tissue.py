@@ -1,5 +1,6 @@
 """Sampling a leaf's colour from tissue alone: no edge pixels, holes, petiole or highlights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +18,8 @@ _HIGHLIGHT_RISE = 10.0
 _HIGHLIGHT_SATURATION = 0.6
 _MOST_HIGHLIGHT = 0.25
 """A larger pale share is variegation, not glare."""
+_FEW_HIGHLIGHTS = 0.01
+"""Leaving out a smaller share changes the colour too little to be worth a search for lesions."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,27 @@ class Tissue:
         return np.add.reduceat(ordered, starts) / sizes[:, None], sizes / count
 
 
-def sample_tissue(pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab) -> Tissue:
-    """`pixels` is the part of the image that the mask covers."""
+def sample_tissue(
+    pixels: NDArray,
+    mask: NDArray[np.bool_],
+    to_lab: ToLab,
+    find_lesions: Callable[[], NDArray[np.bool_] | None] | None = None,
+) -> Tissue:
+    """`pixels` is the part of the image that the mask covers.
+
+    A pale lesion looks like a highlight, but is tissue. `find_lesions` is called only if it matters.
+    """
     inner = interior(mask)
     stride = max(1, int(np.sqrt(np.count_nonzero(inner) / _MOST_SAMPLES) + 0.5))
-    on_grid = inner[::stride, ::stride]
-    sample = (
-        pixels[::stride, ::stride][on_grid] if np.count_nonzero(on_grid) >= _FEWEST_SAMPLES else pixels[inner]
-    )
+    if np.count_nonzero(inner[::stride, ::stride]) < _FEWEST_SAMPLES:
+        stride = 1
+    grid = np.s_[::stride, ::stride]
+    sample = pixels[grid][inner[grid]]
     lab = to_lab(sample)
-    kept = ~highlights(lab)
-    return Tissue(sample[kept], lab[kept])
+    left_out = highlights(lab)
+    if find_lesions and left_out.mean() > _FEW_HIGHLIGHTS and (lesions := find_lesions()) is not None:
+        left_out &= ~lesions[grid][inner[grid]]
+    return Tissue(sample[~left_out], lab[~left_out])
 
 
 def interior(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:

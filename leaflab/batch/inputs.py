@@ -47,16 +47,17 @@ class Inputs(list[ImageInput]):
         return [f"Passed over {files}: {textwrap.shorten(kinds, 200, placeholder=' and others')}."]
 
 
-def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> Inputs:
+def collect_images(paths: ImagePaths, *, skip: Path | Iterable[Path | None] | None = None) -> Inputs:
     """Each file, and each image under each folder, once; each page of a TIFF or PDF is an image.
 
-    A missing file among others is kept, so that it is reported. `skip` is the output folder.
+    A missing file among others is kept, so that it is reported. `skip` is the output folder, or
+    several folders that hold no input.
     """
     paths = [paths] if isinstance(paths, FilePath) else paths
     named = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - resolving would rename links
     if named and not any(path.exists() for path in named):
         raise InputError(f"{named[0]}: There is no such file or folder. Check the name.")
-    skipped = skip and skip.resolve()
+    skipped = {folder.resolve() for folder in ([skip] if isinstance(skip, Path) else skip or ()) if folder}
     others: set[Path] = set()
     found_in = {
         file: path.parent if file == path else path
@@ -87,7 +88,7 @@ def collect_images(paths: ImagePaths, *, skip: Path | None = None) -> Inputs:
     return inputs
 
 
-def _files(path: Path, skipped: Path | None, others: set[Path]) -> Iterator[Path]:
+def _files(path: Path, skipped: set[Path], others: set[Path]) -> Iterator[Path]:
     """The images. Other files are added to `others`."""
     if not path.is_dir():
         yield path
@@ -103,7 +104,7 @@ def _files(path: Path, skipped: Path | None, others: set[Path]) -> Iterator[Path
             continue
         real = entry.resolve()
         is_loop = entry.is_symlink() and any(real == above.resolve() for above in entry.parents)
-        holds_results = real == skipped or (entry.name in _RESULT_FOLDERS and (path / LEDGER).exists())
+        holds_results = real in skipped or (entry.name in _RESULT_FOLDERS and (path / LEDGER).exists())
         if not is_loop and not holds_results:
             yield from _files(entry, skipped, others)
 

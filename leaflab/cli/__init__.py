@@ -13,8 +13,8 @@ from leaflab.option_names import with_options
 
 # In the order of `leaflab --help`.
 _COMMAND_MODULES = (
-    "demo", "measure", "samples", "sheet", "library", "devices", "session", "chart", "calibrate_tables",
-    "apply", "convert", "segment", "compare", "station",
+    "demo", "measure", "teach", "samples", "sheet", "library", "devices", "session", "chart",
+    "calibrate_tables", "apply", "convert", "segment", "compare", "station",
 )  # fmt: skip
 
 

@@ -51,6 +51,12 @@ def measure(
     masks: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Corrected masks, named <image stem>.png.")
     ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Corrected label images, named <image stem>.png.")
+    ] = None,
+    taught: Annotated[
+        Path | None, typer.Option(metavar="X.taught", help="Find lesions and background as `teach` learned.")
+    ] = None,
     ends: Annotated[
         Path | None,
         typer.Option(metavar="TABLE", help="Corrected bases and apexes, as in an edited copy of leaves.csv."),
@@ -91,6 +97,7 @@ def measure(
             images, out, calibration=calibration, library=library, dpi=dpi, square_mm=square, dots_mm=dots,
             card_mm=card, all_objects=all_objects, method=method, masks=masks, backing=backing, traits=traits,
             card_reference=card_reference, ends=ends, lesion_method=lesion_method,
+            labels=labels, taught=taught,
             report=report, jobs=jobs, cluster=cluster, progress=advance,
             sample_from=sample_from, samples=samples, petiole=petiole or "include",
         )  # fmt: skip

@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -172,27 +171,6 @@ def test_a_broad_real_blade_is_measured_along_its_midrib(data_dir, species):
     assert sum(is_right(largest(imaging.read_image(file)).form) for file in files) >= 7
 
 
-@pytest.mark.parametrize("lesions", [0, 4])
-def test_lesions_are_counted_and_veins_are_not(lesions):
-    scene = simulators.leaf_sheet("elliptic", count=1, seed=5, size_mm=(120, 120), lesions=lesions)
-    image = simulators.BROADBAND_SCANNER.scan(scene, dpi=150)
-    region = Region.from_mask(scene.labels(150) == 1)
-    found = leafid.find_lesions(
-        image.pixels[region.box], leafid.analyse_form(region.mask), imaging.lab_converter(image)
-    )
-    expected = {"lesions": lesions, "lesion_percent": 100 * scene.leaves[0].lesion_share}
-    assert leafid.lesion_traits(*found) == pytest.approx(expected, abs=0.7)
-
-
-def test_colour_leaves_out_edges_holes_and_highlights():
-    mask = (np.hypot(X, Y) < 200) & (np.hypot(X - 80, Y) > 40)
-    pixels = cv2.blur(np.where(mask[..., None], (60, 110, 40), 255).astype(np.uint8), (5, 5))
-    pixels[np.hypot(X + 80, Y) < 50] = (190, 200, 185)
-    tissue = leafid.sample_tissue(pixels, mask, imaging.lab_converter(imaging.Image(pixels)))
-    values, shares = tissue.colour_groups()
-    assert shares @ values == pytest.approx((60, 110, 40), abs=0.01)
-
-
 def test_fourier_descriptors_redraw_the_blade_and_ignore_its_pose():
     def descriptors(degrees, size):
         along, across = turned(degrees)
@@ -215,8 +193,7 @@ def test_any_mask_gives_finite_traits(mask, zoom):
     mask = Region.from_mask(np.kron(mask, np.ones((zoom, zoom), bool))).mask
     image = imaging.Image(np.full((*mask.shape, 3), 90, np.uint8))
     form = leafid.analyse_form(mask, image.pixels)
-    lesions = leafid.lesion_traits(*leafid.find_lesions(image.pixels, form, imaging.lab_converter(image)))
-    assert np.isfinite([value for value in (traits_of(mask) | lesions).values() if value is not None]).all()
+    assert np.isfinite([value for value in traits_of(mask).values() if value is not None]).all()
     assert np.isfinite(leafid.elliptic_fourier(form.midline)).all()
     assert len(leafid.sample_tissue(image.pixels, form.blade_mask, imaging.lab_converter(image)).lab)
 

@@ -18,6 +18,7 @@ from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.locate import LocateOptions
 from leaflab.workflows.measure.collector import Collector
 from leaflab.workflows.measure.ends import read_ends
+from leaflab.workflows.measure.label_files import labelled_inputs
 from leaflab.workflows.measure.measurements import Measurements
 from leaflab.workflows.measure.sampling import Sampling
 from leaflab.workflows.measure.sheet import MeasureSettings, Traits
@@ -47,6 +48,8 @@ def measure(
     all_objects: bool = False,
     method: str | None = None,
     masks: FilePath | None = None,
+    labels: FilePath | None = None,
+    taught: FilePath | None = None,
     ends: FilePath | None = None,
     backing: "Backing" = "white",
     traits: Traits = "basic",
@@ -73,9 +76,14 @@ def measure(
         backing=backing,
         traits=traits,
         lesion_method=lesion_method,
+        taught=None if taught is None else leafid.Taught.open(taught),
+        lesions=labels is not None,
     )
     corrected = None if masks is None else Path(masks).absolute()
-    found = collect_images(images, skip=folder)
+    label_folder = None if labels is None else Path(labels).absolute()
+    found = collect_images(images, skip=[folder, label_folder])
+    if label_folder:
+        _check_labels(label_folder, folder, found)
     inputs = found if corrected is None else _check_masks(corrected, folder, found)
     sampling = Sampling(inputs, sample_from, samples, petiole)
     preview_side = _LARGE_PREVIEW_PX if len(inputs) <= _FEW_SHEETS else _SMALL_PREVIEW_PX
@@ -88,15 +96,18 @@ def measure(
         corrected_masks=corrected,
         preview_side=preview_side if report else None,
         reads_barcodes=sampling.rule.reads_barcodes,
+        corrected_labels=label_folder,
         ends_table=ends_table,
         ends=read_ends(ends_table, {item.name for item in inputs}) if ends_table else {},
     )
-    stored = [path and file_digest(Path(path)) for path in (calibration, library)]
+    stored = [path and file_digest(Path(path)) for path in (calibration, library, taught)]
     stated = vars(locate) | {"card_reference": card_reference and str(card_reference)}
     if card_reference and Path(card_reference).is_file():
         stored.append(file_digest(Path(card_reference)))
     identity = [stored, stated, backing, traits, lesion_method, job.preview_side, job.reads_barcodes]
+    identity.append(settings.measures_lesions)
     chosen = stated | {"lesion_method": lesion_method, "masks": masks, "ends": ends}
+    chosen |= {"labels": labels, "taught": taught}
     run = RunRecord(
         leaflab=VERSION,
         calibration=_describe_calibration(settings.calibration, calibration),
@@ -137,6 +148,15 @@ def _describe_calibration(calibration: "Calibration | None", given: object) -> s
     device = f" of {calibration.device}" if calibration.device else ""
     fit = f"{len(calibration.used)} colours, mean cross-validated ΔE00 {calibration.validation.mean:.2f}"
     return f"{name}{device} ({fit})"
+
+
+def _check_labels(corrected: Path, folder: Path, inputs: list[ImageInput]) -> None:
+    if corrected.resolve() == (folder / "labels").resolve():
+        raise InputError(
+            f"New label images are written to {corrected}. Move the corrected ones to a folder of their own.",
+            options=["labels"],
+        )
+    labelled_inputs(inputs, corrected)
 
 
 def _check_masks(corrected: Path, folder: Path, inputs: list[ImageInput]) -> list[ImageInput]:

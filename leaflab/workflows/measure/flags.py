@@ -38,6 +38,15 @@ FLAG_MEANINGS = {
     "raw_uncalibrated": "A RAW file has no colour without a calibration. Give one (--calibration).",
     "unlike_assayed_leaves": "The leaf is unlike those that were assayed, so it has no chlorophyll figure.",
     "unknown_species": "The leaf is unlike every species in the library.",
+    "uncertain_lesions": "Much of the leaf is hard to call healthy or diseased. Check the lesions in the "
+    "report. If they are wrong, correct the label image or use `leaflab teach`.",
+    "no_green_tissue": "The tissue counted as healthy is brown or yellow. If the whole leaf is diseased, "
+    "lesion_percent is far too low.",
+    "taught_in_other_colour": "Only one of the teaching and this picture has calibrated colour, so the "
+    "lesions may be wrong. Teach and measure with a calibration, or do both without.",
+    "taught_outline": "Taught background or tissue changed this outline. Check it in the report.",
+    "partly_labelled": "Only a stroke in the label image marks this leaf, so only the stroke was measured. "
+    "Paint the whole leaf, or use `leaflab teach`.",
     "lobed_herbivory": "The leaf is lobed and may be bitten. Its herbivory may be over 2 points off.",
     "uncertain_herbivory": "The margin as it was is hard to tell. Herbivory may be over 2 points off.",
     "uncertain_base": "It is not clear which end is the base. The two points and angles may be swapped.",

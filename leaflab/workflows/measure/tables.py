@@ -1,11 +1,11 @@
-"""leaves.csv, spectra.csv and fourier.csv."""
+"""leaves.csv, spectra.csv, fourier.csv and lesions.csv."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from imaging import WAVELENGTHS
 from imaging.tables import write_csv
-from leafid import HARMONICS
+from leafid import HARMONICS, LESION_COLUMNS
 from leaflab.batch.keeping import Writers
 from leaflab.workflows.measure.sheet import MeasureSettings
 from leaflab.workflows.measure.task import Record
@@ -31,11 +31,19 @@ def table_writers(records: Records, columns: Sequence[str], settings: MeasureSet
     wavelengths = [f"{nm:.0f}" for nm in WAVELENGTHS]
     harmonics = [f"{letter}{harmonic}" for letter in "ABCD" for harmonic in range(1, HARMONICS + 1)]
     fourier = table(["image", "leaf", *harmonics], _vectors(records, "fourier"))
+    lesions = table(["image", "leaf", *LESION_COLUMNS], _lesion_rows(records))
     return {
         "leaves.csv": table(columns, leaves),
         "spectra.csv": table(["image", "leaf", *wavelengths], _vectors(records, "spectrum")),
         "fourier.csv": fourier if settings.traits == "all" else None,
+        "lesions.csv": lesions if settings.measures_lesions else None,
     }
+
+
+def _lesion_rows(records: Records) -> Iterator[list]:
+    for name, record in records():
+        for leaf in record["leaves"]:
+            yield from ([name, leaf["row"]["leaf"], *lesion] for lesion in leaf["lesions"])
 
 
 def _vectors(records: Records, key: str) -> Iterator[list]:

@@ -11,6 +11,7 @@ import numpy as np
 import leafid
 from imaging import (
     RESOLUTION_TAG,
+    Region,
     output_path,
     paint_labels,
     read_labels,
@@ -21,11 +22,12 @@ from imaging import (
 from leaflab.batch import ImageInput
 from leaflab.workflows import samples
 from leaflab.workflows.measure.ends import LeafEnds
+from leaflab.workflows.measure.label_files import label_file
 from leaflab.workflows.measure.sheet import MeasuredLeaf, MeasureSettings, Sheet, measure_sheet
 from leaflab.workflows.plots import css_colours
 
 Record = dict[str, Any]
-"""JSON: `leaves`, each with its `row`, `spectrum` and `fourier`; `flags`; the `card`; and so on."""
+"""JSON: `leaves`, each with its `row`, `spectrum`, `fourier` and `lesions`; `flags`; the `card`; and more."""
 
 _MOST_SET_ASIDE_DRAWN = 200
 
@@ -38,13 +40,14 @@ class SheetJob:
     preview_side: int | None
     """None when there is no report."""
     reads_barcodes: bool = False
+    corrected_labels: Path | None = None
     ends_table: Path | None = None
     ends: Mapping[str, tuple[LeafEnds, ...]] = field(default_factory=dict)
     """What that table says, by image."""
 
     def outputs(self, item: ImageInput) -> list[Path]:
-        """The mask, the rectified photo, and the outlines for R and for ImageJ."""
-        names = ("masks/{}.png", "rectified/{}.tif", "outlines/{}.csv", "outlines/{}.zip")
+        """The mask, the label image, the rectified photo, and the outlines for R and for ImageJ."""
+        names = ("masks/{}.png", "labels/{}.png", "rectified/{}.tif", "outlines/{}.csv", "outlines/{}.zip")
         return [self.folder / name.format(item.stem) for name in names]
 
     def remove_outputs(self, item: ImageInput, keep: Container[Path] = ()) -> None:
@@ -55,16 +58,21 @@ class SheetJob:
     def corrected_mask(self, item: ImageInput) -> list[Path]:
         return [self.corrected_masks / f"{item.stem}.png"] if self.corrected_masks else []
 
+    def corrected_label_image(self, item: ImageInput) -> list[Path]:
+        return [label_file(self.corrected_labels, item)] if self.corrected_labels else []
+
     def corrections(self, item: ImageInput) -> list[Path]:
         """The user's files on which this image's result depends."""
         table = [self.ends_table] if self.ends_table and item.name in self.ends else []
-        return self.corrected_mask(item) + table
+        return self.corrected_mask(item) + self.corrected_label_image(item) + table
 
 
 def measure_file(item: ImageInput, job: SheetJob) -> Record:
     settings = replace(job.settings, ends=job.ends.get(item.name, ()))
     for mask in filter(Path.exists, job.corrected_mask(item)):
         settings = replace(settings, locate=replace(settings.locate, labels=read_labels(mask)))
+    for labels in filter(Path.exists, job.corrected_label_image(item)):
+        settings = replace(settings, tissue_labels=leafid.read_label_image(labels))
     image = item.read()
     barcodes = samples.read_barcodes(image) if job.reads_barcodes else []
     sheet = measure_sheet(image, settings)
@@ -74,6 +82,7 @@ def measure_file(item: ImageInput, job: SheetJob) -> Record:
             "row": leaf.row,
             "spectrum": None if leaf.spectrum is None else leaf.spectrum.round(5).tolist(),
             "fourier": _fourier(leaf) if settings.traits == "all" else None,
+            "lesions": [list(map(row.get, leafid.LESION_COLUMNS)) for row in leaf.lesion_rows],
         }
         for leaf in sheet.leaves
     ]
@@ -91,10 +100,12 @@ def measure_file(item: ImageInput, job: SheetJob) -> Record:
 
 def _write_files(item: ImageInput, job: SheetJob, sheet: Sheet) -> None:
     image = sheet.located.image
-    mask, rectified, table, rois = job.outputs(item)
+    mask, labels, rectified, table, rois = job.outputs(item)
     writers: dict[Path, Callable[[Path], None]] = {
         mask: lambda path: write_labels(path, paint_labels(sheet.located.leaves, image.height, image.width))
     }
+    if job.settings.measures_lesions:
+        writers[labels] = lambda path: leafid.write_label_image(path, sheet.label_image())
     if sheet.located.to_original is not None:
         writers[rectified] = lambda path: write_image(path, image)
     if job.settings.traits == "all" and sheet.leaves:
@@ -124,6 +135,11 @@ def _card(sheet: Sheet, preview_side: int) -> Record:
         "width": image.width,
         "height": image.height,
         "leaves": [{"path": outline_path(leaf.region, side), **_leaf_card(leaf)} for leaf in sheet.leaves],
+        "lesions": [
+            outline_path(Region(leaf.region.top, leaf.region.left, leaf.lesions.mask), side)
+            for leaf in sheet.leaves
+            if leaf.lesions and leaf.lesion_rows
+        ],
         "set_aside": [
             {"path": outline_path(region, side), "reason": reason}
             for region, reason in largest_first[:_MOST_SET_ASIDE_DRAWN]

@@ -1,0 +1,1 @@
+"""Lesions: finding them, measuring them, and teaching leaflab what they look like."""

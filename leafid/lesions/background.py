@@ -1,0 +1,193 @@
+"""Taught background: what the leaf finder wrongly took for a leaf, and the tissue that it missed.
+
+The labelled pixels are summed up as a few typical looks, each a colour and a texture. A look moves
+an outline only if the finder got it wrong in the labelled pictures, and it mends much more there than it
+spoils.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import ToLab
+from leafid.lesions.labels import Label, LabelImage
+from leafid.lesions.masks import Mask, connected_to, grown, opened, resized, resized_mask
+from leafid.lesions.samples import Samples, squared_distances
+
+LOOK_FEATURES = 4
+
+_SIDE = 800
+_RIM = 2
+"""Pixels of the reduced picture along an edge, in which colours mix and labels are not exact."""
+_SAMPLES_A_PICTURE, _SAMPLES_FITTED = 1500, 6000
+"""Of each kind."""
+_LOOKS = 16
+"""For each kind."""
+_FEWEST_WRONG = 12
+_LEAST_REACH, _REACH_IN_SPREADS = 5.0, 2.5
+_CLEARLY_NEARER = 0.6
+_LEAST_MENDED_FOR_SPOILED = 10
+_WHOLE_OBJECT = 0.8
+_PLAIN_BACKGROUND = 6.0
+_CHUNK = 16384
+
+
+class Kind(IntEnum):
+    """What a pixel is, and whether the finder was right about it."""
+
+    BACKGROUND = 0
+    FALSE_LEAF = 1
+    TISSUE = 2
+    MISSED_TISSUE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """A reduced picture."""
+
+    features: NDArray[np.float32]
+    found: Mask
+    """What the finder took for leaves."""
+
+    @classmethod
+    def of(cls, pixels: NDArray, to_lab: ToLab, found: Mask) -> Self:
+        zoom = min(1, _SIDE / max(found.shape))
+        shape = tuple(max(1, round(side * zoom)) for side in found.shape)
+        lab = to_lab(resized(pixels, shape)) * np.array([0.6, 1, 1], np.float32)
+        smooth = cv2.medianBlur(lab, 3)
+        texture = cv2.medianBlur(cv2.blur(np.abs(lab - smooth)[..., 0], (3, 3)), 5)
+        return cls(np.dstack([smooth, 4 * np.sqrt(texture.clip(0))]), resized_mask(found, shape))
+
+    def samples(self, labels: LabelImage) -> Samples:
+        """With no label, the plain backdrop counts as right, and so does a leaf with no stroke on it."""
+        small = cv2.resize(labels, self.found.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        background, tissue, blank = small == Label.BACKGROUND, small >= Label.HEALTHY, small == Label.NONE
+        background, tissue = background & ~grown(tissue, _RIM), tissue & ~grown(background, _RIM)
+        inside, outside = ~grown(~self.found, _RIM), ~grown(self.found, _RIM)
+        kinds = np.full(small.shape, -1, np.int8)
+        kinds[blank & inside & ~connected_to(background & inside, self.found)] = Kind.TISSUE
+        if (blank & outside).any():
+            backdrop = np.median(self.features[blank & outside], axis=0)
+            is_plain = np.linalg.norm(self.features - backdrop, axis=2) < _PLAIN_BACKGROUND
+            kinds[blank & outside & ~connected_to(tissue & outside, is_plain) & is_plain] = Kind.BACKGROUND
+        kinds[background & outside] = Kind.BACKGROUND
+        kinds[background & inside] = Kind.FALSE_LEAF
+        kinds[tissue & inside] = Kind.TISSUE
+        kinds[tissue & outside] = Kind.MISSED_TISSUE
+        is_known = kinds >= 0
+        known = Samples(self.features[is_known], kinds[is_known], np.ones(np.count_nonzero(is_known)))
+        return known.thinned(_SAMPLES_A_PICTURE)
+
+
+@dataclass(frozen=True, eq=False)
+class TaughtBackground:
+    looks: NDArray[np.float32]
+    reaches: NDArray[np.float32]
+    """How far a pixel may be from each look and still resemble it."""
+    kinds: NDArray[np.integer]
+
+    @classmethod
+    def fit(cls, samples: Samples) -> Self:
+        from sklearn.cluster import KMeans
+
+        samples = samples.thinned(_SAMPLES_FITTED)
+        looks, reaches, kinds = [], [], []
+        for kind in Kind:
+            group = samples.features[samples.classes == kind]
+            count = min(_LOOKS, len(np.unique(group.round(), axis=0)), len(group) // _FEWEST_WRONG)
+            if not count:
+                continue
+            clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(group)
+            for number, look in enumerate(clusters.cluster_centers_):
+                spread = np.sqrt(np.square(group[clusters.labels_ == number] - look).sum(axis=1).mean())
+                looks.append(look)
+                reaches.append(_LEAST_REACH + _REACH_IN_SPREADS * spread)
+                kinds.append(kind)
+        every = cls(
+            np.array(looks, np.float32).reshape(-1, LOOK_FEATURES),
+            np.array(reaches, np.float32),
+            np.array(kinds, int),
+        )
+        return every._without_harmful(samples)
+
+    def _without_harmful(self, samples: Samples) -> Self:
+        kinds = self.kinds.copy()
+        for wrong, spoiled, plain in (
+            (Kind.FALSE_LEAF, Kind.TISSUE, Kind.BACKGROUND),
+            (Kind.MISSED_TISSUE, Kind.BACKGROUND, Kind.TISSUE),
+        ):
+            _, to_opposite = self._nearest(samples.features, self._of_class(spoiled))
+            for look in np.flatnonzero(self.kinds == wrong):
+                distance = np.linalg.norm(samples.features - self.looks[look], axis=1)
+                acts = (distance < self.reaches[look]) & (distance < _CLEARLY_NEARER * to_opposite)
+                mended, harmed = (
+                    samples.weights[acts & (samples.classes == k)].sum() for k in (wrong, spoiled)
+                )
+                if mended < max(_FEWEST_WRONG, _LEAST_MENDED_FOR_SPOILED * harmed):
+                    kinds[look] = plain
+        return replace(self, kinds=kinds)
+
+    def corrected(self, overview: Overview) -> Mask:
+        """The overview's leaves, less taught background and with the taught tissue that was missed."""
+        found = overview.found
+        removed = self._patches(overview.features, found, Kind.FALSE_LEAF, Kind.TISSUE)
+        removed |= self._false_objects(overview)
+        tissue = found & ~removed
+        # An edge mixes two colours, so it resembles neither and would be left standing.
+        tissue &= ~grown(removed, 2 * _RIM) | opened(tissue, _RIM)
+        added = self._patches(overview.features, ~found, Kind.MISSED_TISSUE, Kind.BACKGROUND)
+        if not added.any():
+            return tissue
+        tissue |= added
+        tissue |= grown(added, 2 * _RIM) & ~opened(~tissue, _RIM)
+        # What an added patch encloses is a hole only if the background shows in it.
+        frame = np.pad(np.zeros((len(found) - 2, found.shape[1] - 2), bool), 1, constant_values=True)
+        gaps = connected_to(grown(added, 1), ~tissue) & ~connected_to(frame, ~tissue)
+        shows_background = np.zeros_like(gaps)
+        shows_background[gaps] = (
+            self._nearest(overview.features[gaps], self._of_class(Kind.BACKGROUND))[0] < 1
+        )
+        return tissue | (gaps & ~connected_to(shows_background, gaps))
+
+    def _patches(self, features: NDArray, where: Mask, wrong: Kind, opposite: Kind) -> Mask:
+        """Patches that clearly have a look that the finder got wrong, grown over what is nearly like it."""
+        seeds, like = np.zeros_like(where), np.zeros_like(where)
+        if wrong in self.kinds and min(where.shape) > 2 * _RIM:
+            points = features[where]
+            in_reaches, distance = self._nearest(points, self.kinds == wrong)
+            _, to_opposite = self._nearest(points, self._of_class(opposite))
+            seeds[where] = (in_reaches < 1) & (distance < _CLEARLY_NEARER * to_opposite)
+            in_reaches, distance = self._nearest(points, self._of_class(wrong))
+            like[where] = (in_reaches < 2.5) & (distance < to_opposite)
+        return connected_to(opened(seeds, _RIM), opened(like, 1))
+
+    def _false_objects(self, overview: Overview) -> Mask:
+        """Whole objects that look like any taught background, and not like tissue."""
+        count, objects = cv2.connectedComponents(overview.found.view(np.uint8))
+        inside = ~grown(~overview.found, _RIM)
+        points, owners = overview.features[inside], objects[inside]
+        in_reaches, distance = self._nearest(points, self._of_class(Kind.BACKGROUND))
+        to_tissue_in_reaches, to_tissue = self._nearest(points, self._of_class(Kind.TISSUE))
+        is_background = (
+            (in_reaches < 1) & (distance < _CLEARLY_NEARER * to_tissue) & (to_tissue_in_reaches > 1)
+        )
+        sizes = np.bincount(owners, minlength=count)
+        return (np.bincount(owners, is_background, count) > _WHOLE_OBJECT * sizes)[objects]
+
+    def _of_class(self, kind: Kind) -> Mask:
+        """The looks of all tissue, or of all background."""
+        return (self.kinds >= Kind.TISSUE) == (kind >= Kind.TISSUE)
+
+    def _nearest(self, points: NDArray[np.float32], chosen: Mask) -> tuple[NDArray, NDArray]:
+        """Each point's least distance to the chosen looks: in their reaches, and as it is."""
+        parts = []
+        for chunk in np.array_split(points, 1 + len(points) // _CHUNK):
+            squares = squared_distances(chunk, self.looks[chosen])
+            relative = squares / np.square(self.reaches[chosen, None])
+            parts.append([each.min(axis=0, initial=np.inf) for each in (relative, squares)])
+        in_reaches, distance = np.sqrt(np.hstack(parts))
+        return in_reaches, distance

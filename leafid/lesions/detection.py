@@ -1,0 +1,88 @@
+"""Finding a leaf's lesions, and saying when they are in doubt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leafid.lesions.classifier import LesionClassifier
+from leafid.lesions.masks import resized, resized_mask
+from leafid.lesions.view import LeafView
+
+Partition = Callable[[NDArray[np.float32]], NDArray[np.integer]]
+"""From a Lab picture to labels of its regions."""
+
+UNCERTAIN_LESIONS = "uncertain_lesions"
+NO_GREEN_TISSUE = "no_green_tissue"
+
+_SURE = 1.1
+"""Log odds, for a probability of three quarters."""
+_SMALLEST_LESION = 6
+"""Pixels of the view: about a ten-thousandth of the leaf."""
+_DOUBT_ALLOWED, _DOUBT_ALLOWED_OF_LESIONS = 0.02, 0.3
+"""The doubtful tissue may be this share of the blade, plus this share of the lesions."""
+_BROWN_HUES, _YELLOW_HUES = (25, 78), (25, 97)
+_LEAST_YELLOW_LIGHTNESS = 45
+"""A dark yellow is olive, which healthy leaves often are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesions:
+    mask: NDArray[np.bool_]
+    """Lines up with the leaf's mask."""
+    flags: tuple[str, ...] = ()
+
+
+def find_lesions(
+    view: LeafView,
+    blade: NDArray[np.bool_],
+    classifier: LesionClassifier | None = None,
+    partition: Partition | None = None,
+) -> Lesions:
+    """The lesions of a blade, at its full size. With a partition, each region is judged as a whole."""
+    small_blade = resized_mask(blade, view.mask.shape) & view.mask
+    if not small_blade.any():
+        return Lesions(np.zeros_like(blade))
+    log_odds = view.log_odds if classifier is None else classifier.log_odds(view)
+    if partition:
+        log_odds = _by_region(log_odds, partition(view.lab), small_blade)
+    log_odds = _without_specks(log_odds, small_blade)
+    mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
+
+    on_blade = log_odds[small_blade]
+    allowed = _DOUBT_ALLOWED + _DOUBT_ALLOWED_OF_LESIONS * min(np.mean(on_blade > 0), np.mean(on_blade <= 0))
+    flags = [UNCERTAIN_LESIONS] if np.mean(np.abs(on_blade) < _SURE) > allowed else []
+    if classifier is None and _looks_dead(view.lab[small_blade][on_blade <= 0]):
+        flags.append(NO_GREEN_TISSUE)
+    return Lesions(mask, tuple(flags))
+
+
+def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[np.bool_]) -> NDArray:
+    totals = np.bincount(regions[blade], log_odds[blade].clip(-4, 4), regions.max() + 1)
+    return (totals / np.bincount(regions[blade], minlength=len(totals)).clip(1))[regions].astype(np.float32)
+
+
+def _without_specks(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
+    """Drop each patch that is tiny or nowhere sure. It stays just short of being a lesion."""
+    count, patches, stats, _ = cv2.connectedComponentsWithStats(((log_odds > 0) & blade).view(np.uint8))
+    is_sure = np.bincount(patches[log_odds > _SURE], minlength=count) > 0
+    is_dropped = ~is_sure | (stats[:, cv2.CC_STAT_AREA] < _SMALLEST_LESION)
+    is_dropped[0] = False
+    return np.where(is_dropped[patches], np.float32(-0.5), log_odds)
+
+
+def _spread_outwards(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
+    """Give the pixels just outside the blade their neighbours' values, since enlarging reads them."""
+    inside = np.where(blade, log_odds, np.float32(-10))
+    return np.where(blade, log_odds, cv2.dilate(inside, np.ones((3, 3), np.uint8)))
+
+
+def _looks_dead(lab: NDArray[np.float32]) -> bool:
+    """Whether the greenest part of this tissue is brown or yellow, as in a dried or wholly diseased leaf."""
+    if not len(lab):
+        return False
+    hue = np.percentile(np.degrees(np.arctan2(lab[:, 2], lab[:, 1])), 70)
+    least, most = _YELLOW_HUES if np.median(lab[:, 0]) > _LEAST_YELLOW_LIGHTNESS else _BROWN_HUES
+    return bool(least < hue < most)
