@@ -106,6 +106,9 @@ class LeafTable:
                 cell or (getattr(record, name) if record else "")
                 for cell, record in zip(text[name], own, strict=True)
             ]
+        for at, record in enumerate(own):
+            if record and "several_barcodes" in record.flags:
+                text["flags"][at] += ";several_barcodes"
         with_leaves = set(text["image"])
         for record in records.values():
             if record.image not in with_leaves:
