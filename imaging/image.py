@@ -68,6 +68,8 @@ class Origin:
     is_photo: bool = False
     tagged_dpi: float | None = None
     """The file's resolution tag, whether or not it can be believed."""
+    is_tag_contradicted: bool = field(default=False, compare=False)
+    """The file's other metadata disagree with that tag, or show that it was resized or cropped."""
     colour_doubt: str | None = field(default=None, compare=False)
     """The flag for uncalibrated colours, where the tone curve had to be judged from the pixels."""
 

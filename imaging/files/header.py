@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from math import isfinite
+from numbers import Real
 from pathlib import Path
 
 from imaging.errors import InputError
@@ -17,6 +18,15 @@ UNITS_PER_INCH = {2: 1.0, 3: 2.54, 4: 25.4}
 """By the value of the ResolutionUnit tag."""
 
 _SOFTWARE_DEFAULT_DPI = (72, 96, 144, 180, 192, 220)
+_UNKNOWN_DPI = 72  # what EXIF asks for where the resolution is not known
+_INCH = 2
+_SAME = 0.01
+# Pillow and tifffile name the same EXIF tags differently.
+_SIZE_TAGS = (
+    ("ExifImageWidth", "ExifImageHeight"),
+    ("PixelXDimension", "PixelYDimension"),
+    ("ImageWidth", "ImageLength"),
+)
 _LOWEST_SCAN_DPI = 50
 _MOST_PIXEL_ASPECT = 8
 _RECORD_PREFIX = '{"leaflab": '
@@ -81,8 +91,24 @@ class Header:
             return origin, scale, Encoding(record["encoding"])
         origin = replace(tagged_origin(self.tags), path=path, tagged_dpi=dpi)
         is_scan = dpi and dpi >= _LOWEST_SCAN_DPI and round(dpi) not in _SOFTWARE_DEFAULT_DPI
-        scale = Scale.from_dpi(dpi, RESOLUTION_TAG) if dpi and is_scan and not origin.is_photo else None
-        return origin, scale, Encoding.DEVICE_RGB
+        if not (dpi and is_scan) or origin.is_photo:
+            return origin, None, Encoding.DEVICE_RGB
+        if self._contradicts(dpi):
+            return replace(origin, is_tag_contradicted=True), None, Encoding.DEVICE_RGB
+        return origin, Scale.from_dpi(dpi, RESOLUTION_TAG), Encoding.DEVICE_RGB
+
+    def _contradicts(self, dpi: float) -> bool:
+        """Editors copy EXIF tags unchanged, so those still give the size and resolution before an edit."""
+        numbers = {name: float(value) for name, value in self.tags.items() if isinstance(value, Real)}
+        pairs: list[tuple[float, float]] = []
+        for names in _SIZE_TAGS:
+            if min(size := [numbers.get(name, 0) for name in names]) > 0:
+                pairs += zip(sorted(size), sorted((self.height, self.width)), strict=True)
+        finest = max(numbers.get("XResolution", 0), numbers.get("YResolution", 0))
+        exif_dpi = finest * UNITS_PER_INCH.get(self.tags.get("ResolutionUnit", _INCH), 0)
+        if exif_dpi >= _LOWEST_SCAN_DPI and exif_dpi != _UNKNOWN_DPI:
+            pairs.append((exif_dpi, dpi))
+        return any(abs(said / actual - 1) > _SAME for said, actual in pairs)
 
     def _usable_resolution(self) -> tuple[float, float] | None:
         is_usable = self.resolution and all(isfinite(value) and value > 0 for value in self.resolution)
