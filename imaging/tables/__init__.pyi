@@ -13,6 +13,7 @@ from .samples import join_samples as join_samples
 from .samples import stack_spectra as stack_spectra
 from .table import Table as Table
 from .write import write_cgats as write_cgats
+from .write import write_columns as write_columns
 from .write import write_csv as write_csv
 from .write import write_spectra as write_spectra
 from .write import write_ti3 as write_ti3

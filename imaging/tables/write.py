@@ -1,12 +1,16 @@
 """Writing CSV and CGATS. These are plain writes: results go through `imaging.output_path`."""
 
 import csv
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby
 from math import isfinite
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
+
+import numpy as np
 
 import imaging
 
@@ -17,17 +21,31 @@ if TYPE_CHECKING:
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+_NEGATIVE = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_ROWS_AT_ONCE = 2000
+
 
 def write_csv(destination: Path | TextIO, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
     """None and NaN become empty cells, and text that a spreadsheet would run gets an apostrophe."""
-    with (
-        destination.open("w", encoding="utf-8", errors="backslashreplace", newline="")
-        if isinstance(destination, Path)
-        else nullcontext(destination)
-    ) as file:
+    with _opened(destination) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_csv_cell, header))
         writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def write_columns(destination: Path | TextIO, columns: Mapping[str, "NDArray | list"]) -> None:
+    """What `write_csv` would write, several times faster for a long table whose figures are float arrays."""
+    count = len(next(iter(columns.values())))
+    runs = [(is_float, list(run)) for is_float, run in groupby(columns.values(), _is_float_array)]
+    with _opened(destination) as file:
+        write_csv(file, list(columns), [])
+        for start in range(0, count, _ROWS_AT_ONCE):
+            parts: list[Iterable[str]] = []
+            for is_float, run in runs:
+                cut = [column[start : start + _ROWS_AT_ONCE] for column in run]
+                parts += [_float_lines(cut)] if is_float else map(_text_cells, cut)
+            file.writelines(",".join(cells) + "\n" for cells in zip(*parts, strict=True))
 
 
 def write_spectra(destination: Path | TextIO, spectra: "Spectra") -> None:
@@ -80,13 +98,42 @@ def write_ti3(
     write_cgats(path, fields, rows, kind="CTI3", keywords=keywords)
 
 
+def _opened(destination: Path | TextIO) -> AbstractContextManager[TextIO]:
+    if isinstance(destination, Path):
+        return destination.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+    return nullcontext(destination)
+
+
+def _is_float_array(column: object) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
+
+
+def _float_lines(columns: Sequence["NDArray | list"]) -> list[str]:
+    block = np.column_stack(columns) + 0.0
+    line = ",".join(["%.7g"] * len(columns)) + "\n"
+    text = (line * len(block)) % tuple(np.where(np.isfinite(block), block, np.nan).ravel().tolist())
+    return text.replace("nan", "").splitlines()
+
+
+def _text_cells(column: "NDArray | list") -> Iterable[str]:
+    cells = column if isinstance(column, list) else column.tolist()
+    texts = {cell: _csv_cell(cell) for cell in set(cells)}
+    quoted = {
+        cell: '"' + text.replace('"', '""') + '"'
+        for cell, text in texts.items()
+        if _NEEDS_QUOTES.search(text)
+    }
+    return map((texts | quoted).__getitem__, cells)
+
+
 def _csv_cell(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(FORMULA_STARTS) and not _NEGATIVE.fullmatch(value) else value
     if isinstance(value, float) or (isinstance(value, Real) and not isinstance(value, Integral)):
         return f"{float(value) + 0.0:.7g}" if isfinite(value) else ""
-    text = str(value)
-    return f"'{text}" if not isinstance(value, Integral) and text.startswith(FORMULA_STARTS) else text
+    return str(value) if isinstance(value, Integral) else _csv_cell(str(value))
 
 
 def _cgats_cell(value: object) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import InputError
-from imaging.tables import write_csv
+from imaging.tables import write_columns
 from leaflab.frames import to_frame
 from leaflab.workflows.samples.averages import group_counts, group_means, group_sums
 from leaflab.workflows.samples.flags import SAMPLE_FLAGS
@@ -64,7 +64,7 @@ class Samples:
             }
 
     def write(self, destination: Path | TextIO) -> None:
-        write_csv(destination, list(self.columns), self._cells())
+        write_columns(destination, self.columns)
 
     def to_frame(self) -> "pandas.DataFrame":
         return to_frame(self.columns)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imaging import WAVELENGTHS, Spectra, spectra_to_lab
-from imaging.tables import read_pairs, read_spectra, write_csv, write_spectra, write_ti3
+from imaging.tables import read_pairs, read_spectra, write_columns, write_csv, write_spectra, write_ti3
 
 NAMES = st.text('aé葉1 ,;"=+-@#', min_size=1, max_size=8).filter(lambda name: name == name.strip())
 
@@ -42,3 +42,18 @@ def test_ti3_survives_a_round_trip(tmp_path):
 def test_writing_csv_loads_no_heavy_library():
     script = "import sys; from imaging.tables import write_csv; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@given(
+    st.lists(
+        st.tuples(st.text('a-1=,"\n ', max_size=4) | st.none(), st.floats(), st.floats(), st.integers(0, 9))
+    )
+)
+def test_columns_are_written_as_their_rows_would_be(rows):
+    text, first, second, count = ([row[at] for row in rows] for at in range(4))
+    by_row, by_column = io.StringIO(), io.StringIO()
+    write_csv(by_row, "abcd", rows)
+    write_columns(
+        by_column, {"a": text, "b": np.array(first), "c": np.array(second), "d": np.array(count, int)}
+    )
+    assert by_column.getvalue() == by_row.getvalue()
