@@ -55,7 +55,7 @@ def nearest(points: NDArray, centres: NDArray) -> NDArray[np.intp]:
 
 
 def sequential_clusters(points: NDArray, threshold: float) -> NDArray[np.intp]:
-    """In turn, each point joins the nearest earlier leader or, if none is within `threshold`, leads."""
+    """Each point in turn joins the nearest cluster, or starts one if none is within `threshold`."""
     leaders = [0]
     clusters = np.zeros(len(points), np.intp)
     for index, point in enumerate(points):
@@ -98,7 +98,7 @@ def first_alike(centres: NDArray) -> NDArray[np.intp]:
 
 
 def distinct_centres(points: NDArray, count: int) -> NDArray:
-    """Fuzzy centres, less those that only divide the noise of one colour."""
+    """Fuzzy c-means centres, without near-duplicates."""
     centres = fuzzy_centres(points, count)
     return centres[np.unique(first_alike(centres))]
 

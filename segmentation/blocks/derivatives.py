@@ -1,4 +1,4 @@
-"""Smoothing, gradients and zero crossings, in units of colour a pixel."""
+"""Smoothing, gradients and zero crossings. Slopes are in colour units per pixel."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""From edge pixels to regions, and what lies on either side of an edge."""
+"""Closing edges into regions, and sampling the two sides of an edge."""
 
 import cv2
 import numpy as np

@@ -53,7 +53,7 @@ class PeakFinder:
     """Whether to smooth with a moving average, of the same standard deviation, instead of a Gaussian."""
 
     def peaks(self, values: NDArray, *, circular: bool = False) -> list[Peak]:
-        """NaN is passed over. Hues are `circular`."""
+        """The peaks of the values' histogram, skipping NaN. Use `circular` for hues."""
         sample = values.ravel()[:: values.size // _MOST_SAMPLES | 1]
         sample = sample[~np.isnan(sample)]
         if not sample.size:
@@ -165,7 +165,7 @@ def sharpness(peak: Peak) -> float:
 def scale_space_classes(values: NDArray) -> Labels:
     """Number values by the concave stretch of their histogram that holds them, or 0 between stretches.
 
-    Of all smoothings, this takes the middle of the longest run that keeps the same number of stretches.
+    The smoothing is the middle of the longest run of scales that give the same number of stretches.
     """
     start = np.floor(values.min()) - 3 * _SCALES[0]
     bins = (values - start).astype(np.intp)

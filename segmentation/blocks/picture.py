@@ -1,4 +1,4 @@
-"""What a method is given: one image, in whichever colour space it asks for."""
+"""A method's input: one image, converted on demand to any colour space."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

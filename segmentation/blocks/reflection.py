@@ -25,7 +25,7 @@ def split_white(linear: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def direction(linear: NDArray) -> NDArray:
-    """Colours at the length of 100, which shading does not change. Near black they tend to grey."""
+    """Colours scaled to length 100, which removes shading. Near black they tend to grey."""
     lifted = linear + np.float32(DARK)
     return lifted * (FULL / length(lifted))[..., None]
 

@@ -1,4 +1,4 @@
-"""Marks for the methods that learn, whichever way the user gave them, or if they gave none."""
+"""Marked pixels for supervised methods: from seeds, from a training image, or made automatically."""
 
 import numpy as np
 

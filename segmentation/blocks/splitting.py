@@ -1,4 +1,4 @@
-"""Two ways to apply a rule that cuts a set of pixels in two, until nothing can be cut."""
+"""Two ways to apply a rule that cuts a set of pixels in two, until no set can be cut."""
 
 from collections.abc import Callable
 

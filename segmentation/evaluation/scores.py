@@ -41,7 +41,9 @@ def score(labels: NDArray, truths: Sequence[NDArray], edges: Mask | None = None)
     """
     for truth in truths:
         if truth.shape != labels.shape:
-            raise InputError(f"The truth has the shape {truth.shape}, but the image has {labels.shape}.")
+            raise InputError(
+                f"The ground truth has the shape {truth.shape}, but the image has {labels.shape}."
+            )
     agreements = [Agreement.of(labels, truth) for truth in truths]
     found = boundaries(labels) if edges is None else edges
     true_edges = [boundaries(truth) for truth in truths]

@@ -80,6 +80,6 @@ def find_method(name: str | None) -> Method:
         return METHODS[DEFAULT_METHOD]
     if name not in METHODS:
         guesses = get_close_matches(name, METHODS, n=1)
-        hint = f" Did you mean {guesses[0]}?" if guesses else ""
-        raise InputError(f"No method is called {name!r}.{hint} `leaflab segment --list` names them all.")
+        hint = f" Did you mean {guesses[0]}?" if guesses else f" Choose from {', '.join(METHODS)}."
+        raise InputError(f"There is no segmentation method named {name!r}.{hint}", options=["method"])
     return METHODS[name]

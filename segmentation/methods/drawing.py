@@ -1,4 +1,4 @@
-"""A picture of a segmentation."""
+"""Drawing a segmentation over its image."""
 
 import cv2
 import numpy as np

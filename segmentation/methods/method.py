@@ -64,7 +64,7 @@ class Method:
     authors: str
     module: str
     trained: bool = False
-    """Whether it learns from scribbles or a labelled image."""
+    """Whether it is supervised, and so uses seeds or a training image."""
     dichromatic: bool = False
     """Whether it also gives the image without highlights."""
     min_area: float = 0.0005
@@ -86,6 +86,11 @@ class Method:
     def summary(self) -> str:
         return self.description.partition("\n")[0]
 
+    @property
+    def departure(self) -> str:
+        """How it differs from the survey's description, if it does."""
+        return " ".join(self.description.partition("Departure:")[2].split())
+
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Its own parameters, then the two that every method has."""
@@ -104,7 +109,7 @@ class Method:
         if not self.trained:
             raise InputError(
                 f"{self.name} does not use seeds or a training image. "
-                "Choose a method that learns, such as colour-watershed or feature-flow."
+                "Choose a supervised method, such as colour-watershed or feature-flow."
             )
 
     def settings(self, given: Mapping[str, object]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a method finds, and the finished segmentation that a caller gets."""
+"""A method's raw output, and the finished segmentation."""
 
 from dataclasses import dataclass
 

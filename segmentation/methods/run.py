@@ -35,7 +35,7 @@ def segment(
 ) -> Segmentation:
     """Divide an image into regions with a method from `METHODS`.
 
-    Methods that learn take `seeds`, an (H, W) array of class numbers that is 0 where unmarked, or
+    Supervised methods take `seeds`, an (H, W) array of class numbers that is 0 where unmarked, or
     `training`, another image from the same device with such an array. Given neither, they mark the
     main colours themselves. `to_lab` and `to_bands` come from a calibration.
 
@@ -79,7 +79,10 @@ def _marked(picture: Picture, marks: NDArray | None) -> Picture:
     if marks is None:
         return picture
     if marks.shape != picture.shape:
-        raise InputError(f"The marks have the shape {marks.shape}, but their image has {picture.shape}.")
+        raise InputError(
+            f"The marked pixels have the shape {marks.shape}, but their image has {picture.shape}. "
+            "They must be the same size."
+        )
     if marks.dtype.kind not in "biu" or marks.min() < 0 or not 0 < marks.max() <= MOST_CLASSES:
         raise InputError(
             f"Mark some pixels with class numbers from 1 to {MOST_CLASSES}, and the rest with 0."
@@ -97,13 +100,13 @@ def _regions(draft: Draft, picture: Picture) -> Labels:
 
 
 def _is_worth_redrawing(picture: Picture, original: Picture) -> bool:
-    """On a large image, redrawing costs more than many methods do, so it must gain a pixel."""
+    """On a large image redrawing is slow, so it is skipped if borders would move by under a pixel."""
     is_cheap = original.area < _QUICKLY_REDRAWN_PIXELS
     return picture.shape != original.shape and (is_cheap or original.area > _SLIGHT_ZOOM**2 * picture.area)
 
 
 def _redraw(labels: Labels, original: Picture) -> Labels:
-    """Enlarge labels, and share out the pixels along each border again by colour."""
+    """Enlarge labels, and reassign the pixels along each border by colour."""
     detailed = original.reduced(_REDRAWN_MEGAPIXELS)
     inner = interior(labels)
     cores = np.where(inner | ~widen(inner, 1), labels, 0)  # thin parts have no interior, and are kept

@@ -22,11 +22,14 @@ _LEAST_SPREAD = 5.0
 def boundary_relaxation(
     picture: Picture, *, space: Space = "tekhvc", spread: Contrast = 10.0, sweeps: Count = 5
 ) -> Draft:
-    """Grow each region by the nearest colour first, then move border pixels to the region that they suit.
+    """Grow regions by nearest colour, then move border pixels while that makes the regions more uniform.
 
-    Seeds are 2 × 2 blocks, the calmest first. A pixel joins within twice `spread` of the region's mean.
-    Relaxation lowers the total distance to the means; the sum of each region's average distance, which
-    the survey names, would let large regions take whatever small ones shed.
+    Seeds are 2 × 2 blocks, the most uniform first. A pixel joins a region if it is within twice `spread` of
+    the region's mean. A border pixel then moves if that lowers the sum of the two regions' average distances
+    to their means, and keeps the receiving region's under `spread`.
+
+    Departure: Candidates for growing are ranked once, when first reached. Relaxation updates the means after
+    each sweep, not each move.
     """
     colours = picture.space(space)
     sums = tile_sums(with_squares(colours), 2)
@@ -44,11 +47,11 @@ def boundary_relaxation(
 def colour_watershed(
     picture: Picture, *, sigma: Sigma = 2.0, flat_share: Fraction = 0.5, marker_area: Fraction = 0.002
 ) -> Draft:
-    """Flood outwards from markers, across the smallest colour differences first.
+    """Flood outwards from markers, crossing the smallest colour differences first.
 
-    The difference is to the neighbouring pixel, in the maximum norm of RGB; OpenCV does the flooding.
-    Without scribbles, the markers are patches of at least `marker_area` within the `flat_share` of the
-    image that has the least gradient.
+    The difference is to the neighbouring pixel, in the maximum norm of RGB. The markers are the user's seeds.
+    Without seeds, they are patches of at least `marker_area` within the fraction `flat_share` of the image
+    that has the lowest gradient.
     """
     is_marked = picture.marks is not None or picture.training is not None
     if is_marked:
@@ -66,10 +69,10 @@ def colour_watershed(
 def seeded_growing(
     picture: Picture, *, space: Space = "rgb", tolerance: Weight = 1.2, sigma: Sigma = 1.0
 ) -> Draft:
-    """Grow each region outwards from a seed, by the pixels close to its average so far.
+    """Grow each region outwards from a seed, adding the pixels that are close to its mean so far.
 
-    Each channel is normalised by its standard deviation over the image, which is the unit of `tolerance`.
-    Seeds are taken in order of gradient, measured at `sigma`.
+    Each channel is divided by its standard deviation over the image, which is the unit of `tolerance`. Seeds
+    are taken in order of rising gradient, measured after a blur of `sigma`.
     """
     colours = picture.space(space)
     spreads = np.maximum(cv2.meanStdDev(colours)[1].ravel(), _LEAST_SPREAD).astype(np.float32)

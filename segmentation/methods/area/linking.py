@@ -32,10 +32,11 @@ _SYMMETRIC_PAIRS = ((0, 0), (0, 1), (0, 2), (1, 0))
 def kolmogorov_smirnov_growing(
     picture: Picture, *, statistic: Annotated[int, 0, 10] = 5, difference: Contrast = 4.7
 ) -> Draft:
-    """Link a pixel to its neighbours if the halves of its window could be samples of one distribution.
+    """Link pixels whose surroundings pass a Kolmogorov-Smirnov test of homogeneity.
 
-    The 5 × 5 window is halved at its middle row, column and diagonals, and must give a Kolmogorov-Smirnov
-    `statistic` no higher than this in every channel. Other pixels link if within `difference`.
+    The 5 × 5 window is halved along its middle row, middle column and two diagonals. If the `statistic` is
+    within its limit for all four in every channel, the pixel links to its right and lower neighbours. Other
+    pixels link if they are within `difference`; the default is the authors' 12 levels of 255.
     """
     levels = to_bytes(picture.rgb)
     padded = np.pad(levels, ((2, 2), (2, 2), (0, 0)), mode="edge")
@@ -63,11 +64,12 @@ def _largest_statistic(padded: NDArray) -> NDArray:
 
 
 def hexagonal_linking(picture: Picture, *, tolerance: Contrast = 9.0) -> Draft:
-    """Link similar regions within ever larger hexagonal islands, and undo links that chained unlike colours.
+    """Link similar regions within ever larger hexagonal cells, and undo links that chain unlike colours.
 
-    The lattice is the pixel grid with one diagonal. Regions link if their means, and two touching pixels,
-    agree: within `tolerance` in the chroma plane of HSV and half as much again in value. The tolerance
-    grows from half to the whole over the levels. A part unlike the region that it joined is cut off again.
+    The lattice is the pixel grid with one diagonal. Two regions link if their means agree, and so do two
+    touching pixels. Colours agree within `tolerance` in the chroma plane of HSV and 1.5 times that in value.
+    The tolerance starts at half and grows with the level. A part that is unlike the region it joined is cut
+    off again.
     """
     value, saturation, hue = polar(picture.space("hsv"))
     colours = cv2.filter2D(
@@ -106,10 +108,11 @@ def _islands(shape: tuple[int, int], spacing: int) -> NDArray:
 def hierarchical_components(
     picture: Picture, *, difference: Contrast = 2.0, contrast: Contrast = 8.0, ridge: Contrast = 10.0
 ) -> Draft:
-    """Sharpen with the symmetric-neighbour filter, link like pixels, then merge across faint borders.
+    """Apply the symmetric nearest neighbour filter, link similar pixels, then merge across faint borders.
 
-    Pixels within `difference` link, four-connected and in the maximum norm. The threshold on a border's
-    mean contrast then rises smoothly to `contrast`. The filter spares lines that stand out by `ridge`.
+    The filter keeps thin lines that stand out by `ridge`. Pixels link to their eight neighbours if within
+    `difference` in the maximum norm. Borders are then removed, faintest first, up to a mean `contrast` in the
+    channel where it is greatest.
     """
     colours = _symmetric_neighbour_filter(picture.rgb, ridge)
     right, down = (max_norm(colours[here] - colours[there]) < difference for here, there in ADJACENT)

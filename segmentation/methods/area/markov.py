@@ -15,7 +15,7 @@ from segmentation.methods.result import Draft
 
 _TERMS = 9  # a pixel's colour, and the mean colours of its horizontal and of its vertical neighbours
 _NOISE_VARIANCE = 3.0
-_CALM = 2.0
+_UNIFORM = 2.0
 
 
 def scale_space_mrf(
@@ -26,10 +26,11 @@ def scale_space_mrf(
     smoothness: Weight = 1.5,
     sweeps: Count = 10,
 ) -> Draft:
-    """Classify by stable histogram peaks, then clean the labels as a Markov field.
+    """Classify by stable histogram peaks, then smooth the labels as a Markov random field.
 
-    The energy is the squared distance to the class's mean, plus `smoothness` times the mean of that
-    distance for each unlike neighbour. It is lowered by iterated conditional modes.
+    A pixel's energy is its squared distance to its class's mean, plus a penalty for each neighbour of another
+    class. The penalty is `smoothness` times the image's mean squared distance. The energy is lowered by
+    iterated conditional modes.
     """
     colours = picture.space(space)
     _, centres = scale_space_boxes(colours, least_share)
@@ -39,18 +40,20 @@ def scale_space_mrf(
 
 
 def texture_gmrf(picture: Picture, *, tile: Pixels = 6, penalty: Weight = 0.04) -> Draft:
-    """Merge blocks whose pixels depend on their neighbours in the same way, and so have one texture.
+    """Merge blocks that have the same texture under a Gaussian Markov random field model.
 
-    A region is a Gaussian over a pixel's colour and those of its horizontal and vertical neighbours.
-    Blocks equal in colour and roughness merge first. After that a merge costs the log likelihood that it
-    loses, and merging stops at `penalty` for each pixel of the image. Borders follow the tiles.
+    A region's model is a Gaussian over a pixel's colour and the colours of its horizontal and vertical
+    neighbours. Blocks of equal colour and roughness merge first. Further merges are ordered by the log
+    likelihood that they lose, and stop at `penalty` for each pixel of the image. Borders follow the blocks.
     """
     colours = picture.rgb - np.float32(FULL / 2)
     padded = np.pad(colours, ((1, 1), (1, 1), (0, 0)), mode="edge")
     across, down = (padded[1:-1, :-2] + padded[1:-1, 2:]) / 2, (padded[:-2, 1:-1] + padded[2:, 1:-1]) / 2
-    blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, _CALM), tile, picture.shape)
-    looks = np.dstack([colours, length(across - colours), length(down - colours)])
-    regions = RegionGraph.of(blocks, looks).merged(ward_cost, tile**2 * _CALM**2 / 4, [np.inf], slack=0.3)
+    blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, _UNIFORM), tile, picture.shape)
+    features = np.dstack([colours, length(across - colours), length(down - colours)])
+    regions = RegionGraph.of(blocks, features).merged(
+        ward_cost, tile**2 * _UNIFORM**2 / 4, [np.inf], slack=0.3
+    )
     terms = np.dstack([colours, across, down])
     rows, columns = np.tril_indices(_TERMS)
     moments = np.dstack([terms, terms.take(rows, axis=-1) * terms.take(columns, axis=-1)])
@@ -59,11 +62,15 @@ def texture_gmrf(picture: Picture, *, tile: Pixels = 6, penalty: Weight = 0.04) 
 
 
 def _likelihood_lost(first: NDArray, second: NDArray, border: NDArray, settings: NDArray) -> float:
-    return _surprise(first + second) - _surprise(first) - _surprise(second)
+    return (
+        _negative_log_likelihood(first + second)
+        - _negative_log_likelihood(first)
+        - _negative_log_likelihood(second)
+    )
 
 
 @njit(cache=True, nogil=True)
-def _surprise(region: NDArray) -> float:
+def _negative_log_likelihood(region: NDArray) -> float:
     """Half the area times the log determinant of the covariance, by Cholesky's factorisation."""
     factor = np.empty((_TERMS, _TERMS))
     area, product, determinant = region[AREA], SUMS + _TERMS, 1.0

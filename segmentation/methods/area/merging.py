@@ -21,10 +21,10 @@ _ROUNDING = 0.01  # a smaller variance is the rounding error of a flat region
 def recursive_spanning_tree(
     picture: Picture, *, space: Space = "lab", distance: Contrast = 12.0, false_contour: Weight = 1.0
 ) -> Draft:
-    """From single pixels, join the two adjacent regions nearest in mean colour, up to a distance.
+    """Starting from single pixels, merge the two adjacent regions nearest in mean colour, up to `distance`.
 
-    Pixels within one unit of each other start joined. Borders whose mean gradient is under
-    `false_contour`, as on a smooth ramp, are then removed.
+    False contours, such as those on a smooth ramp, are then removed: borders whose mean step in colour is
+    under `false_contour`.
     """
     colours = picture.space(space)
     right, down = (length(colours[here] - colours[there]) == 0 for here, there in ADJACENT)
@@ -45,8 +45,11 @@ def histogram_fisher_merge(
 ) -> Draft:
     """Split at the sharpest peaks of L, u, v, chroma and hue, then merge by Fisher distance and adjacency.
 
-    Regions merge below the distance `fisher`. The survey's value, 4, leaves little of a photograph.
-    The adjacency factor is held between 0.5 and 2, so that an enclosed region can merge too.
+    Regions merge if their Fisher distance is under `fisher`. The default is the survey's, and leaves few
+    regions in a photograph; try 2.
+
+    Departure: An adjacency factor under 0.5 counts as 0.5. The survey bars such merges, so an enclosed region
+    could never merge.
     """
     luv = picture.space("luv")
     _, chroma, hue = polar(as_points(luv))
@@ -79,10 +82,12 @@ def _fisher_dissimilarity(first: NDArray, second: NDArray, border: NDArray, sett
 def variance_split_merge(
     picture: Picture, *, space: Space = "rgb", split: Contrast = 6.0, merge: Contrast = 12.0, tile: Pixels = 2
 ) -> Draft:
-    """Quarter blocks whose colours vary, then join neighbours whose union varies little.
+    """Split blocks whose colours vary, then merge neighbours whose union varies little.
 
-    `split` and `merge` are RMS distances from the mean colour, and the calmest union goes first. Means
-    must also lie within twice `merge`, or a large region could swallow any small one unnoticed.
+    `split` and `merge` are limits on the RMS distance from the mean colour. The most uniform union is merged
+    first. A large region can absorb a small one of any colour, since that hardly changes its variance.
+
+    Departure: The smallest blocks are 2 pixels wide. `tile=1` gives the survey's.
     """
     colours = picture.space(space)
     blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, split), tile, picture.shape)

@@ -1,4 +1,4 @@
-"""Treating greys and colours by different rules, as the eye does."""
+"""Separate rules for grey and coloured pixels."""
 
 import cv2
 import numpy as np
@@ -21,11 +21,13 @@ _MOST_VOTES = 7
 
 
 def chromatic_achromatic_split(picture: Picture, *, smoothing: Sigma = 1.5) -> Draft:
-    """Divide colours by hue and then saturation, and greys by intensity.
+    """Divide coloured pixels by hue and then saturation, and grey pixels by intensity.
 
-    Intensity and saturation both run to 100. A peak's sharpness is measured at half its height, and blunt
-    peaks share one class. Saturation divides a hue only at a deep valley. Tiles in which grey and colour
-    are finely mixed are grown over by their neighbours.
+    Intensity and saturation run from 0 to 100, and the authors' sharpness limits are scaled to the image's
+    area. Peaks under those limits share one class. Saturation divides a hue only at a deep valley.
+
+    Departure: Areas where grey and colour are finely mixed always join a neighbour, and never form new
+    regions.
     """
     intensity, saturation, hue = polar(picture.space("hsi"))
     is_grey = saturation < _GREY_SATURATIONS[np.digitize(intensity, _INTENSITIES, right=True)]

@@ -19,9 +19,11 @@ _HUE_BINS = 24
 def quadtree_split(
     picture: Picture, *, space: Space = "lab", deviation: Contrast = 10.0, tile: Pixels = 4
 ) -> Draft:
-    """Quarter each block, from the whole image down, while its colours vary too much.
+    """Split blocks into quarters, starting from the whole image, while their colours vary too much.
 
-    `deviation` is the RMS distance from the block's mean colour. Blocks `tile` pixels wide are not split.
+    `deviation` is the limit on the RMS distance from a block's mean colour.
+
+    Departure: The smallest blocks are 4 pixels wide. `tile=1` gives the survey's.
     """
     uniform = quadtree.uniform_blocks(picture.space(space), tile, deviation)
     return Draft(regions=quadtree.leaves(uniform, tile, picture.shape))
@@ -30,10 +32,12 @@ def quadtree_split(
 def quadtree_merge(
     picture: Picture, *, space: Space = "lab", deviation: Contrast = 10.0, tile: Pixels = 4
 ) -> Draft:
-    """Join four whole blocks into one, from the tiles up, while their colours vary little.
+    """Merge four blocks into one, starting from the smallest, while their colours vary little.
 
-    A level is done at once, which gives the blocks of the Hilbert scan. Unlike splitting, this never hides
-    a small detail in a large calm block.
+    Each level is processed at once, which gives the same blocks as the survey's Hilbert scan. Unlike
+    splitting, merging never hides a small detail in a large uniform block.
+
+    Departure: 4-pixel blocks, as in `quadtree-split`.
     """
     uniform = quadtree.uniform_blocks(picture.space(space), tile, deviation)
     return Draft(regions=quadtree.leaves(quadtree.from_below(uniform), tile, picture.shape))
@@ -48,11 +52,11 @@ def regression_quadtree(
     dominance: Fraction = 0.8,
     tile: Pixels = 4,
 ) -> Draft:
-    """Mask areas of one hue in which green follows red along a line of the given slope.
+    """Mask blocks of one hue in which green follows red along a line with a given slope.
 
-    The default slopes are those of fluid in endoscopy. A block has one hue when a twelfth of the circle
-    holds `dominance` of it. Blocks that pass this, the slope and `correlation` merge upwards, and those
-    larger than a tile are seeds. They spread through adjacent tiles that lack only the correlation.
+    Blocks merge up a quadtree while one twelfth of the hue circle holds the fraction `dominance` of their
+    pixels. The mask is the union of those that pass the tests of slope and `correlation`. The default slopes
+    are the authors', for fluid in endoscopy.
     """
     hue = polar(picture.space("hsi"))[2]
     hues = quadtree.tile_histograms((hue * _HUE_BINS / FULL).astype(int) % _HUE_BINS, _HUE_BINS, tile)

@@ -1,4 +1,4 @@
-"""A rectangle that swells until unlike colours press it back."""
+"""Growing rectangles by simulated forces."""
 
 import cv2
 import numpy as np
@@ -23,9 +23,10 @@ def force_field_growing(
 ) -> Draft:
     """Inflate a rectangle from each seed, while unlike colours push, squeeze and turn it.
 
-    The published equations are illegible. Here each point of a side pulls outwards if its colour is within
-    `tolerance` of the seed's and pushes back three times as hard if not; the sums move the sides, and the
-    torque turns them. There is a seed in each of the largest scribbles. What no rectangle covers is class 0.
+    The published equations are illegible. Here each point on a side pulls outwards if its colour is within
+    `tolerance` of the seed's, and otherwise pushes inwards three times as hard. The summed forces move the
+    sides, and their torque turns the rectangle. Each of the largest marked patches gives one seed. Pixels
+    that no rectangle covers get class 0.
     """
     colours, marks = picture.space(space), scribbles(picture)
     strokes = components(marks) * (marks > 0)

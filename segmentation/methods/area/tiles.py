@@ -1,4 +1,4 @@
-"""Methods that decide on small square tiles before they look at pixels."""
+"""Methods that classify small square blocks before single pixels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,12 @@ _FLOW_TILE = 4
 def uniform_block_clustering(
     picture: Picture, *, classes: Count = 6, uniformity: Fraction = 0.95, quarter: Pixels = 6
 ) -> Draft:
-    """Cluster the blocks whose quarters look alike, nearest centroids first, wherever they lie.
+    """Cluster uniform blocks by joining the nearest centroids, wherever the blocks lie in the image.
 
-    If fewer blocks than `classes` reach the ratio `uniformity`, it is lowered until enough do. At most
-    1000 are clustered, and every pixel then takes the nearest centroid.
+    A block is uniform if its mean and each quarter's have a ratio of at least `uniformity`. That limit is
+    lowered until there are as many blocks as `classes`. Every pixel then takes the nearest centroid.
+
+    Departure: At most 1000 blocks are clustered, in RGB only.
     """
     from scipy.cluster.hierarchy import linkage
 
@@ -48,10 +50,11 @@ def uniform_block_clustering(
 
 
 def feature_flow(picture: Picture, *, seed_share: Fraction = 0.2, sweeps: Count = 4) -> Draft:
-    """Let each known material flow from its likeliest tiles, through tile edges that resemble it.
+    """Spread each marked material from its best-matching 4 × 4 blocks, through block edges that match it too.
 
-    A material is a histogram of 24 hues, plus 8 intensities for pixels too dark or grey to have a hue.
-    Its seeds are the best-correlated `seed_share` of the 4 × 4 tiles that prefer it.
+    A material is a histogram of 24 hues, plus 8 intensities for pixels too dark or grey to have a hue. Its
+    seeds are the fraction `seed_share` of its blocks that correlate best. Borders are then relaxed in HSI,
+    with saturation reduced in dark pixels.
     """
     source, marks = examples(picture)
     numbers = np.unique(marks[marks > 0])

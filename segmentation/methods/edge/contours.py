@@ -21,7 +21,12 @@ _VICINITY = _WINDOW[np.argsort(np.hypot(*_WINDOW.T), kind="stable")]
 
 
 def contour_tracking(picture: Picture, *, tolerance: Contrast = 5.0, step: Pixels = 4) -> Draft:
-    """."""
+    """Scan for a pixel that is not background, track the contour of its colour, and fit lines to that.
+
+    The scan visits every `step`-th row and column. The background is the median chromaticity of the image's
+    frame. Colours are the same within `tolerance`, in the maximum norm. A region is the pixels of the
+    object's colour inside its contour. Regions under 16 pixels join a neighbour.
+    """
     colours = picture.space("chromaticity")
     background = np.median(np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]]), axis=0)
     # A margin of background keeps every neighbour that is looked at inside the arrays.

@@ -24,11 +24,12 @@ from segmentation.methods.result import Draft
 def contour_complement(
     picture: Picture, *, space: Space = "lab", width: Sigma = 1.0, contrast: Contrast = 12.0
 ) -> Draft:
-    """Unite the Deriche edges of each channel, and take what they enclose as regions.
+    """Combine the Deriche edges of all channels, and take the areas that they enclose as regions.
 
-    The filter is Deriche's smoothing kernel, with α = 1 / `width`, followed by differences. An edge is a
-    zero of the second derivative where the first shows a step of `contrast`. Every edge, and not only its
-    ends, is extended by a pixel to close gaps.
+    An edge is a zero of the second derivative where the first shows a step of `contrast`. Each end of an edge
+    is extended by one pixel to close gaps.
+
+    Departure: The filter is Deriche's own (α = 1 / `width`), as the survey does not give the modified one.
     """
     colours = picture.space(space)
     distance = np.abs(np.arange(-int(8 * width), int(8 * width) + 1)) / width
@@ -62,10 +63,10 @@ def _extend_ends(edges: Mask, strength: NDArray) -> Mask:
 def tensor_gradient_edges(
     picture: Picture, *, space: Space = "rgb", sigma: Sigma = 2.0, contrast: Contrast = 30.0
 ) -> Draft:
-    """Follow the ridges of Di Zenzo's colour gradient, with hysteresis.
+    """Find the ridges of Di Zenzo's colour gradient, with hysteresis.
 
-    The elementary derivatives are central differences after a Gaussian. An edge must somewhere be a step
-    of `contrast`, and is followed down to half of that.
+    Derivatives are central differences after a Gaussian blur. An edge must somewhere be a step of `contrast`,
+    and is followed until it falls to half of that.
     """
     return Draft(edges=colour_edges(picture.space(space), sigma, contrast)[0])
 
@@ -73,10 +74,10 @@ def tensor_gradient_edges(
 def offset_gaussian_edges(
     picture: Picture, *, sigma: Sigma = 2.0, contrast: Contrast = 5.0, balance: Fraction = 0.02
 ) -> Draft:
-    """Find zero crossings of a Gaussian less its Laplacian, in red-green and in yellow-blue.
+    """Find zero crossings of a Gaussian minus its Laplacian, in red-green and in yellow-blue.
 
-    `balance` is the weight of the Gaussian against the Laplacian times σ². A crossing counts if it is as
-    steep as a step of `contrast`. Changes of intensity alone are not seen.
+    `balance` is the weight of the Gaussian relative to σ² times the Laplacian. A crossing counts if it is as
+    steep as a step of `contrast`. Changes of intensity alone give no edge.
     """
     edges = np.zeros(picture.shape, bool)
     for channel in channels(picture.space("opponent"))[1:]:
@@ -88,10 +89,12 @@ def offset_gaussian_edges(
 def directional_derivative_edges(
     picture: Picture, *, space: Space = "rgb", sigma: Sigma = 1.5, contrast: Contrast = 20.0
 ) -> Draft:
-    """Mark where the colour gradient's magnitude stops rising along its own direction.
+    """Mark where the colour gradient's magnitude peaks along the gradient's own direction.
 
-    Each partial derivative is a Euclidean colour distance. Distances have no sign, so the two agree in
-    sign when the changes of colour do. Steps under `contrast` are dropped.
+    Each partial derivative is a Euclidean colour distance. Distances have no sign, so the two get the same
+    sign when the colour changes the same way along both axes. Steps under `contrast` are dropped.
+
+    Departure: The image is blurred by `sigma` before differences are taken.
     """
     across, down = derivatives(blur(picture.space(space), sigma))
     horizontal, vertical = length(across), np.copysign(length(down), mix(across * down, np.ones(3)))

@@ -1,6 +1,6 @@
-"""A membrane stretched over the image, which may tear along lines at a price.
+"""Line processes: smoothing an image while paying a cost for each edge that smoothing does not cross.
 
-Fields are (channels, H, W). Lines lie between pixels, as a pair: to the right, and below.
+Fields are (channels, H, W). Lines lie between pixels, and are stored as two arrays: to the right, and below.
 """
 
 from collections.abc import Sequence
@@ -32,10 +32,13 @@ def line_process_mrf(
     softness: Annotated[float, 0.01, 10.0] = 0.2,
     rounds: Count = 30,
 ) -> Draft:
-    """Smooth the colours and find lines between them together, as a Hopfield network does.
+    """Smooth the colours and find the edges between them together, with a Hopfield network.
 
-    Smoothness has the weight 1. The cost of a line is set so that a step of `contrast` just tears the
-    membrane, and `softness` is the sigmoid's temperature as a share of that cost.
+    Smoothness has weight 1 and the data `data_weight`. The cost of an edge is set so that a step of
+    `contrast` just makes one. `softness` is the sigmoid's temperature, as a fraction of that cost. Iteration
+    stops when under 1 % of the edges change, or after `rounds`.
+
+    Departure: `space=hsi` uses Euclidean distance, not the maximum norm.
     """
     data = np.array(channels(picture.space(space)))
     cost = _line_cost(contrast, data_weight)
@@ -44,7 +47,8 @@ def line_process_mrf(
     for _ in range(rounds):
         field = _smooth(field, data, lines, data_weight)
         lines = [
-            (1 + np.tanh((strain.sum(axis=0) / cost - 1) / (2 * softness))) / 2 for strain in _strains(field)
+            (1 + np.tanh((step.sum(axis=0) / cost - 1) / (2 * softness))) / 2
+            for step in _squared_steps(field)
         ]
         previous, edges = edges, edge_pixels(*(line > 0.5 for line in lines))
         if np.count_nonzero(edges != previous) <= _SETTLED * np.count_nonzero(edges):
@@ -62,10 +66,10 @@ def hue_line_process(
     data_weight: DataWeight = 0.25,
     rounds: Count = 4,
 ) -> Draft:
-    """Start from Canny's intensity edges, and heal those across which the smoothed hue is the same.
+    """Start from Canny's intensity edges, and remove those across which the smoothed hue changes little.
 
-    Hue is smoothed as a point on a circle of length 100, and colours under `least_saturation` lie at its
-    centre. Lines and hue are minimised in turn. A line may move by a pixel, but no new one starts.
+    Hue is a point on a circle of length 100, and colours under `least_saturation` lie at its centre. Each
+    round smooths the hue between the edges, then removes the edges with a step under `hue_contrast`.
     """
     intensity, saturation, hue = polar(picture.space("hsi"))
     radius = np.where(saturation >= least_saturation, FULL / (2 * np.pi), 0)
@@ -75,8 +79,8 @@ def hue_line_process(
     for _ in range(rounds):
         field = _smooth(field, data, lines, data_weight)
         lines = [
-            line & (strain.sum(axis=0) > hue_contrast**2)
-            for line, strain in zip(lines, _strains(field), strict=True)
+            line & (step.sum(axis=0) > hue_contrast**2)
+            for line, step in zip(lines, _squared_steps(field), strict=True)
         ]
     return Draft(edges=edge_pixels(*lines))
 
@@ -90,11 +94,12 @@ def coupled_line_process(
     continuity: Fraction = 0.25,
     sweeps: Count = 24,
 ) -> Draft:
-    """Anneal a line process in each of R, G and B, favouring lines that the channels share.
+    """Find edges in each of R, G and B by simulated annealing, favouring edges that the channels share.
 
-    A line costs what a step of `contrast` strains, though annealing also finds fainter ones. Each other
-    channel with a line there takes `coupling` of that off, and each line that it prolongs `continuity`.
-    A Gibbs sampler draws the lines, cooled geometrically. An edge is a line in any channel.
+    An edge costs as much as smoothing over a step of `contrast`, though annealing also finds fainter ones.
+    Its cost falls by the fraction `coupling` for each other channel with an edge there, and by `continuity`
+    for each edge that it continues. A Gibbs sampler is cooled geometrically. The result is the union of the
+    channels' edges.
     """
     data = np.array(channels(picture.rgb))
     cost = _line_cost(contrast, data_weight)
@@ -102,24 +107,24 @@ def coupled_line_process(
     right, down = lines = _no_lines(data)
     field = _smooth(data, data, lines, data_weight)
     for temperature in np.geomspace(0.3, _COLDEST, sweeps).tolist():
-        across, along = _strains(field)
+        across, along = _squared_steps(field)
         # Transposed, lines below pixels run down the columns as those to their right do.
-        for tears, strain in ((right, across), (down.swapaxes(1, 2), along.swapaxes(1, 2))):
+        for breaks, step in ((right, across), (down.swapaxes(1, 2), along.swapaxes(1, 2))):
             for channel in range(len(data)):
                 for parity in (0, 1):
                     rows = np.s_[parity::2]
-                    padded = np.pad(tears[channel], ((1, 1), (0, 0)))
-                    shared = tears[:, rows].sum(axis=0) - tears[channel, rows]
-                    gain = strain[channel, rows] / cost - 1 + coupling * shared
+                    padded = np.pad(breaks[channel], ((1, 1), (0, 0)))
+                    shared = breaks[:, rows].sum(axis=0) - breaks[channel, rows]
+                    gain = step[channel, rows] / cost - 1 + coupling * shared
                     gain += continuity * (padded[:-2][rows] + padded[2:][rows])
                     chance = (1 + np.tanh(gain / (2 * temperature))) / 2
-                    tears[channel, rows] = random.random(gain.shape, np.float32) < chance
+                    breaks[channel, rows] = random.random(gain.shape, np.float32) < chance
         field = _smooth(field, data, lines, data_weight, updates=2)
     return Draft(edges=edge_pixels(right.max(axis=0) > 0, down.max(axis=0) > 0))
 
 
 def _line_cost(contrast: float, data_weight: float) -> float:
-    """The strain that an untorn membrane has across a straight step of this height."""
+    """The squared difference that smoothing leaves across a straight step of this height."""
     return contrast**2 * data_weight / (data_weight + 4)
 
 
@@ -127,7 +132,7 @@ def _no_lines(like: NDArray) -> list[NDArray]:
     return [np.zeros_like(like[..., *here]) for here, _ in ADJACENT]
 
 
-def _strains(field: NDArray) -> list[NDArray]:
+def _squared_steps(field: NDArray) -> list[NDArray]:
     return [np.square(field[:, *here] - field[:, *there]) for here, there in ADJACENT]
 
 
@@ -138,7 +143,7 @@ def _smooth(
     data_weight: float,
     updates: int = _UPDATES_A_ROUND,
 ) -> NDArray:
-    """Move each value to the weighted mean of its datum and the neighbours that no line cuts off."""
+    """Move each value to the weighted mean of its data and the neighbours not behind a line."""
     ties = [1 - line.astype(np.float32) for line in lines]
     weight = np.full_like(data, data_weight)
     for tie, (here, there) in zip(ties, ADJACENT, strict=True):

@@ -26,11 +26,13 @@ def rectangle_colour_test(
     fullness: Fraction = 0.8,
     deviations: Weight = 3.0,
 ) -> Draft:
-    """Mask the rectangles, found from intensity edges, whose colour is like that of a marked class.
+    """Find rectangles from intensity edges, and mask those that have the colour of a marked class.
 
-    An area enclosed by Laplacian-of-Gaussian edges is a rectangle if it fills `fullness` of its bounding
-    one. Each class is a superquadric of order 4 in L, C and h, `deviations` standard deviations wide.
-    Where several classes are marked, class 1 is the background.
+    An area enclosed by Laplacian-of-Gaussian edges is a rectangle if it fills the fraction `fullness` of its
+    bounding rectangle. Each class is a superquadric of order 4 in L, C and h, `deviations` standard
+    deviations wide. If several classes are marked, class 1 is the background.
+
+    Departure: Rectangles are enclosed areas, not groups of parallel lines.
     """
     smooth = blur(np.ascontiguousarray(picture.lab[..., 0]), sigma)
     edges = zero_crossings(sigma**2 * laplacian(smooth), contrast * step_slope(sigma))

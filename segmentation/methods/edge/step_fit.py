@@ -31,7 +31,16 @@ def step_fit_edges(
     most_turn: Degrees = 45.0,
     most_colour_angle: Degrees = 30.0,
 ) -> Draft:
-    """."""
+    """Fit an ideal step to a disc in each channel, average the fits, and link them into edges.
+
+    As in Hueckel's operator, the disc is expanded in eight low-order functions that fade towards its rim. A
+    pixel is an edge point if the step passes through it and is `contrast` high. Neighbouring points link if
+    their directions differ by at most `most_turn` degrees and their colour steps by at most
+    `most_colour_angle`. Chains shorter than `least_length` are dropped.
+
+    Departure: The survey omits Hueckel's basis and solution, so the basis is ours and the best step is found
+    by search. Channels with no step are left out of the average.
+    """
     fits = [_fit_steps(channel, radius, contrast / 2) for channel in channels(picture.space(space))]
     normals, offsets, heights = (np.dstack(parts) for parts in zip(*fits, strict=True))
     # A step's direction is known only up to a half turn, so angles are doubled before they are averaged.

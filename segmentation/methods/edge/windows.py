@@ -20,7 +20,13 @@ _SHARPEST = 6.0  # beside a perfect straight edge, three neighbours each differ 
 def fuzzy_edges(
     picture: Picture, *, space: Space = "rgb", clusters: Count = 4, sharpness: Fraction = 0.0
 ) -> Draft:
-    """."""
+    """Mark edges where the difference between two fuzzy c-means memberships changes sign.
+
+    Set `sharpness` to drop diffuse edges, such as a soft shadow's. It is the survey's measure, summed over
+    eight neighbours, as a fraction of a perfect straight edge's.
+
+    Departure: The Riemannian distance in XYZ is not offered, as the survey does not give it.
+    """
     points = as_points(picture.space(space))
     degrees = memberships(points, distinct_centres(points, clusters)).reshape(-1, *picture.shape)
     strongest = degrees.argmax(axis=0)
@@ -42,10 +48,10 @@ def fuzzy_edges(
 def vector_median_edges(
     picture: Picture, *, radius: Annotated[int, 1, 4] = 3, contrast: Contrast = 4.0
 ) -> Draft:
-    """Compare the vector medians of chromaticity in the two halves of a window, in four directions.
+    """Mark pixels where the vector medians of a window's two halves differ by more than `contrast`.
 
-    The survey does not thin the result. Here the differences are smoothed a little and only their ridges
-    are kept. Specks of noise do not move a median, so they make no edges.
+    The window is halved in four directions, and colours are chromaticities. Isolated noisy pixels do not move
+    a median, so they make no edges. Edges are not thinned.
     """
     height, width = picture.shape
     padded = np.pad(

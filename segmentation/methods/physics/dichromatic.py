@@ -20,9 +20,9 @@ _LEAST_TINT = 0.1
 def dichromatic_growing(picture: Picture, *, window: Pixels = 6, tolerance: Contrast = 10.0) -> Draft:
     """Grow matte regions from windows whose colours lie on one line, then add their highlights.
 
-    Windows go in order of how nearly their colours have rank one, and pixels join within `tolerance`
-    hundredths of a radian of the line. A smaller, brighter neighbour is the stem of the skewed T if it
-    adds only white to that line, or is clipped.
+    Windows whose colours are nearest to a line through black come first. Pixels join within `tolerance`
+    hundredths of a radian of that line. A smaller, brighter neighbour is a highlight (the stem of the "skewed
+    T") if it only adds white to the line, or is clipped.
     """
     linear = picture.linear
     lifted = linear + np.float32(DARK)
@@ -64,10 +64,12 @@ def hue_saturation_reflection(
     least_saturation: Contrast = 15.0,
     highlight_size: Fraction = 0.15,
 ) -> Draft:
-    """Divide surfaces by hue and then saturation, setting aside highlights by their local loss of saturation.
+    """Divide surfaces by hue and then saturation, recognising highlights by their locally lower saturation.
 
-    A calibration does the work of the white reference plate. A highlight is narrower than `highlight_size`
-    of the image, and both paler and brighter than its surroundings; it joins the neighbour of its hue.
+    A highlight is narrower than the fraction `highlight_size` of the image, and both paler and brighter than
+    its surroundings. It joins the neighbour with its hue.
+
+    Departure: A calibration replaces the white reference plate. Inter-reflections are not detected.
     """
     _, saturation, hue = polar(FROM_RGB["hsi"](picture.linear + np.float32(DARK)))
     is_matte = ~find_highlights(picture.linear, highlight_size)
@@ -82,10 +84,12 @@ def hue_saturation_reflection(
 def chromaticity_lines(
     picture: Picture, *, smoothing: Sigma = 1.5, least_radius: Contrast = 4.0, highlight_size: Fraction = 0.15
 ) -> Draft:
-    """Classify pixels by the line from the light's chromaticity on which they lie.
+    """Classify pixels by their direction from the light's colour in the (r, g) plane.
 
-    Lines are peaks in the histogram of angle in the (r, g) plane. Within `least_radius` of the light there
-    is no angle: such pixels are grey, unless they are the core of a highlight and join a neighbour.
+    Classes are the peaks of the histogram of that angle. Pixels within `least_radius` of white have no angle
+    and form one grey class, except the cores of highlights, which join a neighbour.
+
+    Departure: The optional steps for coloured light and inter-reflections are left out.
     """
     offsets = chromaticity(picture.linear + np.float32(DARK)) - np.float32(FULL / 3)
     _, radius, angle = polar(offsets[..., [2, 0, 1]])

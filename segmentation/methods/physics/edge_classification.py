@@ -22,7 +22,15 @@ _AVERAGE_INTENSITY, _AVERAGE_SATURATION = (10.0, 70.0), (15.0, 85.0)
 def edge_classification_merge(
     picture: Picture, *, sigma: Sigma = 1.5, contrast: Contrast = 14.0, hue_change: Contrast = 3.0
 ) -> Draft:
-    """."""
+    """Close Cumani's colour edges into regions, then merge across the edges of shadows and highlights.
+
+    The two sides of each border pixel are compared in HSI. Across a shadow's edge the hue changes by at most
+    `hue_change` (a full turn is 100), and the darker side is at most a little less saturated. Across a
+    highlight's edge, one side is very bright and nearly grey, and the other is of average intensity and
+    saturation. Two regions merge if half of their border is of these kinds.
+
+    Departure: A highlight must be the smaller region. Otherwise a leaf would merge with white paper.
+    """
     strength, angle = colour_gradient(blur(picture.rgb, sigma))
     edges = crests(strength, angle) & (strength >= contrast * step_slope(sigma))
     regions = regions_between(edges, picture.rgb)

@@ -1,4 +1,4 @@
-"""Edges at which the material changes, as against the light."""
+"""Telling changes of material from changes of light."""
 
 from itertools import combinations
 
@@ -20,10 +20,11 @@ _SURROUND = 2.5
 def spectral_crosspoint(
     picture: Picture, *, sigma: Sigma = 1.5, contrast: Contrast = 10.0, margin: Fraction = 0.05
 ) -> Draft:
-    """Keep the edges across which two spectra cross, or slope in opposite ways. No shadow does either.
+    """Keep the edges across which two spectra cross or slope in opposite directions, as no shadow's do.
 
-    Edges are Canny's, and their sides are sampled 2σ away, in every pair of bands. A difference under
-    `margin`, as a logarithm, is noise. Changes of material that pass neither test are missed.
+    Edges are Canny's, in RGB. Their two sides are sampled 2σ away and tested in every pair of bands. A
+    difference of logarithms under `margin` counts as noise. Changes of material that pass neither test are
+    missed.
     """
     edges, angle = colour_edges(picture.rgb, sigma, contrast)
     first, second = (
@@ -44,11 +45,12 @@ def spectral_crosspoint(
 def double_opponent_edges(
     picture: Picture, *, sigma: Sigma = 1.5, pull: Fraction = 0.25, least_change: Fraction = 0.25
 ) -> Draft:
-    """Keep the edges at which double-opponent cells respond more than a tinted shadow could make them.
+    """Keep the edges at which double-opponent filters respond more strongly than at a tinted shadow.
 
-    `pull` is the greatest relative response expected of a shadow. The survey has this rule reversed: an
-    ideal shadow gives none. Red is set against green, and their mean against blue. An edge must change the
-    logarithm of such a ratio by `least_change`.
+    `pull` is the greatest relative response expected of a shadow. Red is opposed to green, and their mean to
+    blue. An edge must change the logarithm of such a ratio by `least_change`.
+
+    Departure: The survey's last rule is reversed, since an ideal shadow gives no response.
     """
     logarithms = np.log(picture.linear + np.float32(DARK))
     red, green, blue = channels(blur(logarithms, sigma) - blur(logarithms, _SURROUND * sigma))

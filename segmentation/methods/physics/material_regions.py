@@ -1,4 +1,4 @@
-"""Regions of one material, put together from pieces that edges bound."""
+"""Healey's classification of materials by normalised colour."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,16 @@ def normalised_colour_splitting(
     noise: Weight = 0.3,
     threshold: Weight = 8.0,
 ) -> Draft:
-    """."""
+    """Split the image into blocks without edges, and classify each by its colour scaled to unit length.
+
+    Edges are Canny's, in the one band that varies most. Classification uses all bands. Blocks come from a
+    quadtree, largest first. A material is a Gaussian with its first block's mean and covariance, widened by
+    `noise` and by `spread` hundredths of a radian. A block starts a new material if every discriminant is
+    more than `threshold` below a perfect match. There are at most 64 materials.
+
+    Departure: A highlight must also be enclosed and add roughly white light. Otherwise any light object on a
+    dark background would merge with it.
+    """
     band = max(channels(imaging.linear_to_srgb(picture.bands / FULL) * FULL), key=np.var)
     edges = widen(colour_edges(band[..., None].astype(np.float32), sigma, contrast)[0], 1)
     is_clear = [level[..., 1] == 0 for level in quadtree.pyramid(quadtree.tile_sums(edges, _TILE))]
@@ -67,6 +76,7 @@ def _classify_blocks(bands: NDArray, blocks: Labels, spread: float, noise: float
 
 
 def _enclosed_highlight(first: NDArray, second: NDArray, border: NDArray, settings: NDArray) -> float:
+    """How much light the smaller region adds, if it is a highlight. Otherwise infinity."""
     spot, body = (first, second) if first[AREA] < second[AREA] else (second, first)
     least, most = np.inf, 0.0
     for column in range(SUMS, len(spot)):

@@ -1,4 +1,4 @@
-"""Clusters of a set shape: mixing lines, cylinder sectors and slices of hue."""
+"""Clustering by mixing lines, by cylinder sectors and by bins of hue."""
 
 from itertools import combinations
 
@@ -22,10 +22,11 @@ _FISHER_SAMPLES = 4000
 
 
 def mixture_line_clustering(picture: Picture, *, smoothing: Sigma = 2.0, core: Contrast = 6.0) -> Draft:
-    """Treat each pixel as a mixture of two inks, and give it to the nearer of that pair.
+    """Treat each pixel as a mixture of two inks, and assign it to the nearer of the two.
 
-    The inks are the ten largest peaks of the uv histogram. Within `core` of an ink, a pixel is that ink.
-    An ink within twice that of grey is divided at the peaks of lightness, into paper and print.
+    The inks are the ten places where the uv histogram most exceeds its local mean. A pixel within `core` of
+    an ink belongs to it. An ink within twice `core` of grey is divided at the peaks of lightness, which
+    separates paper from print.
     """
     luv = picture.space("luv")
     inks = plane_maxima(luv[..., 1:], smoothing)[:_MOST_INKS]
@@ -54,10 +55,11 @@ def mixture_line_clustering(picture: Picture, *, smoothing: Sigma = 2.0, core: C
 def cylindrical_clustering(
     picture: Picture, *, smoothing: Sigma = 1.5, saddle: Fraction = 0.7, smallest: Fraction = 0.01
 ) -> Draft:
-    """Fence each cluster in lightness, chroma and hue, then redraw the fence along Fisher's discriminant.
+    """Bound each cluster in lightness, chroma and hue, then refine it with Fisher's linear discriminant.
 
-    The largest peak of any axis goes first. The neighbouring cluster is the next one that would be taken,
-    and the two are parted at the valley of their projections. The last `smallest` share joins its neighbours.
+    The largest peak on any axis is taken first. A cluster's neighbour is the cluster that would be taken
+    next, and the two are separated at the valley of their projections. The last fraction `smallest` of the
+    pixels joins neighbouring regions.
     """
     colours = as_points(picture.lab)
     lightness, chroma, hue = polar(colours)
@@ -87,11 +89,11 @@ def cylindrical_clustering(
 def hue_backprojection(
     picture: Picture, *, sigma: Sigma = 2.0, mingling: Fraction = 0.2, least_saturation: Contrast = 8.0
 ) -> Draft:
-    """Map 19 slices of hue back onto the image, and group those that are dense in the same places.
+    """Divide hue into 19 bins, and group the bins whose pixels are dense in the same places.
 
-    The slices are equal, and greys are one more. Density is a slice's mask blurred by `sigma`. Adjacent
-    slices join when the other's density at the rarer one's pixels is `mingling` or more. Each pixel then
-    takes the densest group.
+    The bins are equal, and greys form one more. A bin's density is its mask blurred by `sigma`. Two adjacent
+    bins join if the commoner one's mean density at the rarer one's pixels is at least `mingling`. Each pixel
+    then takes the densest group.
     """
     _, saturation, hue = polar(picture.space("hsi"))
     slices = np.where(

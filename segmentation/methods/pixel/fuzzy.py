@@ -1,4 +1,4 @@
-"""Fuzzy c-means, in which a pixel belongs to every cluster by degrees."""
+"""Methods built on fuzzy c-means clustering."""
 
 import numpy as np
 
@@ -20,10 +20,13 @@ from segmentation.methods.result import Draft
 
 
 def scale_space_fuzzy(picture: Picture, *, space: Space = "i1i2i3", least_share: Fraction = 0.005) -> Draft:
-    """Find classes as boxes of stable histogram peaks, and give other pixels to their best fuzzy match.
+    """Form classes from stable histogram peaks, and assign the remaining pixels by fuzzy membership.
 
-    Each channel uses the smoothing at which its number of peaks lasts longest. A box counts if it holds
-    `least_share` of the pixels. The greatest membership is that of the nearest centre, so only it is found.
+    A class is a box with one peak on each axis that holds at least `least_share` of the pixels. The highest
+    membership is always that of the nearest class centre.
+
+    Departure: Each channel uses one scale, at which its number of peaks is most stable, not Witkin's interval
+    tree.
     """
     colours = picture.space(space)
     boxes, centres = scale_space_boxes(colours, least_share)
@@ -33,10 +36,10 @@ def scale_space_fuzzy(picture: Picture, *, space: Space = "i1i2i3", least_share:
 def iterative_fuzzy(
     picture: Picture, *, space: Space = "rgb", clusters: Count = 4, cutoff: Fraction = 0.7, rounds: Count = 3
 ) -> Draft:
-    """Cluster a sample, accept the pixels whose membership passes the cut-off, and repeat on the rest.
+    """Run fuzzy c-means, accept the pixels whose membership reaches `cutoff`, and repeat on the rest.
 
-    Centres, and the classes of different rounds, are one if within 7.5 % in every feature. The last of
-    the `rounds` accepts every pixel.
+    Each round fits 2400 pixels. Centres that are within 7.5 % in every feature count as one. The last of the
+    `rounds` accepts every pixel.
     """
     colours = as_points(picture.space(space))
     classes = np.zeros(len(colours), np.int32)
@@ -56,9 +59,9 @@ def iterative_fuzzy(
 def pyramid_fuzzy(
     picture: Picture, *, space: Space = "rgb", clusters: Count = 5, cutoff: Fraction = 0.8, depth: Count = 4
 ) -> Draft:
-    """Classify whole blocks of a pyramid of means, and look closer only where membership is unclear.
+    """Classify blocks of an image pyramid by fuzzy c-means, subdividing those whose membership is unclear.
 
-    The centres are fitted once, to the pixels. The coarsest blocks are 2 to the power `depth` - 1 wide.
+    The centres are fitted once, to the pixels. The coarsest blocks are 2 ** (`depth` - 1) pixels wide.
     """
     colours = picture.space(space)
     centres = fuzzy_centres(as_points(colours), clusters)

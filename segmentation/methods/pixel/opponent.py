@@ -1,4 +1,4 @@
-"""Mountains in the histogram of red-green against yellow-blue."""
+"""Peaks in the histogram of red-green against yellow-blue."""
 
 import cv2
 import numpy as np
@@ -15,19 +15,24 @@ from segmentation.methods.result import Draft
 def opponent_histogram(
     picture: Picture, *, sigma: Sigma = 1.0, smoothing: Sigma = 1.5, base: Fraction = 0.15
 ) -> Draft:
-    """Classify pixels by the mountain of the opponent-colour histogram on which they lie.
+    """Classify pixels by the peaks of the histogram of red-green against yellow-blue.
 
-    Red-green is blurred by `sigma` and yellow-blue by twice that; the filters keep the mean, which the
-    histogram needs. A mountain ends at `base` times its summit, and pixels on none keep class 0.
+    Red-green is blurred by `sigma` and yellow-blue by twice that. A peak ends where it falls to `base` times
+    its height. Pixels on no peak get class 0.
+
+    Departure: The filters are low-pass, since band-pass filters would remove the colour of flat areas.
     """
-    return Draft(classes=_mountains(picture, sigma, smoothing, base))
+    return Draft(classes=_peak_classes(picture, sigma, smoothing, base))
 
 
 def opponent_histogram_fill(
     picture: Picture, *, sigma: Sigma = 1.0, smoothing: Sigma = 1.5, base: Fraction = 0.15, passes: Count = 5
 ) -> Draft:
-    """Classify by opponent-colour mountains, then give pixels on none the class their neighbours share."""
-    classes = _mountains(picture, sigma, smoothing, base).astype(np.float32)
+    """Run opponent-histogram, then give each unclassified pixel the class that its neighbours agree on.
+
+    Departure: Low-pass filters, as in `opponent-histogram`.
+    """
+    classes = _peak_classes(picture, sigma, smoothing, base).astype(np.float32)
     window = np.ones((3, 3), np.uint8)
     for _ in range(passes):
         highest = cv2.dilate(classes, window)
@@ -36,6 +41,6 @@ def opponent_histogram_fill(
     return Draft(classes=classes.astype(np.int32))
 
 
-def _mountains(picture: Picture, sigma: float, smoothing: float, base: float) -> Labels:
+def _peak_classes(picture: Picture, sigma: float, smoothing: float, base: float) -> Labels:
     _, red_green, yellow_blue = channels(picture.space("opponent"))
     return plane_peaks(np.dstack([blur(red_green, sigma), blur(yellow_blue, 2 * sigma)]), smoothing, base)

@@ -1,4 +1,4 @@
-"""Nearest-neighbour classification from a few well-chosen examples."""
+"""Nearest-neighbour classification with an edited and condensed training set."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ _PARTS = 3
 
 
 def condensed_nearest_neighbour(picture: Picture, *, step: Pixels = 1, idle_rounds: Count = 3) -> Draft:
-    """Classify the chroma at a pixel and four neighbours by the nearest of a few edited examples.
+    """Classify each pixel by its nearest training example, using the chroma of it and four neighbours.
 
-    The neighbours are `step` pixels away. Some 1500 marked pixels, as many from each class, are edited
-    until `idle_rounds` remove none, and then condensed. A class that editing wipes out keeps one example.
-    Lightness is not used, so white, grey and black are one colour.
+    The neighbours are `step` pixels away. About 1500 marked pixels, the same number from each class, are
+    multi-edited until `idle_rounds` rounds remove none, and then condensed. Lightness is not used, so white,
+    grey and black look the same.
+
+    Departure: A class that editing would empty keeps one example.
     """
     source, marks = examples(picture)
     groups = members(marks)
@@ -40,15 +42,15 @@ def _features(picture: Picture, step: int) -> NDArray:
 
 
 def _multiedit(points: NDArray, classes: NDArray, idle_rounds: int) -> NDArray:
-    """Drop the examples that a random part of the others gets wrong."""
+    """Drop the examples that a random part of the others misclassifies."""
     random = np.random.default_rng(0)
     kept, idle = np.arange(len(points)), 0
     while idle < idle_rounds and len(kept) >= _PARTS:
         parts = np.array_split(random.permutation(kept), _PARTS)
         survivors = np.concatenate(
             [
-                part[classes[judges][nearest(points[part], points[judges])] == classes[part]]
-                for part, judges in zip(parts, parts[1:] + parts[:1], strict=True)
+                part[classes[references][nearest(points[part], points[references])] == classes[part]]
+                for part, references in zip(parts, parts[1:] + parts[:1], strict=True)
             ]
         )
         kept, idle = survivors, idle + 1 if len(survivors) == len(kept) else 0

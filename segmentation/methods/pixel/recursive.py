@@ -1,4 +1,4 @@
-"""Cutting at the best peak of several histograms, again and again."""
+"""Recursive thresholding at the best peak of several histograms."""
 
 from bisect import bisect
 
@@ -21,11 +21,11 @@ _PRIORITY_SADDLES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5)
 def recursive_histogram(
     picture: Picture, *, smoothing: Sigma = 2.0, saddle: Fraction = 0.5, smallest: Fraction = 0.01
 ) -> Draft:
-    """Split each region at the best peak among nine features of RGB, HSI and YIQ.
+    """Split regions recursively at the best histogram peak among nine features of RGB, HSI and YIQ.
 
-    The seven priorities are seven depths of valley; among equals the larger peak wins. Peaks are distinct
-    when the valley between them is under `saddle` times their height. Regions under `smallest`, a share
-    of the image, are not split.
+    The survey does not list its seven priorities for peaks. Here they are seven depths of valley, and the
+    larger peak wins a tie. Two peaks count as separate if the valley between them is lower than `saddle`
+    times their height. Regions smaller than the fraction `smallest` of the image are not split.
     """
     intensity, saturation, hue = polar(as_points(picture.space("hsi")))
     hue = defined_hue(hue, saturation)
@@ -51,9 +51,10 @@ def decorrelated_histogram(
     saddle: Fraction = 0.7,
     smallest: Fraction = 0.01,
 ) -> Draft:
-    """Split each region at the most conspicuous peak of three nearly uncorrelated features.
+    """Split regions recursively at the best histogram peak of three nearly uncorrelated features.
 
-    A peak is conspicuous by its area times the depth of its valleys.
+    A peak's score is its area times the depth of its valleys. The parameters are those of
+    recursive-histogram.
     """
     colours = as_points(picture.space(space))
 
@@ -69,10 +70,12 @@ def decorrelated_histogram(
 def munsell_histogram(
     picture: Picture, *, smoothing: Sigma = 1.5, saddle: Fraction = 0.7, smallest: Fraction = 0.01
 ) -> Draft:
-    """Take out one colour after another at the sharpest peak of Munsell hue, value or chroma.
+    """Extract one colour after another, at the sharpest histogram peak of Munsell hue, value or chroma.
 
-    Munsell coordinates are interpolated from ten hues of the renotation. The last `smallest` share of the
-    pixels joins its neighbours.
+    Extraction stops when the fraction `smallest` of the pixels is left. Those join neighbouring regions.
+
+    Departure: Munsell coordinates are interpolated from ten hues, not read from the full table. `min_area`
+    replaces the 8-connected clean-up.
     """
     value, chroma, hue = polar(as_points(picture.space("munsell")))
     hue = defined_hue(hue, chroma)
@@ -93,9 +96,9 @@ def principal_axis_histogram(
     saddle: Fraction = 0.7,
     smallest: Fraction = 0.01,
 ) -> Draft:
-    """Take out colours at peaks along their own principal axes in Lab, then join those that look alike.
+    """Extract colours at histogram peaks along their principal axes in Lab, then join similar ones.
 
-    Clusters join when their means are within `difference`, in ΔE76.
+    Two clusters join if their means are within `difference` (ΔE76).
     """
     colours = as_points(picture.lab)
     finder = PeakFinder(smoothing, saddle, moving_average=True)

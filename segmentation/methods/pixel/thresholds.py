@@ -19,20 +19,19 @@ def chromaticity_threshold(
     blue: ChannelWeight = -0.2,
     smoothing: Sigma = 1.0,
 ) -> Draft:
-    """Mask the pixels whose weighted chromaticity lies above the valley of its histogram.
+    """Threshold a weighted sum of r, g and b, to mask green objects.
 
-    The default weights were fitted to lichens, and suit anything green. The valley is the one between the
-    two largest peaks; with one peak the mask is empty.
+    The default weights are the authors', who fitted them to lichens. The threshold is the valley between the
+    histogram's two largest peaks. With only one peak, the mask is empty.
     """
     feature = mix(picture.space("chromaticity"), (red, green, blue))
     return Draft(classes=feature >= PeakFinder(smoothing, saddle=0.9).threshold(feature))
 
 
 def saturation_intensity_threshold(picture: Picture, *, smoothing: Sigma = 3.0) -> Draft:
-    """Mask what is dark and saturated against what is bright and grey, such as a road.
+    """Threshold saturation minus intensity, to separate dark colours from a bright grey such as a road.
 
-    Saturation and intensity both run to 100. The threshold is the valley between the two largest peaks of
-    their difference.
+    Both run from 0 to 100. The threshold is the valley between the histogram's two largest peaks.
     """
     intensity, saturation, _ = polar(picture.space("hsi"))
     feature = (saturation - saturation.mean()) - (intensity - intensity.mean())

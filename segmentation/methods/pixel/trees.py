@@ -1,4 +1,4 @@
-"""Cutting colour space in two at a median, again and again."""
+"""Recursive median cuts of colour space."""
 
 import heapq
 from typing import Annotated
@@ -18,9 +18,10 @@ _MEDIAN_SAMPLES = 400
 
 
 def pca_median_cut(picture: Picture, *, classes: Count = 4, space: Space = "rgb") -> Draft:
-    """Halve the fullest box along its longest principal axis, and classify by the nearest box centre.
+    """Divide colour space by median cuts along its principal axes, and classify by the nearest box centre.
 
-    The authors chose the number of `classes` with rules that the survey omits, so it is a parameter.
+    Each cut halves the fullest box along the axis on which it is longest. The boxes are fitted to 20,000
+    pixels. The survey omits the authors' rules for choosing the number of `classes`, so it is a parameter.
     """
     colours = picture.space(space)
     rotated = mix(colours, principal_axes(as_points(colours))[1])
@@ -39,7 +40,14 @@ def pca_median_cut(picture: Picture, *, classes: Count = 4, space: Space = "rgb"
 def vector_median_tree(
     picture: Picture, *, consistency: Fraction = 0.9, most_classes: Annotated[int, 1, 4096] = 256
 ) -> Draft:
-    """."""
+    """Cut chromaticities in two at their vector median, recursively, until the halves are alike.
+
+    Halves are alike if the ratio of their means is at least `consistency` in every channel. A median often
+    lies inside a cluster, so one colour can be divided, and a colour that covers little of the image can be
+    missed.
+
+    Departure: The vector median comes from 400 sampled colours. Cutting stops at `most_classes`.
+    """
     colours = as_points(picture.space("chromaticity"))
     classes = np.ones(len(colours), np.int32)
     count = 1
@@ -63,7 +71,7 @@ def vector_median_tree(
 
 
 def _lower_half(values: NDArray, median: float) -> NDArray[np.bool_]:
-    """Ties go to whichever side leaves the other some values."""
+    """Values equal to the median go to the lower half, unless that would empty the upper one."""
     return values <= median if values.max() > median else values < median
 
 

@@ -156,7 +156,7 @@ def test_without_truth_there_is_a_gallery_and_a_failure_is_a_row(folder):
         [folder / "images/two.png"], folder / "out", variants, seeds=folder / "marks.png"
     )
     fine, failed = comparison.rows
-    assert fine.status == "ok" and fine.scores is None and "The marks have the shape" in failed.status
+    assert fine.status == "ok" and fine.scores is None and "The marked pixels have the shape" in failed.status
     assert comparison.report.read_text().count("<img") == 2
 
 
