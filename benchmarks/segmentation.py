@@ -1,6 +1,6 @@
 """Colour segmentation: accuracy, speed, and the survey's two studies.
 
-Name sections to run only those, as in `python -m benchmarks.segmentation default speed`.
+Name sections to run only those, as in `python -m benchmarks.segmentation methods speed`.
 """
 
 import time
@@ -17,15 +17,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import segmentation_studies as studies
 from benchmarks.common import best_seconds, chosen_sections, print_table
-from benchmarks.segmentation_data import BSDS, bsds
-from benchmarks.segmentation_training import Lesson, train
 from imaging import Image
 from segmentation import METHODS, segment
 from segmentation.blocks.clustering import as_points, fuzzy_centres, memberships, sample
 from segmentation.blocks.graph import RegionGraph, ward_cost
 from segmentation.blocks.quadtree import tiles
 from segmentation.evaluation import MEASURES, Scores, mean_scores, score
-from segmentation.methods.default.learned import merge_by_network
+from training.region_merging.data import BSDS, bsds
 
 peer = partial(felzenszwalb, scale=400, min_size=800)
 """At the best single setting for these images."""
@@ -47,29 +45,13 @@ def reference() -> None:
         each = [score(own, truths[:at] + truths[at + 1 :]) for at, own in enumerate(truths)]
         # Weighted like any other result for this image, and not by the number of pairs of annotators.
         people.append(replace(mean_scores(each), images=1, true_pixels=truths[0].size * len(truths)))
-    rows = [["One region", *cells(whole)], ["Each annotator against the others", *cells(people)]]
-    print_table("Reference values on BSDS", ["Segmentation", *MEASURES.values()], rows)
-
-
-def default() -> None:
-    examples = bsds()
-    lessons = [Lesson.of(example) for example in examples]
-    folds = [(train(lessons[half::2]), lessons[1 - half :: 2]) for half in (0, 1)]
+    peers = [score(peer(each.image.pixels), each.truths) for each in bsds()]
     rows = [
-        ["felzenszwalb", *cells([score(peer(each.image.pixels), each.truths) for each in examples])],
-        [
-            "As shipped, fitted to all 40",
-            *cells([score(segment(each.image).labels, each.truths) for each in examples]),
-        ],
+        ["One region", *cells(whole)],
+        ["felzenszwalb", *cells(peers)],
+        ["Each annotator against the others", *cells(people)],
     ]
-    for coarseness in (0.3, 0.4, 0.5, 0.6, 0.7):
-        scores = [
-            score(merge_by_network(lesson.graph, weights, coarseness), lesson.truths)
-            for weights, unseen in folds
-            for lesson in unseen
-        ]
-        rows.append([f"Fitted to the other half, coarseness {coarseness}", *cells(scores)])
-    print_table("The default on BSDS", ["Segmentation", *MEASURES.values()], rows)
+    print_table("Reference values on BSDS", ["Segmentation", *MEASURES.values()], rows)
 
 
 def methods() -> None:
@@ -153,7 +135,7 @@ def scaling() -> None:
     )
 
 
-SECTIONS = (reference, default, methods, speed, scaling, studies.noise, studies.spaces, studies.leaves)
+SECTIONS = (reference, methods, speed, scaling, studies.noise, studies.spaces, studies.leaves)
 
 
 def main() -> None:

@@ -10,12 +10,12 @@ import numpy as np
 
 import simulators
 from benchmarks.common import print_table
-from benchmarks.segmentation_data import Example, bsds, drawn_scene
 from imaging import paint_labels, write_image, write_labels
 from leaflab.workflows.locate import LocateOptions, locate_leaves
 from leaflab.workflows.segmenting import Row, compare_methods, plan_variants
 from segmentation import METHODS, overlay, segment
 from segmentation.blocks.labels import majority
+from training.region_merging.data import Example, bsds, drawn_scene
 
 NOISE_LEVELS = (0, 0.02, 0.05, 0.1, 0.2, 0.3)
 NOISE_METHODS = (

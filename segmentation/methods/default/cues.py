@@ -1,4 +1,4 @@
-"""The evidence that the default method weighs: small regions, their colour and texture, and their borders."""
+"""Features for the default method: its starting regions, their colour and texture, and their borders."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -28,7 +28,6 @@ _TEXTURES = _COLOURS + int(np.prod(_COLOUR_BINS))
 _END = _TEXTURES + _ORIENTATIONS * _TEXTURE_LEVELS
 _BORDER_CUES = 8
 CUES = _BORDER_CUES + 20
-_UNIT = CUES + 2  # a hidden unit's row: a weight for each cue, its bias, and its weight in the output
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +71,7 @@ class Cues:
         )
 
     def graph(self, labels: Labels) -> RegionGraph:
-        """The graph of these regions, with the rows that `describe_pair` reads."""
+        """The graph of these regions, with the rows that `describe_pairs` reads."""
         graph = RegionGraph.of(labels, self.values, self.strengths)
         colours = region_histograms(labels, self.colour_bins, _TEXTURES - _COLOURS)
         textures = region_histograms(labels, self.texture_bins, _END - _TEXTURES)
@@ -122,8 +121,8 @@ def _chi_squared(first: NDArray, second: NDArray, start: int, stop: int) -> floa
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def describe_pair(first: NDArray, second: NDArray, border: NDArray, image_area: float) -> NDArray:
-    """The cues to whether two adjacent regions are different things. Their order does not matter."""
+def _describe_pair(first: NDArray, second: NDArray, border: NDArray, image_area: int, cues: NDArray) -> None:
+    """Fill `cues` for two adjacent regions, whose order does not matter."""
     small, large = (first, second) if first[AREA] < second[AREA] else (second, first)
 
     def mean(region: NDArray, column: int) -> float:
@@ -140,7 +139,6 @@ def describe_pair(first: NDArray, second: NDArray, border: NDArray, image_area: 
             mean(large, _LIGHTNESS) + 16
         )
 
-    cues = np.empty(CUES)
     for kind in range(_BORDER_CUES):
         cues[kind] = border[STRENGTHS + kind] / border[LENGTH]
     cues[3] = np.log(cues[3] + 0.5)
@@ -169,17 +167,16 @@ def describe_pair(first: NDArray, second: NDArray, border: NDArray, image_area: 
     )
     for index, cue in enumerate(others):
         cues[_BORDER_CUES + index] = cue
+
+
+@njit(cache=True, nogil=True)
+def describe_pairs(
+    regions: NDArray, pairs: NDArray, borders: NDArray, chosen: NDArray, image_area: int
+) -> NDArray[np.float32]:
+    """The network's input: a row of cues for each border at which `chosen` is true."""
+    numbers = np.flatnonzero(chosen)
+    cues = np.empty((len(numbers), CUES), np.float32)
+    for row, border in enumerate(numbers):
+        first, second = regions[pairs[border, 0]], regions[pairs[border, 1]]
+        _describe_pair(first, second, borders[border], image_area, cues[row])
     return cues
-
-
-def log_odds_apart(first: NDArray, second: NDArray, border: NDArray, settings: NDArray) -> float:
-    """The network. It lives beside its cues because numba's cache notices changes to this file only."""
-    cues = describe_pair(first, second, border, settings[0])
-    total = settings[1]
-    for start in range(2, len(settings), _UNIT):
-        unit = settings[start : start + _UNIT]
-        activation = unit[CUES]
-        for cue in range(CUES):
-            activation += unit[cue] * cues[cue]
-        total += unit[CUES + 1] * max(activation, 0.0)
-    return total

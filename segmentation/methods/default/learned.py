@@ -1,41 +1,108 @@
-"""Region merging in which a small neural network prices each merge."""
+"""Region merging in which a small neural network decides the order of the merges."""
 
-import json
-from functools import cache
-from importlib.resources import files
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from segmentation.blocks.graph import RegionGraph
+from imaging import run_network
+from segmentation.blocks.graph import AREA, LENGTH, PERIMETER, RegionGraph
 from segmentation.blocks.labels import Labels
 from segmentation.blocks.picture import Picture
-from segmentation.methods.default.cues import Cues, log_odds_apart
+from segmentation.methods.default.cues import Cues, describe_pairs
 from segmentation.methods.method import Fraction
 from segmentation.methods.result import Draft
 
-WEIGHTS_FILE = files(__package__) / "weights.json"
+NETWORK_FILE = Path(__file__).with_name("merging.onnx")
+
+Network = Callable[[NDArray], NDArray]
+"""From rows of cues to the log odds that each pair of regions are different things."""
+
+_BORDERS_PER_ROUND = 0.15  # the cheapest fraction of the borders, which are tried before prices are updated
 
 
 def learned_merge(picture: Picture, *, coarseness: Fraction = 0.5) -> Draft:
-    """Merge watershed pieces in the order that a small network expects people would.
+    """Merge watershed regions in an order learned from how people segment photographs.
 
-    The network sees the colour, texture, size and shape of two regions and the sharpness of their border.
-    It was fitted to human segmentations of 40 BSDS500 photographs and to drawn scenes. `coarseness` runs
-    from 0, which keeps some 600 pieces, to 1, which leaves one region; coarser results contain finer ones.
+    A small network compares the colour, texture, size and shape of two regions, and the sharpness of their
+    border. `coarseness` runs from 0, which keeps about 600 regions, to 1, which leaves one. Each region of
+    a coarser result is a union of regions of a finer one.
     """
     cues = Cues.of(picture.lab)
-    return Draft(regions=merge_by_network(cues.graph(cues.pieces), _shipped_weights(), coarseness))
+    return Draft(regions=merge_by_network(cues.graph(cues.pieces), shipped_network, coarseness))
 
 
-def merge_by_network(graph: RegionGraph, weights: NDArray, coarseness: float) -> Labels:
-    """`weights` holds the output's bias, and then the rows of the hidden units."""
+def shipped_network(cues: NDArray) -> NDArray:
+    return run_network(NETWORK_FILE, cues)[0]
+
+
+def merge_by_network(graph: RegionGraph, network: Network, coarseness: float) -> Labels:
+    """Merge in rounds, so that the network prices many borders in each call.
+
+    The rounds do not depend on `coarseness`. It only decides which of their merges reach the result.
+    """
     with np.errstate(divide="ignore"):
-        log_odds = np.log(coarseness) - np.log1p(-coarseness)
-    return graph.merged(log_odds_apart, log_odds, np.append(graph.labels.size, weights))
+        limit = np.log(coarseness) - np.log1p(-coarseness)
+    regions, pairs, borders = graph.regions.copy(), graph.pairs.copy(), graph.borders.copy()
+    prices, is_stale = np.empty(len(pairs), np.float32), np.ones(len(pairs), bool)
+    dearest = np.full(len(regions), -np.inf)  # the highest price paid within each region
+    roots = np.arange(len(regions))
+    while len(pairs):
+        if is_stale.any():
+            prices[is_stale] = network(describe_pairs(regions, pairs, borders, is_stale, graph.labels.size))
+        if prices.min() > limit:
+            break
+        cheapest = np.argsort(prices, kind="stable")[: 1 + int(_BORDERS_PER_ROUND * len(prices))]
+        merged_into, has_changed = _merge_round(regions, pairs, borders, prices, cheapest, dearest)
+        roots = np.where(dearest[merged_into] <= limit, merged_into, np.arange(len(roots)))[roots]
+        count = _join_borders(pairs, borders, prices, merged_into)
+        pairs, borders, prices = pairs[:count], borders[:count], prices[:count]
+        is_stale = has_changed[pairs[:, 0]] | has_changed[pairs[:, 1]]
+    survives = (roots == np.arange(len(roots))) & (graph.regions[:, AREA] > 0)
+    return np.cumsum(survives, dtype=np.int32)[roots].take(graph.labels)
 
 
-@cache
-def _shipped_weights() -> NDArray[np.float64]:
-    stored = json.loads(WEIGHTS_FILE.read_text())
-    return np.append(stored["bias"], stored["units"])
+@njit(cache=True, nogil=True)
+def _merge_round(
+    regions: NDArray, pairs: NDArray, borders: NDArray, prices: NDArray, cheapest: NDArray, dearest: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Merge across each of these borders that is the cheapest for both of its regions."""
+    merged_into = np.arange(len(regions))
+    is_seen, has_changed = np.zeros(len(regions), np.bool_), np.zeros(len(regions), np.bool_)
+    for border in cheapest:
+        kept, gone = pairs[border]
+        if not (is_seen[kept] or is_seen[gone]):
+            regions[kept] += regions[gone]
+            regions[kept, PERIMETER] -= 2 * borders[border, LENGTH]
+            dearest[kept] = max(dearest[kept], dearest[gone], prices[border])
+            merged_into[gone], has_changed[kept] = kept, True
+        is_seen[kept] = is_seen[gone] = True
+    return merged_into, has_changed
+
+
+@njit(cache=True, nogil=True)
+def _join_borders(pairs: NDArray, borders: NDArray, prices: NDArray, merged_into: NDArray) -> int:
+    """In place, leave one border for each pair of adjacent regions. Return how many there are."""
+    latest = np.full(len(merged_into), -1)  # each region has a linked list of its borders with lower labels
+    earlier = np.empty(len(pairs), np.int64)
+    count = 0
+    for border in range(len(pairs)):
+        first, second = merged_into[pairs[border, 0]], merged_into[pairs[border, 1]]
+        if first == second:
+            continue
+        low, high = min(first, second), max(first, second)
+        twin = latest[high]
+        while twin >= 0 and pairs[twin, 0] != low:
+            twin = earlier[twin]
+        for column in range(borders.shape[1]):
+            if twin >= 0:
+                borders[twin, column] += borders[border, column]
+            else:
+                borders[count, column] = borders[border, column]
+        if twin < 0:
+            pairs[count, 0], pairs[count, 1], prices[count] = low, high, prices[border]
+            earlier[count], latest[high] = latest[high], count
+            count += 1
+    return count

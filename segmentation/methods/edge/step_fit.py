@@ -72,10 +72,12 @@ def _fit_steps(channel: NDArray, radius: int, least_height: float) -> tuple[NDAr
     has_step = np.abs(heights) >= least_height
     normals = np.exp(1j * _ANGLES).astype(np.complex64)[best // len(_OFFSETS)]
     offsets = (_OFFSETS * radius).astype(np.float32)[best % len(_OFFSETS)]
-    normals, offsets, heights = (
-        (part * has_step).reshape(channel.shape) for part in (normals, offsets, heights)
+    shape = channel.shape
+    return (
+        (normals * has_step).reshape(shape),
+        (offsets * has_step).reshape(shape),
+        (heights * has_step).reshape(shape),
     )
-    return normals, offsets, heights
 
 
 @cache

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.common import DATA
 from imaging import Image, read_image
 from segmentation.blocks.derivatives import blur
 from segmentation.blocks.labels import components
 from segmentation.evaluation import read_truth
+from training.common import DATA
 
 BSDS = DATA / "bsds"
 
