@@ -10,8 +10,6 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-import numpy as np
-
 import imaging
 
 if TYPE_CHECKING:
@@ -105,10 +103,12 @@ def _opened(destination: Path | TextIO) -> AbstractContextManager[TextIO]:
 
 
 def _is_float_array(column: object) -> bool:
-    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
+    return hasattr(column, "dtype") and column.dtype.kind == "f"
 
 
 def _float_lines(columns: Sequence["NDArray | list"]) -> list[str]:
+    import numpy as np
+
     block = np.column_stack(columns) + 0.0
     line = ",".join(["%.7g"] * len(columns)) + "\n"
     text = (line * len(block)) % tuple(np.where(np.isfinite(block), block, np.nan).ravel().tolist())
