@@ -15,8 +15,6 @@ from imaging.output import is_own_output
 Writers = Mapping[str, Callable[[Path], None] | None]
 """By file name, what writes it. None removes leaflab's earlier table of that name."""
 
-_CHUNK_BYTES = 1 << 20
-
 
 class TableKeeper:
     """Writes the tables of one run. Those that it keeps share a number: leaves.earlier-1.csv and so on."""
@@ -70,7 +68,7 @@ class TableKeeper:
 
 def _loses_rows(old: Path, new: Path) -> bool:
     """Whether a row of the old table would be gone or changed. New columns and a new order lose nothing."""
-    if not is_own_output(old) or (new.exists() and _starts_with(new, old)):
+    if not is_own_output(old) or (new.exists() and _extends(new, old)):
         return False
     with open_rows(old) as old_rows:
         header = next(old_rows, [])
@@ -86,12 +84,10 @@ def _loses_rows(old: Path, new: Path) -> bool:
     return bool(left)
 
 
-def _starts_with(longer: Path, shorter: Path) -> bool:
-    with longer.open("rb") as first, shorter.open("rb") as second:
-        while chunk := second.read(_CHUNK_BYTES):
-            if first.read(len(chunk)) != chunk:
-                return False
-    return True
+def _extends(new: Path, old: Path) -> bool:
+    """The usual case, and quick to tell: the new table only adds rows below or columns to the right."""
+    with new.open("rb") as longer, old.open("rb") as shorter:
+        return all((line := longer.readline()) == was or line.startswith(was[:-1] + b",") for was in shorter)
 
 
 @contextmanager

@@ -15,11 +15,13 @@ def group_counts(groups: NDArray[np.intp], count: int) -> NDArray[np.intp]:
 
 def group_means(groups: NDArray[np.intp], count: int, values: NDArray) -> NDArray:
     """Of the values that are known; NaN for a group with none. Rows may be vectors, known as a whole."""
+    known = np.where(np.isnan(values if values.ndim == 1 else values[:, 0]), -1, groups)
+    sizes = group_counts(known, count)
+    divisors = np.where(sizes, sizes, np.nan)
     if values.ndim == 1:
-        known = np.where(np.isnan(values), -1, groups)
-        sizes = group_counts(known, count)
-        return group_sums(known, count, values) / np.where(sizes, sizes, np.nan)
-    means = np.empty((count, values.shape[1]), values.dtype)
-    for column in range(values.shape[1]):
-        means[:, column] = group_means(groups, count, values[:, column])
-    return means
+        return group_sums(known, count, values) / divisors
+    from scipy.sparse import csr_array
+
+    rows = np.flatnonzero(known >= 0)
+    membership = csr_array((np.ones(len(rows), values.dtype), (known[rows], rows)), (count, len(values)))
+    return (membership @ values) / divisors.astype(values.dtype)[:, None]

@@ -25,11 +25,12 @@ def match_ids(measured: Iterable[str], listed: Sequence[str]) -> tuple[list[Matc
     Letter case, spaces and leading zeros do not count. Where both sides tell `Aa` from `AA`, they do.
     """
     spellings: dict[str, list[str]] = defaultdict(list)
-    for sample in dict.fromkeys(measured):
-        spellings[id_key(sample)].append(sample)
+    keys = {sample: id_key(sample) for sample in dict.fromkeys(measured)}
+    for sample, key in keys.items():
+        spellings[key].append(sample)
     rows: dict[str, list[int]] = defaultdict(list)
     for row, sample in enumerate(listed):
-        key = id_key(sample)
+        key = keys.get(sample) or id_key(sample)
         rows[key if key in spellings else id_key(_IMAGE_EXTENSION.sub("", sample))].append(row)
 
     matches = []

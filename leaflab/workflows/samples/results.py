@@ -2,9 +2,10 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from math import isnan, nan
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from leaflab.batch.keeping import open_rows
 from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, LeafTable, is_trait
 from leaflab.workflows.samples.naming import SampleRule, file_of
 
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 200
 
 
 def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
@@ -29,7 +30,7 @@ def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
     images = _read_images(folder, text["image"])
     spectra = fourier = None
     if vectors:
-        keys = list(zip(text["image"], text["leaf"], strict=True))
+        keys = text["image"], text["leaf"]
         spectra, fourier = (_read_vectors(folder / name, keys) for name in ("spectra.csv", "fourier.csv"))
     return LeafTable.with_images(text, traits, images, spectra, fourier)
 
@@ -62,11 +63,11 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
 
 def _numbers(cells: Sequence[str], mark: str) -> tuple[NDArray[np.float64], str | None]:
     """The values, and the first cell that is neither a number nor empty."""
-    try:
-        if mark == ".":
+    if mark == ".":
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), float, len(cells)), None
+        with suppress(ValueError):
             return np.array([float(cell) if cell else nan for cell in cells]), None
-    except ValueError:
-        pass
     parsed = {cell: parse_number(cell, mark) for cell in dict.fromkeys(cells)}
     words = (cell for cell, value in parsed.items() if isnan(value) and not is_missing(cell.strip()))
     return np.array([parsed[cell] for cell in cells]), next(words, None)
@@ -85,17 +86,17 @@ def _read_images(folder: Path, measured: Iterable[str]) -> list[ImageRecord]:
             raise InputError(
                 f"{folder / 'images.csv'} lacks some of its columns. Move it away and measure again."
             )
-        places = [header.index(name) for name in ImageRecord._fields]
-        return [ImageRecord._make([_as_typed(row[place]) for place in places]) for row in rows]
+        records = map(ImageRecord._make, map(itemgetter(*map(header.index, ImageRecord._fields)), rows))
+        return [ImageRecord._make(map(_as_typed, each)) if "'" in "".join(each) else each for each in records]
 
 
-def _read_vectors(path: Path, keys: Sequence[tuple[str, str]]) -> NDArray[np.float32] | None:
-    """The table's rows in the order of `keys`, with NaN for a leaf that has none."""
+def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.float32] | None:
+    """The table's rows in the order of these images and leaf numbers, with NaN for a leaf that has none."""
     if not path.is_file():
         return None
     with open_rows(path) as rows:
         header, first = next(rows, []), next(rows, None)
-    if first is None or not keys:
+    if first is None or not keys[0]:
         return None
     try:
         layout = [("image", object), ("leaf", object), ("values", np.float32, (len(header) - 2,))]
@@ -106,10 +107,12 @@ def _read_vectors(path: Path, keys: Sequence[tuple[str, str]]) -> NDArray[np.flo
         raise InputError(
             f"{path} is not as leaflab wrote it ({error}). Move it away and measure again."
         ) from None
+    if table["image"].tolist() == keys[0] and table["leaf"].tolist() == keys[1]:
+        return table["values"]
     places = {
         key: at for at, key in enumerate(zip(map(_as_typed, table["image"]), table["leaf"], strict=True))
     }
-    order = np.array([places.get(key, -1) for key in keys])
+    order = np.array([places.get(key, -1) for key in zip(*keys, strict=True)])
     values = table["values"][order]
     values[order < 0] = np.nan
     return values

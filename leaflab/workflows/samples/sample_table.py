@@ -20,6 +20,7 @@ ID_COLUMNS = ("sample", "sample id", "sample name", "id")
 _MASS_COLUMN = re.compile(
     r"(?:leaf)?(dry|fresh|wet|d|f)(?:leaf)?(?:mass|weight|wt|w)(?:in)?(kg|g|mg|ug|grams?)?"
 )
+_PLAIN_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 _GRAMS = {"kg": 1000.0, "g": 1.0, "gram": 1.0, "grams": 1.0, "mg": 1e-3, "ug": 1e-6}
 _TOTALS = ("total", "sum", "mean", "average")
 
@@ -117,7 +118,8 @@ def _number(table: Table, row: int, cell: str) -> float | None:
             "Write numbers with a decimal point and no thousands separator.",
             row,
         )
-    value = parse_number(cell, table.decimal_mark)
+    is_plain = table.decimal_mark == "." and _PLAIN_NUMBER.fullmatch(cell)
+    value = float(cell) if is_plain else parse_number(cell, table.decimal_mark)
     return value if isfinite(value) and "%" not in cell else None
 
 

@@ -180,12 +180,13 @@ def _count_images(
     leaves: LeafTable, matches: Sequence[Match], sample_of_row: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """How many images each sample has, and whether they may have been put together by mistake."""
-    pairs = set(zip(sample_of_row.tolist(), leaves.text["image"], strict=True))
+    pairs = dict.fromkeys(zip(sample_of_row.tolist(), leaves.text["image"], strict=True))
     counts = group_counts(np.array([sample for sample, _ in pairs], np.intp), len(matches))
     merged = np.array([len(match.spellings) > 1 for match in matches], bool)
     first_of_stem: dict[tuple[int, str], object] = {}
+    has_several = (counts > 1).tolist()
     for sample, image in pairs:
-        if counts[sample] > 1:
+        if has_several[sample]:
             file = file_of(image)
             merged[sample] |= first_of_stem.setdefault((sample, file.stem), file) != file
     return counts, merged
