@@ -30,6 +30,10 @@ _LOOKS = 16
 _FEWEST_WRONG = 12
 _LEAST_REACH, _REACH_IN_SPREADS = 5.0, 2.5
 _CLEARLY_NEARER = 0.6
+_NEARLY_LIKE = 2.0
+"""In reaches."""
+_LEAST_EDGE, _LEAST_EDGE_OF_ISLAND = 12.0, 30.0
+"""The change of colour across a new outline. Glare makes soft islands inside a leaf."""
 _LEAST_MENDED_FOR_SPOILED = 10
 _WHOLE_OBJECT = 0.8
 _PLAIN_BACKGROUND = 6.0
@@ -162,8 +166,9 @@ class TaughtBackground:
             _, to_opposite = self._nearest(points, self._of_class(opposite))
             seeds[where] = (in_reaches < 1) & (distance < _CLEARLY_NEARER * to_opposite)
             in_reaches, distance = self._nearest(points, self._of_class(wrong))
-            like[where] = (in_reaches < 2.5) & (distance < to_opposite)
-        return connected_to(opened(seeds, _RIM), opened(like, 1))
+            like[where] = (in_reaches < _NEARLY_LIKE) & (distance < to_opposite)
+        patches = connected_to(opened(seeds, _RIM), opened(like, 1))
+        return _with_visible_edges(patches, where, features) if patches.any() else patches
 
     def _false_objects(self, overview: Overview) -> Mask:
         """Whole objects that look like any taught background, and not like tissue."""
@@ -191,3 +196,15 @@ class TaughtBackground:
             parts.append([each.min(axis=0, initial=np.inf) for each in (relative, squares)])
         in_reaches, distance = np.sqrt(np.hstack(parts))
         return in_reaches, distance
+
+
+def _with_visible_edges(patches: Mask, where: Mask, features: NDArray[np.float32]) -> Mask:
+    """The patches whose new outline would run along an edge in the picture, and not through even tissue."""
+    count, numbers = cv2.connectedComponents(patches.view(np.uint8))
+    change = cv2.morphologyEx(np.ascontiguousarray(features[..., :3]), cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    outline = patches & grown(opened(where & ~patches, _RIM), 1)
+    owners, contrast = numbers[outline], np.linalg.norm(change[outline], axis=1)
+    is_island = np.bincount(numbers[grown(~where, 2 * _RIM)], minlength=count) == 0
+    is_weak = contrast < np.where(is_island, _LEAST_EDGE_OF_ISLAND, _LEAST_EDGE)[owners]
+    is_kept = np.bincount(owners, is_weak, count) <= 0.3 * np.bincount(owners, minlength=count)
+    return is_kept[numbers] & patches

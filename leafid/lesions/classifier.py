@@ -21,9 +21,9 @@ _SAMPLES_A_LEAF, _SAMPLES_FITTED = 3000, 6000
 """Of each class."""
 _CENTRES = 48
 """For each class."""
-_KERNEL_WIDTH = 1.0
-_STRENGTH = 3000.0
-"""How many independent pixels the labels count as, against the penalty on the weights."""
+_KERNEL_WIDTH = 1.2
+_STRENGTH, _STRENGTH_A_WHOLE_PICTURE, _MOST_STRENGTH = 600, 1500, 20_000
+"""How many independent pixels the labels count as. Strokes say less, since they avoid the hard pixels."""
 _TRUST_IN_NETWORK = 100.0
 """How many pixels' worth of evidence says that the network is right elsewhere."""
 _CHUNK = 8192
@@ -45,7 +45,8 @@ class LesionClassifier:
         return np.concatenate([_terms(chunk, self.centres) @ self.weights for chunk in chunks])
 
     @classmethod
-    def fit(cls, samples: Samples) -> Self:
+    def fit(cls, samples: Samples, whole_pictures: int) -> Self:
+        """`whole_pictures` is how many of the pictures had all their tissue labelled."""
         from sklearn.cluster import KMeans
         from sklearn.linear_model import LogisticRegression
 
@@ -61,10 +62,11 @@ class LesionClassifier:
         imagined = np.zeros((2, 1 + len(centres)), np.float32)
         imagined[:, 0] = 2
         trust = _TRUST_IN_NETWORK / (1 + np.exp([-2, 2]))
+        strength = min(_STRENGTH + _STRENGTH_A_WHOLE_PICTURE * whole_pictures, _MOST_STRENGTH)
         model = LogisticRegression(fit_intercept=False, solver="newton-cholesky").fit(
             np.vstack([_terms(samples.features, centres), imagined]).astype(float),
             np.append(samples.classes == Label.LESION, [True, False]),
-            np.append(samples.weights * _STRENGTH / samples.weights.sum(), trust),
+            np.append(samples.weights * strength / samples.weights.sum(), trust),
         )
         return cls(centres.astype(np.float32), model.coef_[0].astype(np.float32))
 

@@ -159,8 +159,9 @@ def _tissue_samples(located: Located, labels: NDArray[np.uint8]) -> Samples | No
 def _fit(lessons: Sequence[_Lesson]) -> Taught:
     tissue = [lesson.tissue for lesson in lessons if lesson.tissue]
     outlines = [lesson.outline for lesson in lessons if lesson.outline]
+    whole = sum(lesson.is_whole for lesson in lessons)
     return Taught(
-        lesions=LesionClassifier.fit(Samples.join(tissue)) if tissue else None,
+        lesions=LesionClassifier.fit(Samples.join(tissue), whole) if tissue else None,
         background=TaughtBackground.fit(Samples.join(outlines)) if outlines else None,
         is_calibrated=2 * sum(lesson.is_calibrated for lesson in lessons) > len(lessons),
     )
