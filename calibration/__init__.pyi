@@ -1,3 +1,5 @@
+from .assay_file import DeviceAssay as DeviceAssay
+from .assay_file import greens_of as greens_of
 from .calibration import Calibration as Calibration
 from .calibration import Prediction as Prediction
 from .calibration import Subject as Subject
@@ -13,12 +15,15 @@ from .fitting import add_measured_leaves as add_measured_leaves
 from .fitting import check_model_name as check_model_name
 from .fitting import compare_models as compare_models
 from .fitting import fit_calibration as fit_calibration
+from .fitting import with_assay_of as with_assay_of
 from .icc import lab_profile as lab_profile
 from .icc import xyz_profile as xyz_profile
 from .measurements import Chips as Chips
 from .measurements import Estimate as Estimate
 from .measurements import Validation as Validation
 from .models.leaf import Backing as Backing
+from .pigments import Assay as Assay
+from .pigments import fit_assay as fit_assay
 from .pigments import pigment_indices as pigment_indices
 from .screening import MIN_CHIPS as MIN_CHIPS
 from .screening import LeftOut as LeftOut

@@ -123,8 +123,10 @@ class Calibration:
         return replace(prediction, **shaped)
 
     def chlorophyll(self, spectra: NDArray) -> NDArray[np.float64] | None:
-        """µg/cm² from predicted leaf spectra, once assayed leaves have been supplied."""
-        return None if self.assay is None else self.assay.chlorophyll(np.asarray(spectra))
+        """µg/cm² or SPAD units from predicted leaf spectra, once assayed leaves have been supplied."""
+        return (
+            None if self.assay is None else self.assay.estimate(spectra_to_lab(spectra), np.asarray(spectra))
+        )
 
     def remaining_variance(self, rgb: NDArray) -> NDArray[np.float64]:
         """1 where more chips would teach nothing, and larger the more they would."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -127,18 +127,31 @@ def add_measured_leaves(calibration: Calibration, leaves: Chips, backing: Backin
         )
     if simulated:
         refined = replace(refined, colours=np.vstack([simulated.colours, refined.colours]))
-    # An assay was fitted on the spectra that the earlier model predicted.
-    return replace(calibration, leaf_models={**calibration.leaf_models, backing: refined}, assay=None)
+    return with_assay_of(
+        calibration, replace(calibration, leaf_models={**calibration.leaf_models, backing: refined})
+    )
 
 
 def add_assay(
-    calibration: Calibration, rgb: NDArray, chlorophyll: NDArray, backing: Backing = "white"
+    calibration: Calibration,
+    rgb: NDArray,
+    amounts: NDArray,
+    backing: Backing = "white",
+    quantity: str = "chlorophyll",
 ) -> Calibration:
-    """Let the calibration report chlorophyll, from the RGB and the µg/cm² of assayed leaves."""
-    spectra = calibration.predict(rgb, "leaves", backing).spectra
-    if spectra is None:
-        raise InputError("Chlorophyll needs a calibration that was made from spectra.")
-    return replace(calibration, assay=fit_assay(spectra, chlorophyll))
+    """Let the calibration report `chlorophyll` in µg/cm², or `spad`, from the RGB of assayed leaves."""
+    rgb, amounts = np.asarray(rgb, float), np.asarray(amounts, float)
+    predicted = calibration.predict(rgb, "leaves", backing)
+    assay = fit_assay(predicted.lab if predicted.spectra is None else predicted.spectra, amounts, quantity)
+    return replace(calibration, assay=replace(assay, rgb=rgb, amounts=amounts, backing=backing))
+
+
+def with_assay_of(earlier: Calibration, calibration: Calibration) -> Calibration:
+    """The calibration with the earlier one's assay fitted again. One from leaflab 0.2.0 kept no leaves."""
+    assay = earlier.assay
+    if assay is None or assay.rgb is None or assay.amounts is None:
+        return replace(calibration, assay=None)
+    return add_assay(calibration, assay.rgb, assay.amounts, cast("Backing", assay.backing), assay.quantity)
 
 
 def _first_of_same_colour(chips: Chips) -> NDArray[np.intp]:

@@ -1,3 +1,4 @@
+from .workflows.assays import fit_chlorophyll as fit_chlorophyll
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.calibrate.apply import apply_calibration as apply_calibration
 from .workflows.calibrate.chart import calibrate_chart as calibrate_chart

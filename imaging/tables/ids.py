@@ -10,9 +10,11 @@ _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
 def id_key(sample_id: str) -> str:
     """The form in which ids are compared: `A01` is `a1`, and `007` and `7.0` are `7`."""
     key = " ".join(unicodedata.normalize("NFKC", sample_id).casefold().split())
-    key = re.sub(r"^(\d+)[.,]0$", r"\1", key)
+    if key.endswith((".0", ",0")) and key[:-2].isdecimal():
+        key = key[:-2]
+    key = _LEADING_ZEROS.sub("", key) if "0" in key else key
     # Spaces go, except between digits, where they tell "1 12" from "11 2".
-    return re.sub(r"(?<!\d) | (?!\d)", "", _LEADING_ZEROS.sub("", key))
+    return re.sub(r"(?<!\d) | (?!\d)", "", key) if " " in key else key
 
 
 def name_key(column_name: str) -> str:

@@ -29,7 +29,7 @@ def read_keyed_table(path: Path | str, key_names: Sequence[str]) -> Table:
     tables = _in_workbook(source, keys) if source.is_zip else _in_text(source, keys)
     if not tables:
         raise source.error(
-            f"it has no column called {key_names[0]}. Give that name to the column of IDs, "
+            f"it has no column called {key_names[0]}. Give one that name, "
             "and save the table as CSV UTF-8 or .xlsx."
         )
     if len(tables) > 1:

@@ -14,7 +14,7 @@ from leaflab.option_names import with_options
 # In the order of `leaflab --help`.
 _COMMAND_MODULES = (
     "demo", "measure", "teach", "samples", "sheet", "library", "devices", "session", "chart",
-    "calibrate_tables", "apply", "convert", "segment", "compare", "station",
+    "calibrate_tables", "assays", "apply", "convert", "segment", "compare", "station",
 )  # fmt: skip
 
 

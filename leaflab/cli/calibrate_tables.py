@@ -107,26 +107,6 @@ def leaves(
 
 
 @calibrate_app.command()
-def chlorophyll(
-    calibration: Cal,
-    table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="id,R,G,B,chlorophyll (µg/cm²).", show_default=False)
-    ],
-    out: CalOut,
-    rgb_max: FittedRgbMax = None,
-    backing: Backing = "white",
-) -> None:
-    """Add assayed leaves, to get chlorophyll in µg/cm².
-
-    Example: leaflab calibrate chlorophyll scanner.cal assays.csv -o assayed.cal
-    """
-    from leaflab.workflows.calibrate.tables import calibrate_chlorophyll
-
-    done = calibrate_chlorophyll(calibration, table, out, rgb_max=rgb_max, backing=backing, notify=say)
-    print("\n".join(done.summary))
-
-
-@calibrate_app.command()
 def paper(
     table: Table,
     out: FolderOut,

@@ -67,6 +67,10 @@ def measure(
     lesion_method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Find lesions with a method of `segment`.")
     ] = None,
+    assay: Annotated[
+        Path | None,
+        typer.Option(metavar="X.assay", help="Gives SPAD or chlorophyll: see `calibrate chlorophyll`."),
+    ] = None,
     sample_from: Annotated[
         str | None,
         typer.Option(
@@ -99,7 +103,7 @@ def measure(
             card_reference=card_reference, ends=ends, lesion_method=lesion_method,
             labels=labels, taught=taught,
             report=report, jobs=jobs, cluster=cluster, progress=advance,
-            sample_from=sample_from, samples=samples, petiole=petiole or "include",
+            sample_from=sample_from, samples=samples, petiole=petiole or "include", assay=assay,
         )  # fmt: skip
     reused = f" ({result.reused} unchanged since the last run)" if result.reused else ""
     if result.samples is not None:

@@ -28,10 +28,8 @@ def describe(calibration: Calibration) -> list[str]:
         )
     lines += _describe_leaves(calibration)
     if assay := calibration.assay:
-        lines.append(
-            f"Chlorophyll from {assay.count} assayed leaves: cross-validated RMS error "
-            f"{assay.rmse:.1f} µg/cm², R² {assay.r2:.2f}."
-        )
+        device = f"'{calibration.device}'" if calibration.device else "the calibrated device"
+        lines.append(f"{assay.describe()}. It holds only for {device}.")
     return lines
 
 

@@ -1,6 +1,5 @@
 """The work that takes a table of RGB values: fitting, checking, predicting, and adding leaves."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +23,7 @@ from calibration import (
 )
 from imaging import WAVELENGTHS, InputError, check_output, output_path
 from imaging.tables import Samples, read_pairs, read_samples, read_table, write_csv
+from leaflab.workflows.assays import assayed_amounts
 from leaflab.workflows.calibrate.fit import Calibrated, calibrate, store_calibration
 
 Notify = Callable[[str], None]
@@ -34,7 +34,6 @@ _WORST_SHOWN = 5
 _BYTE_RGB_MAX = 255
 _SAME_SAMPLE = 0.6
 """In 8-bit RGB and in Lab, so that a table's rounding does not hide that it was fitted on."""
-_MICROGRAMS_PER_CM2 = r"([uµμ]|micro)g\w*\W*(per\s*)?cm\W*[2²]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +147,7 @@ def calibrate_leaves(
         read_pairs(table, reference, rgb_max, default_rgb_max=_usual_rgb_max(table, calibration)), notify
     )
     refined = add_measured_leaves(calibration, leaves, backing)
-    if calibration.assay:
+    if calibration.assay and not refined.assay:
         notify("The chlorophyll assay belonged to the earlier leaf model. Add it again.")
     return store_calibration(refined, out)
 
@@ -166,13 +165,9 @@ def calibrate_chlorophyll(
     _, rgb = _read_rgb(table, rgb_max, calibration, notify)
     _note_assumptions(calibration, rgb, "general", backing, notify)
     cells = read_table(table)
-    column = cells.find("chlorophyll", "chlorophyll_ug_cm2", "chl")
-    if column is None:
-        raise InputError(f"{table} has no column called chlorophyll. Add one, in µg/cm².")
-    unit = re.search(r"[(\[](.*\w.*)[)\]]", cells.header[column])
-    if unit and not re.fullmatch(_MICROGRAMS_PER_CM2, unit[1].strip(), re.IGNORECASE):
-        raise InputError(f"{table} gives chlorophyll in {unit[1]}. Convert it to µg/cm².")
-    return store_calibration(add_assay(calibration, rgb, cells.numbers([column])[:, 0], backing), out)
+    assayed, quantity, amounts = assayed_amounts(cells)
+    rgb = rgb[np.isin(cells.line_numbers, assayed.line_numbers)]
+    return store_calibration(add_assay(calibration, rgb, amounts, backing, quantity), out)
 
 
 def as_chips(samples: Samples, notify: Notify) -> Chips:
@@ -252,7 +247,7 @@ def _columns(
         columns["leaf_weight"] = prediction.leaf_weight.round(3)
     if subject == "leaves" and prediction.spectra is not None:
         columns |= {name: values.round(4) for name, values in pigment_indices(prediction.spectra).items()}
-        if (chlorophyll := calibration.chlorophyll(prediction.spectra)) is not None:
-            columns["chlorophyll_ug_cm2"] = chlorophyll.round(1)
+    if subject == "leaves" and (assay := calibration.assay):
+        columns[assay.column] = assay.estimate(prediction.lab, prediction.spectra).round(1)
     flags = np.array(["", "outside_calibration", "clipped", "outside_calibration;clipped"])
     return columns | {"flags": flags[prediction.outside + 2 * is_clipped(rgb)]}

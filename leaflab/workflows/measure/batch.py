@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import calibration as calibrations
 import leafid
 from imaging import InputError, Progress, file_digest
 from leaflab.batch import (
@@ -50,6 +51,7 @@ def measure(
     masks: FilePath | None = None,
     labels: FilePath | None = None,
     taught: FilePath | None = None,
+    assay: FilePath | None = None,
     ends: FilePath | None = None,
     backing: "Backing" = "white",
     traits: Traits = "basic",
@@ -78,6 +80,7 @@ def measure(
         lesion_method=lesion_method,
         taught=None if taught is None else leafid.Taught.open(taught),
         lesions=labels is not None,
+        assay=None if assay is None else calibrations.DeviceAssay.open(assay),
     )
     corrected = None if masks is None else Path(masks).absolute()
     label_folder = None if labels is None else Path(labels).absolute()
@@ -100,18 +103,20 @@ def measure(
         ends_table=ends_table,
         ends=read_ends(ends_table, {item.name for item in inputs}) if ends_table else {},
     )
-    stored = [path and file_digest(Path(path)) for path in (calibration, library, taught)]
+    stored = [path and file_digest(Path(path)) for path in (calibration, library, taught, assay)]
     stated = vars(locate) | {"card_reference": card_reference and str(card_reference)}
     if card_reference and Path(card_reference).is_file():
         stored.append(file_digest(Path(card_reference)))
     identity = [stored, stated, backing, traits, lesion_method, job.preview_side, job.reads_barcodes]
     identity.append(settings.measures_lesions)
     chosen = stated | {"lesion_method": lesion_method, "masks": masks, "ends": ends}
-    chosen |= {"labels": labels, "taught": taught}
+    chosen |= {"labels": labels, "taught": taught, "assay": assay}
     run = RunRecord(
         leaflab=VERSION,
         calibration=_describe_calibration(settings.calibration, calibration),
-        calibration_digest=stored[0] or None,
+        calibration_greens=calibrations.greens_of(settings.calibration, backing)
+        if settings.calibration
+        else None,
         library=None if library is None else Path(library).name,
         resolutions=[dpi] if dpi else [],
         settings={

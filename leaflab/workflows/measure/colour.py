@@ -12,7 +12,7 @@ from leafid import Tissue
 from leaflab.workflows.locate import Located
 
 if TYPE_CHECKING:
-    from calibration import Backing, Calibration
+    from calibration import Backing, Calibration, DeviceAssay
 
 Row = dict[str, str | int | float | None]
 
@@ -29,7 +29,22 @@ class LeafColour:
     flags: tuple[str, ...]
 
 
-def leaf_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafColour:
+def leaf_colour(
+    tissue: Tissue, located: Located, backing: "Backing", device_assay: "DeviceAssay | None" = None
+) -> LeafColour:
+    """With chlorophyll or SPAD, from the assay that is given or else from the calibration's own."""
+    colour = _mean_colour(tissue, located, backing)
+    assay = device_assay.assay if device_assay else located.calibration and located.calibration.assay
+    if not assay or "L" not in colour.columns or located.image.is_grey:
+        return colour
+    is_verified = not device_assay or device_assay.check(located.image.origin, located.colour_source)
+    amount = float(assay.estimate(np.array([colour.columns[name] for name in "Lab"]), colour.spectrum))
+    columns = {assay.column: None if np.isnan(amount) else amount, f"{assay.quantity}_rmse": assay.rmse}
+    flags = {"unlike_assayed_leaves": np.isnan(amount), "assay_unverified": not is_verified}
+    return LeafColour(colour.columns | columns, colour.spectrum, (*colour.flags, *filter(flags.get, flags)))
+
+
+def _mean_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafColour:
     """The mean is taken in linear light, as a spectrometer would take it."""
     image = located.image
     if located.calibration is None and image.origin.settings.get("raw"):
@@ -68,11 +83,6 @@ def _calibrated_colour(tissue: Tissue, calibration: "Calibration", backing: "Bac
         return LeafColour(columns, None, flags)
     spectrum = shares @ predicted.spectra
     columns |= {name: float(index) for name, index in calibrations.pigment_indices(spectrum).items()}
-    if calibration.assay is not None:
-        chlorophyll = float(calibration.assay.chlorophyll(spectrum[None])[0])
-        flags += ("unlike_assayed_leaves",) if np.isnan(chlorophyll) else ()
-        columns["chlorophyll_ug_cm2"] = None if np.isnan(chlorophyll) else chlorophyll
-        columns["chlorophyll_rmse"] = calibration.assay.rmse
     return LeafColour(columns, spectrum, flags)
 
 

@@ -37,6 +37,7 @@ FLAG_MEANINGS = {
     "Then the colours are far too dark. Calibrate the scanner, or save the scan with a profile.",
     "raw_uncalibrated": "A RAW file has no colour without a calibration. Give one (--calibration).",
     "unlike_assayed_leaves": "The leaf is unlike those that were assayed, so it has no chlorophyll figure.",
+    "assay_unverified": "The chlorophyll figure holds only if the device and light were as for the assays.",
     "unknown_species": "The leaf is unlike every species in the library.",
     "uncertain_lesions": "Much of the leaf is hard to call healthy or diseased. Check the lesions in the "
     "report. If they are wrong, correct the label image or use `leaflab teach`.",

@@ -18,7 +18,7 @@ from leaflab.workflows.measure.lesions import LeafLesions, leaf_lesions, lesion_
 from leaflab.workflows.measure.retouch import labels_in_frame, with_labels, with_taught_background
 
 if TYPE_CHECKING:
-    from calibration import Backing, Calibration
+    from calibration import Backing, Calibration, DeviceAssay
     from leafid.recognition import Identification, Library
 
 Traits = Literal["basic", "all"]
@@ -41,10 +41,14 @@ class MeasureSettings:
     """Measure lesions even with the basic traits, as `taught` and `tissue_labels` also do."""
     ends: Sequence[LeafEnds] = ()
     """Corrections of the base and apex of some leaves."""
+    assay: "DeviceAssay | None" = None
+    """What `fit_chlorophyll` has fitted."""
 
     def __post_init__(self) -> None:
         if self.backing not in ("white", "black") or self.traits not in ("basic", "all"):
             raise InputError("The backing must be white or black, and the traits basic or all.")
+        if self.assay:
+            self.assay.check_calibration(self.calibration, self.backing)
         if self.lesion_method is not None:
             segmentation.find_method(self.lesion_method)
             if not self.measures_lesions:
@@ -139,7 +143,7 @@ def _measure_leaf(
     tissue = leafid.sample_tissue(
         pixels, form.blade_mask, located.to_lab, lambda: found.mask if (found := find_lesions()) else None
     )
-    colour = leaf_colour(tissue, located, settings.backing)
+    colour = leaf_colour(tissue, located, settings.backing, settings.assay)
     row: Row = {
         "leaf": number,
         **leafid.size_traits(form, mm_per_px),

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from math import isnan, nan
 from operator import itemgetter
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,16 @@ from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, Leaf
 from leaflab.workflows.samples.naming import SampleRule, file_of
 
 _ROWS_AT_ONCE = 200
+
+
+def results_folder(results: object) -> Path:
+    given = getattr(results, "folder", results)
+    if not isinstance(given, str | PathLike):
+        raise InputError(
+            f"The results must be a folder, or what `measure` returned, not a {type(given).__name__}."
+        )
+    path = Path(given)
+    return path.parent if path.name == "leaves.csv" else path
 
 
 def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:

@@ -21,7 +21,8 @@ class RunRecord:
     leaves: int | None = None
     calibration: str | None = None
     """A few words on it."""
-    calibration_digest: str | None = None
+    calibration_greens: list[float] | None = None
+    """What it makes of a few greens, by which an assay knows it again."""
     library: str | None = None
     resolutions: list[float] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)

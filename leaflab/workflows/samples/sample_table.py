@@ -1,7 +1,7 @@
 """The user's own table of samples: IDs, masses, treatments and anything else."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from os import PathLike
@@ -51,8 +51,8 @@ def read_sample_table(path: str | PathLike) -> SampleTable:
     return sample_table_from(read_keyed_table(Path(path), ID_COLUMNS))
 
 
-def sample_table_from(table: Table, id_column: int | None = None) -> SampleTable:
-    id_column = table.find(*ID_COLUMNS) if id_column is None else id_column
+def sample_table_from(table: Table) -> SampleTable:
+    id_column = table.find(*ID_COLUMNS)
     assert id_column is not None
     if len(table.find_all(table.header[id_column])) > 1:
         raise table.error(f"two columns are called {table.header[id_column]}. Rename or delete one.")
@@ -136,21 +136,33 @@ def as_sample_table(given: Any) -> SampleTable:
     """From a file's name, a pandas DataFrame, a dictionary of columns, or a table that is already read."""
     if isinstance(given, SampleTable):
         return given
+    return sample_table_from(as_table(given, ID_COLUMNS, "samples"))
+
+
+def as_table(given: Any, key_names: Sequence[str], argument: str) -> Table:
+    """The cells of a file, DataFrame or dictionary of columns that has a column with one of these names."""
     if isinstance(given, str | PathLike):
-        return read_sample_table(given)
+        return read_keyed_table(Path(given), key_names)
     if hasattr(given, "reset_index"):
         frame = given.reset_index(drop=not given.index.name).astype(object)
         given = frame.where(frame.notna(), None).to_dict("list")
-    if not isinstance(given, Mapping) or len({len(cells) for cells in given.values()}) != 1:
+    if not isinstance(given, Mapping) or not _are_columns(given.values()):
         raise InputError(
-            "The sample table must be a file's name, a DataFrame, or a dictionary of columns of one length.",
-            options=["samples"],
+            f"`{argument}` must be a file's name, a DataFrame, or a dictionary of columns of one length."
         )
     rows = [
         ["" if cell is None else str(cell).strip() for cell in row]
         for row in zip(*given.values(), strict=True)
     ]
-    table = Table(Path("the sample table"), tuple(map(str, given)), rows, range(1, len(rows) + 1))
-    if table.find(*ID_COLUMNS) is None:
-        raise table.error("it has no column called sample. Give that name to the column of IDs.")
-    return sample_table_from(table)
+    table = Table(Path(f"the table of {argument}"), tuple(map(str, given)), rows, range(1, len(rows) + 1))
+    if table.find(*key_names) is None:
+        raise table.error(f"it has no column called {key_names[0]}.")
+    return table
+
+
+def _are_columns(columns: Iterable[object]) -> bool:
+    lengths = {
+        len(cells) if isinstance(cells, Collection) and not isinstance(cells, str) else -1
+        for cells in columns
+    }
+    return len(lengths) == 1 and lengths != {-1}

@@ -20,6 +20,7 @@ from leaflab.workflows.samples import (
     read_results,
     total_samples,
 )
+from leaflab.workflows.samples.results import results_folder
 from leaflab.workflows.summary.groups import Replicate
 from leaflab.workflows.summary.methods import Provenance
 from leaflab.workflows.summary.study import StudySummary, summarise_samples
@@ -60,7 +61,7 @@ def summarise(
         >>> first.trait, first.ci95_low < first.mean < first.ci95_high
         ('mean_area_mm2', True)
     """
-    folder = _results_folder(results)
+    folder = results_folder(results)
     target = folder if out is None else Path(out)
     by, exclude = ([names] if isinstance(names, str) else list(names) for names in (by, exclude))
     inputs = [Path(samples)] if isinstance(samples, str | PathLike) else []
@@ -80,16 +81,6 @@ def summarise(
     if out is None:
         run.write(folder)
     return replace(summary, notes=[*summary.notes, *keeper.notes])
-
-
-def _results_folder(results: Any) -> Path:
-    given = getattr(results, "folder", results)
-    if not isinstance(given, str | PathLike):
-        raise InputError(
-            f"The results must be a folder, or what `measure` returned, not a {type(given).__name__}."
-        )
-    path = Path(given)
-    return path.parent if path.name == "leaves.csv" else path
 
 
 def _with_table(run: RunRecord, samples: Any) -> tuple[RunRecord, list[str]]:

@@ -26,6 +26,13 @@ _COLOURS = {
     "srgb": "uncalibrated values read as sRGB",
     "lab": "the files' own CIELAB values",
 }
+_LESIONS = {
+    "model": "leaflab's own network",
+    "taught": "a classifier taught on labelled pictures",
+    "labels": "label images",
+    "model+labels": "leaflab's own network, corrected with label images",
+    "taught+labels": "a taught classifier, corrected with label images",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +86,12 @@ def methods_paragraph(
         )
     if "ldmc_mg_g" in replicates.traits:
         sentences.append("Leaf dry matter content is dry mass over fresh mass.")
+    if "mean_lesion_percent" in replicates.traits:
+        sources = tally("lesion_source")
+        del sources[""]
+        sentences.append(
+            f"Disease severity is lesion area over blade area, as found by {_sources(sources, _LESIONS)}."
+        )
     if has_shape:
         harmonics = samples.leaves.fourier.shape[1] // 4 if samples.leaves.fourier is not None else 0
         sentences.append(

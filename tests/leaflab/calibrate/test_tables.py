@@ -76,7 +76,7 @@ def test_another_makers_reference_is_refused(data_dir, tmp_path, reference):
     assert not (tmp_path / "x.cal").exists()
 
 
-@pytest.mark.parametrize("unit", ["SPAD", "mg/g", "mg/cm2", "µg/g"])
+@pytest.mark.parametrize("unit", ["nmol/cm2", "mg/g", "mg/cm2", "µg/g"])
 def test_chlorophyll_in_another_unit_is_refused(cal, tmp_path, unit):
     write_csv(tmp_path / "t.csv", ["id", *"RGB", f"Chlorophyll ({unit})"], [["a", 80, 100, 60, 40]])
     with pytest.raises(InputError, match="Convert it"):
@@ -125,6 +125,7 @@ def test_measured_and_assayed_leaves(cli, cal, tmp_path):
 
     assert "25 measured leaves" in cli("calibrate", "leaves", cal, table, spectra, "-o", out).stdout
     assert "25 assayed leaves" in cli("calibrate", "chlorophyll", out, table, "-o", out).stdout
+    cli("calibrate", "leaves", out, table, spectra, "-o", out)  # the assay is fitted again
     assert load_calibration(out).leaf_bound("white") == "measured"
     predict_table(out, table, tmp_path / "p.csv", subject="leaves")
     predicted = read_table(tmp_path / "p.csv")
