@@ -16,7 +16,6 @@ from calibration import (
     Calibration,
     Chips,
     Validation,
-    add_assay,
     add_measured_leaves,
     fit_calibration,
     lab_profile,
@@ -24,7 +23,7 @@ from calibration import (
 )
 from imaging import Spectra, delta_e00, lab_to_xyz, xyz_to_lab
 from imaging.interpretation import profile_to_lab
-from imaging.tables import read_pairs, read_spectra, read_table, write_ti3
+from imaging.tables import read_pairs, read_spectra, write_ti3
 from simulators import CAMERA, FINE_WAVELENGTHS, SCANNERS, Sensor, to_fine
 
 SPECTRA = DATA / "spectra"
@@ -236,27 +235,6 @@ def objects() -> None:
     print_table("Other objects, 126 Munsell chips: ΔE00 (spectral RMS), coverage", header, rows())
 
 
-def chlorophyll() -> None:
-    traits = read_table(SPECTRA / "leaves" / "angers_276_traits.csv")
-    assayed = dict(zip(traits.ids(), traits.numbers([traits.find("chlorophyll_ug_cm2")])[:, 0], strict=True))
-    rows = []
-    for device, sensor in sensors().items():
-        figures = []
-        for seed in SEEDS:
-            train, test = split(capture(sensor, LEAVES, seed + 10), 30, seed)
-            amounts, truth = (np.array([assayed[name] for name in part.ids]) for part in (train, test))
-            calibration = add_assay(munsell_calibration(device, seed), train.rgb, amounts, "black")
-            error = calibration.chlorophyll(calibration.predict(test.rgb, "leaves", "black").spectra) - truth
-            squared = np.nanmean(error**2)
-            figures.append(
-                [calibration.assay.rmse, squared**0.5, 1 - squared / truth.var(), np.isnan(error).mean()]
-            )
-        stated, actual, r2, withheld = np.mean(figures, axis=0)
-        rows.append([device, f"{stated:.1f}", f"{actual:.1f}", f"{r2:.2f}", f"{withheld:.0%}"])
-    header = ["Simulated device", "Stated RMS error", "On the other leaves", "R²", "Withheld"]
-    print_table("Chlorophyll of ANGERS leaves from 30 assays, µg/cm²", header, rows)
-
-
 def outliers() -> None:
     """Two chips swap references, and one is a tenth covered by white dust."""
     sources = {"Epson": epson(), "Munsell, led scanner": capture(sensors()["led scanner"], MUNSELL, 0)}
@@ -311,9 +289,7 @@ def export() -> None:
 
 
 def main() -> None:
-    for section in chosen_sections(
-        epson_pairs, peers, leaves, infrared, objects, chlorophyll, outliers, export
-    ):
+    for section in chosen_sections(epson_pairs, peers, leaves, infrared, objects, outliers, export):
         section()
 
 
