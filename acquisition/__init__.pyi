@@ -1,6 +1,10 @@
 from .camera.controls import recorded_controls as recorded_controls
 from .camera.driver import connect_camera as connect_camera
 from .camera.flat_field import FlatField as FlatField
+from .contract import CAMERA_CHECKS as CAMERA_CHECKS
+from .contract import SCANNER_CHECKS as SCANNER_CHECKS
+from .contract import SPECTROMETER_CHECKS as SPECTROMETER_CHECKS
+from .contract import ContractError as ContractError
 from .errors import CancelledError as CancelledError
 from .errors import DeviceBusyError as DeviceBusyError
 from .errors import DeviceError as DeviceError
@@ -17,8 +21,10 @@ from .protocols import Area as Area
 from .protocols import Camera as Camera
 from .protocols import Reading as Reading
 from .protocols import Scanner as Scanner
+from .protocols import ScannerOptions as ScannerOptions
 from .protocols import ScanSettings as ScanSettings
 from .protocols import Spectrometer as Spectrometer
 from .scanner.driver import connect_scanner as connect_scanner
 from .scanner.library import sane_is_installed as sane_is_installed
+from .scanner.resolution import resolution_note as resolution_note
 from .spectrometer.driver import connect_spectrometer as connect_spectrometer

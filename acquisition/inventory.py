@@ -1,6 +1,7 @@
 """Finding what is attached, and what keeps a device from being used."""
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from typing import Any, Literal
 from acquisition.errors import DeviceError
 from acquisition.process.link import Link
 from acquisition.scanner.config import sane_environment
+from acquisition.scanner.driverless import known_scanners
 from acquisition.scanner.library import PythonSane
 from imaging import LeaflabError
 
@@ -52,7 +54,10 @@ def take_inventory(*, network: bool = False, usb_backend: Callable[[], Any] | No
     with sane_environment(None, network=network) as environment, ThreadPoolExecutor() as pool:
         scanners = pool.submit(_search_apart, "scanner", partial(_scanners, network), environment)
         spectrometers = pool.submit(_search_apart, "spectrometer", partial(_spectrometers, usb_backend), {})
-        findings = _forbidden_scanners() + _cameras()
+        cameras = (
+            _named_cameras() if sys.platform == "linux" else _search_apart("camera", _probed_cameras, {})
+        )
+        findings = ([] if network else _driverless_scanners()) + _forbidden_scanners() + cameras
         findings = scanners.result() + spectrometers.result() + findings
     return Inventory(
         tuple(found for found in findings if isinstance(found, DeviceInfo)),
@@ -79,6 +84,10 @@ def _scanners(network: bool) -> Findings:
     return [DeviceInfo("scanner", *device) for device in PythonSane().devices(not network).items()]
 
 
+def _driverless_scanners() -> Findings:
+    return [DeviceInfo("scanner", *device) for device in known_scanners().items()]
+
+
 def _spectrometers(usb_backend: Callable[[], Any] | None) -> Findings:
     from acquisition.spectrometer.port import find_spectrometers
 
@@ -95,7 +104,13 @@ def _spectrometers(usb_backend: Callable[[], Any] | None) -> Findings:
     return findings
 
 
-def _cameras() -> Findings:
+def _probed_cameras() -> Findings:
+    from acquisition.camera.port import probe_cameras
+
+    return [DeviceInfo("camera", str(index), name) for index, name in probe_cameras().items()]
+
+
+def _named_cameras() -> Findings:
     from acquisition.camera.port import attached_cameras
 
     return [

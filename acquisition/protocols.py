@@ -7,6 +7,8 @@ from math import isfinite
 from threading import Event
 from typing import Literal, Protocol
 
+from acquisition.scanner.constraints import Constraint
+from acquisition.spectrometer.detector import Detector
 from imaging import Image, InputError, Origin, Progress, Setting, Spectra
 
 
@@ -28,6 +30,7 @@ class Area:
 @dataclass(frozen=True, kw_only=True)
 class ScanSettings:
     dpi: int = 300
+    """A scanner that cannot do this well uses its nearest resolution. The image has the true one."""
     area: Area | None = None
     """None is the whole glass."""
     depth: int | None = None
@@ -37,9 +40,18 @@ class ScanSettings:
 
     def __post_init__(self) -> None:
         if self.dpi <= 0:
-            raise InputError(f"A resolution must be positive, not {self.dpi} dpi.")
+            raise InputError(f"A resolution must be positive, not {self.dpi} dpi.", options=["dpi"])
         if self.depth not in (None, 8, 16):
-            raise InputError(f"The depth is 8 or 16 bits, not {self.depth}.")
+            raise InputError(f"The depth is 8 or 16 bits, not {self.depth}.", options=["depth"])
+
+
+@dataclass(frozen=True)
+class ScannerOptions:
+    """What a scanner's backend offers."""
+
+    backend: str | None
+    defaults: Mapping[str, Setting]
+    constraints: Mapping[str, Constraint]
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,8 @@ class Scanner(Protocol):
         self, settings: ScanSettings = ..., *, progress: Progress | None = None, cancel: Event | None = None
     ) -> Image:
         """Return the whole image or raise DeviceError; never a partial one."""
+
+    def describe(self) -> ScannerOptions: ...
 
 
 class Camera(Protocol):
@@ -83,6 +97,12 @@ class Spectrometer(Protocol):
 
     @property
     def white_age_s(self) -> float: ...
+
+    @property
+    def corrects_nonlinearity(self) -> bool:
+        """False if the device stores no correction. Then mid-greys may read a few per cent off."""
+
+    def describe(self) -> Detector: ...
 
     def take_white(self, tile: Spectra | None = None) -> float:
         """Read the white tile, and return the largest relative change since it was last read.

@@ -12,13 +12,13 @@ import numpy as np
 import simulators
 from acquisition import ScanSettings
 from benchmarks.common import DATA, print_table
-from benchmarks.session_faults import FAILURES, run_with_faults
 from calibration import Calibration, Chips, fit_calibration
 from calibration.chips import fit_response
 from imaging import delta_e00
 from imaging.tables import read_pairs, read_spectra
 from leaflab.workflows.session import open_session, run_unattended
 from simulators import Bench, Scene
+from tests.leaflab.session.fault_runs import FAILURES, run_with_faults
 
 LEAST_SWAP_DE00 = 5
 SWAP_RATE = 0.25

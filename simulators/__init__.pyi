@@ -1,6 +1,12 @@
 from .bench import Bench as Bench
 from .camera import CAMERA as CAMERA
 from .camera import CameraModel as CameraModel
+from .models.loading import camera_model as camera_model
+from .models.loading import model_names as model_names
+from .models.loading import scanner_model as scanner_model
+from .models.loading import spectrometer_model as spectrometer_model
+from .models.schema import MODEL_FILE_VERSION as MODEL_FILE_VERSION
+from .models.schema import ModelFile as ModelFile
 from .pages import chip_page as chip_page
 from .pages import loose_chips as loose_chips
 from .pages import patch_chart as patch_chart

@@ -37,6 +37,7 @@ class Bench:
     probe_lamp: bool = True
     now: float = field(default=0.0, init=False)
     _captures: int = field(default=0, init=False)
+    _shaded_at: float | None = field(default=None, init=False)
 
     bed_mm: ClassVar[tuple[float, float]] = BED_MM
     # Shared by all benches, which keeps each one picklable.
@@ -64,12 +65,26 @@ class Bench:
             self.now += seconds
 
     def scan_strips(
-        self, dpi: float, area_mm: Area | None = None, depth: int = 16, gamma: float | None = None
+        self,
+        dpi: float,
+        area_mm: Area | None = None,
+        depth: int = 16,
+        gamma: float | None = None,
+        mixing: NDArray | None = None,
     ) -> Iterator[NDArray]:
+        """`mixing` is a matrix that the scanner applies to linear RGB."""
         area = area_mm or (0, 0, *BED_MM)
         started, seed = self._capture(scan_shape(area, dpi)[0] * _SECONDS_A_SCANNED_ROW)
         sensor = replace(self.scanner.sensor, gamma=gamma or self.scanner.sensor.gamma)
+        if mixing is not None:
+            sensor = replace(sensor, sensitivities=sensor.sensitivities @ mixing.T)
         return replace(self.scanner, sensor=sensor).strips(self.glass, dpi, depth, area, seed, started)
+
+    def shading_level(self, keep_minutes: float) -> float:
+        """The lamp's level as the scanner last measured it. It measures again when that is too old."""
+        if self._shaded_at is None or 0 <= 60 * keep_minutes <= self.now - self._shaded_at:
+            self._shaded_at = self.now
+        return self.scanner.lamp.level(self._shaded_at)
 
     def scan(
         self, dpi: float, area_mm: Area | None = None, depth: int = 16, gamma: float | None = None
@@ -82,7 +97,7 @@ class Bench:
         linear = _still_life(self.camera, self.stage, tuple(size)) * exposure
         return self.camera.sensor.expose(linear, depth, np.random.default_rng(seed))
 
-    def counts(self, integration_us: float) -> NDArray[np.uint16]:
+    def counts(self, integration_us: float) -> NDArray[np.uint32]:
         started, seed = self._capture(integration_us / 1e6)
         sample, lift_mm = self._probe
         return self.spectrometer.counts(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import MM_PER_INCH, Image, InputError, Origin, Scale
+from simulators.backend import Backend
 from simulators.geometry import placing
 from simulators.layers import Canvas
 from simulators.scene import Area, Scene, scan_shape
@@ -29,6 +30,8 @@ class ScannerModel:
     glare_sigma_mm: float
     unevenness: float
     """What the scanner's own shading correction leaves of the fall-off along the lamp."""
+    backend: Backend | None = None
+    """None is a plain backend with no quirks."""
 
     def scan(
         self,

@@ -1,5 +1,6 @@
 """A CCD spectrometer with a tungsten lamp in its reflectance probe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,13 +18,17 @@ _ROOM_LIGHT = 0.05
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpectrometerModel:
+    model: str = "USB4000"
+    """As seabreeze calls it."""
     serial: str
     pixels: int
     wavelength_coefficients: tuple[float, ...]
     nonlinearity_coefficients: tuple[float, ...]
     """Counts above dark, divided by this polynomial of them, are in proportion to the light."""
-    dark_pixels: range
+    dark_pixels: Sequence[int]
     lamp: Lamp
+    lamp_starts_nm: float = 0
+    """Below this the lamp gives no light, as with a white LED or a yellow filter."""
     saturation: int = 65535
     offset: float = 1400
     dark_counts_per_ms: float = 6.0
@@ -43,7 +48,7 @@ class SpectrometerModel:
         *,
         lamp_age_s: float | None,
         lift_mm: float = 0,
-    ) -> NDArray[np.uint16]:
+    ) -> NDArray[np.uint32]:
         """One raw reading. A lamp with no age is off. A lifted probe loses light and lets in the room's."""
         level = 0.0 if lamp_age_s is None else self.lamp.level(lamp_age_s)
         contact = np.exp(-lift_mm / _LIFT_FALL_OFF_MM)
@@ -56,18 +61,20 @@ class SpectrometerModel:
         noise = np.sqrt(self.read_noise**2 + self.counts_per_electron * signal) * rng.standard_normal(
             self.pixels
         )
-        return np.clip(np.rint(self.offset + signal + noise), 0, self.saturation).astype(np.uint16)
+        return np.clip(np.rint(self.offset + signal + noise), 0, self.saturation).astype(np.uint32)
 
     @cached_property
     def _efficiency(self) -> NDArray[np.float64]:
         """Of the grating and the cells, which differ a little from each other."""
         cells = np.random.default_rng(0).normal(1, 0.005, self.pixels)
-        cells[self.dark_pixels] = 0
+        cells[list(self.dark_pixels)] = 0
         return band(500, 330, self.wavelengths) * cells
 
     @cached_property
     def _lamp_response(self) -> NDArray[np.float64]:
-        response = black_body(3100, self.wavelengths) * self._efficiency
+        response = (
+            black_body(3100, self.wavelengths) * self._efficiency * (self.wavelengths >= self.lamp_starts_nm)
+        )
         return self.white_counts_per_ms * response / response.max()
 
     @cached_property
@@ -81,7 +88,7 @@ class SpectrometerModel:
     @cached_property
     def _transfer_curve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         measured = np.linspace(0, self.saturation, 512)
-        return measured / polyval(measured, self.nonlinearity_coefficients), measured
+        return measured / polyval(measured, self.nonlinearity_coefficients or (1,)), measured
 
 
 USB4000 = SpectrometerModel(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -9,7 +10,13 @@ from pathlib import Path
 
 from acquisition.camera.controls import is_locked
 from acquisition.camera.flat_field import FlatField
-from acquisition.camera.port import AttachedCameraPort, RecordingPort, StreamPort, attached_cameras
+from acquisition.camera.port import (
+    AttachedCameraPort,
+    RecordingPort,
+    StreamPort,
+    attached_cameras,
+    probe_cameras,
+)
 from acquisition.errors import DeviceLostError, DeviceNotFoundError
 from acquisition.process.link import Link, OpenPort
 from acquisition.protocols import Camera, timestamp
@@ -103,7 +110,7 @@ def _photograph(link: Link, device: str | None, is_live: bool, frames: int | Non
 def _camera_index(name: str) -> int:
     if number := re.fullmatch(r"(?:/dev/video)?([0-9]{1,4})", name):
         return int(number[1])
-    attached = attached_cameras()
+    attached = attached_cameras() if sys.platform == "linux" else probe_cameras()
     matches = [index for index, model in attached.items() if name == "auto" or name.lower() in model.lower()]
     if len(matches) > 1:
         raise InputError(f"More than one camera fits '{name}'. `leaflab devices` lists their numbers.")

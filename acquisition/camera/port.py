@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,6 +24,7 @@ from acquisition.process.lock import device_lock
 from imaging import InputError
 
 VIDEO_DEVICES = Path("/sys/class/video4linux")
+_MOST_CAMERAS = 6
 _SETTLING_FRAMES = 20
 _BUFFERED_FRAMES = 6  # V4L2 queues four, a fifth is being exposed, and a control acts one frame late
 _CACHED_FRAMES = 1  # a stream often opens with the last frame that it sent to anyone
@@ -47,6 +48,15 @@ def attached_cameras() -> dict[int, str]:
         for node in sorted(VIDEO_DEVICES.glob("video*"))
         if (node / "index").read_text().strip() == "0"  # a camera's other nodes carry metadata
     }
+
+
+def probe_cameras() -> dict[int, str]:
+    """On Windows and macOS, OpenCV numbers cameras from 0 and gives no names. Each is opened to see."""
+    found = {}
+    for index in range(_MOST_CAMERAS):
+        with suppress(DeviceNotFoundError), _opened(index, cv2.CAP_ANY, "A camera"):
+            found[index] = f"camera {index}"
+    return found
 
 
 class AttachedCameraPort:

@@ -1,11 +1,13 @@
 """The few calls that the scanner driver makes on SANE, and their implementation on python-sane."""
 
 import ctypes
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Protocol
 
+from acquisition.advice import NO_SANE_ON_WINDOWS, how_to_install_sane
 from acquisition.errors import DeviceNotFoundError
 from acquisition.scanner.constraints import Constraint
 from imaging import MissingExtraError, Setting
@@ -59,9 +61,14 @@ class PythonSane:
             import _sane
             import sane
         except ModuleNotFoundError:
-            raise MissingExtraError("A scanner (after `apt install libsane-dev`)", "scanner") from None
+            if sys.platform == "win32":
+                raise DeviceNotFoundError(NO_SANE_ON_WINDOWS) from None
+            purpose = f"Install SANE ({how_to_install_sane()}). A scanner then"
+            raise MissingExtraError(purpose, "scanner") from None
         except ImportError as error:
-            raise DeviceNotFoundError(f"SANE cannot be loaded ({error}). Run: apt install libsane1") from None
+            raise DeviceNotFoundError(
+                f"SANE cannot be loaded ({error}). Install it: {how_to_install_sane()}."
+            ) from None
         self._sane, self._native = sane, _sane
         self._libsane = ctypes.CDLL(_sane.__file__)  # resolves to the libsane that python-sane is linked to
         self._libsane.sane_strstatus.restype = ctypes.c_char_p

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from acquisition.protocols import Area, ScanSettings
 from acquisition.scanner.constraints import FIXED_POINT_SLACK, allows, describe, extremes, is_same, nearest
 from acquisition.scanner.library import GEOMETRY, SaneLibrary
-from imaging import InputError, Setting
+from acquisition.scanner.resolution import BOTH_AXES, EACH_AXIS, choose_resolution
+from imaging import SET_BY_USER, InputError, Setting
 
 # For each option that alters the picture, the values that leave it alone, best first.
 _NEUTRAL: dict[str, tuple[Setting, ...]] = {
@@ -15,24 +16,40 @@ _NEUTRAL: dict[str, tuple[Setting, ...]] = {
         (
             "preview", "custom_gamma", "negative", "mirror", "auto_area_segmentation", "autoexposure", "ae",
             "auto_exposure", "auto_crop", "autocrop", "swcrop", "swdeskew", "swderotate", "hwdeskewcrop",
-            "descreen", "calibration_cache",
+            "descreen", "calibration_cache", "deskew",
         ),
         (False,),
     ),
     "swdespeck": (0,),
+    "expiration_time": (0,),  # the minutes for which genesys reuses its shading
+    "compression": ("None",),
     "color_correction": ("None", "No Correction", False),
     "dropout": ("None",),
 }  # fmt: skip
 # Zero is neutral for these only where their range runs to both sides of it.
-_CENTRED = ("brightness", "contrast", "sharpness")
+_CENTRED = ("brightness", "contrast", "sharpness", "sharpen")
 # Linear values need 16 bits. At 8 the backend's fixed curve stays, since dark leaves would have few levels.
 _LINEAR: dict[str, tuple[Setting, ...]] = {
     "gamma": (1.0,),
     "analog_gamma": (1.0,),
     "gamma_correction": ("User defined (Gamma=1.0)", "User defined"),
 }
-_RECORDED = ("source", "mode", *_NEUTRAL, *_CENTRED, *_LINEAR, "shadow", "highlight")
-_SET_BY_LEAFLAB = ("resolution", "x_resolution", "y_resolution", "depth", "mode", *GEOMETRY)
+# Where Epson's colour matrix has no switch it stays as the maker set it, which is what calibrations saw.
+_COLOUR_MATRIX = tuple(f"cct_{number}" for number in range(1, 10))
+_RECORDED = (
+    "source",
+    "mode",
+    *_NEUTRAL,
+    *_CENTRED,
+    *_LINEAR,
+    *_COLOUR_MATRIX,
+    "shadow",
+    "highlight",
+    "jpeg_quality",
+)
+# Calibrations of release 0.2.0 do not hold these, so they cannot tell by themselves that a user changed one.
+_NOT_ALWAYS_RECORDED = (*_COLOUR_MATRIX, "sharpen", "deskew")
+_SET_BY_LEAFLAB = (*BOTH_AXES, *EACH_AXIS, "depth", "mode", *GEOMETRY)
 _GEOMETRY_SLACK_MM = 1.0
 _SWITCH_WORDS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -40,6 +57,7 @@ _SWITCH_WORDS = {"yes": True, "true": True, "1": True, "no": False, "false": Fal
 def configure(sane: SaneLibrary, settings: ScanSettings) -> dict[str, Setting]:
     """Apply the settings, and return those that affect colour as the scanner reports them."""
     chosen = {name.replace("-", "_"): value for name, value in settings.options.items()}
+    changed = sorted(chosen.keys() & _NOT_ALWAYS_RECORDED)
     # The source comes first, because changing it resets the mode and resolution.
     if "source" in chosen:
         _set_chosen(sane, "source", chosen.pop("source"))
@@ -51,12 +69,14 @@ def configure(sane: SaneLibrary, settings: ScanSettings) -> dict[str, Setting]:
         if name in sane.options() and allows(sane.options()[name], -1):
             _set_first_offered(sane, {name: (0,)})
     asked = {name: _set_chosen(sane, name, value) for name, value in chosen.items()}
-    asked |= _set_resolution(sane, settings.dpi)
+    dpi, axes = _set_resolution(sane, settings.dpi)
+    asked |= dict.fromkeys(axes, dpi)
     _set_area(sane, settings.area)
     present = sane.options()
     for name in asked.keys() & present.keys():  # setting one option may change any other
         _check(sane, name, asked[name], FIXED_POINT_SLACK)
-    return {name: sane.get(name) for name in (*_RECORDED, *chosen) if name in present}
+    recorded = {name: sane.get(name) for name in (*_RECORDED, *chosen) if name in present}
+    return recorded | {"resolution": dpi} | ({SET_BY_USER: " ".join(changed)} if changed else {})
 
 
 def area_mm(sane: SaneLibrary) -> tuple[float, float] | None:
@@ -78,30 +98,35 @@ def _set_colour_mode(sane: SaneLibrary, depth: int | None) -> bool:
     _set_first_offered(sane, {"depth": wanted})
     delivered = sane.parameters()[3]
     if depth and delivered != depth:
-        raise InputError(f"This scanner does not offer {depth} bits a channel. Leave the depth unset.")
+        raise InputError(
+            f"This scanner does not offer {depth} bits a channel. Leave the depth unset.", options=["depth"]
+        )
     return delivered > 8
 
 
-def _set_resolution(sane: SaneLibrary, dpi: int) -> dict[str, Setting]:
-    names = [name for name in ("resolution", "x_resolution", "y_resolution") if name in sane.options()]
-    if not names:
-        raise InputError("This device has no resolution setting, so its images would have no scale.")
+def _set_resolution(sane: SaneLibrary, asked: int) -> tuple[int, list[str]]:
+    mode = str(sane.get("mode")) if "mode" in sane.options() else ""
+    dpi, names = choose_resolution(sane.options(), mode, asked)
     for name in names:
         if name in sane.options():  # setting one can hide the others
             _set(sane, name, dpi)
-    return dict.fromkeys(names, dpi)
+    return dpi, names
 
 
 def _set_area(sane: SaneLibrary, area: Area | None) -> None:
     limits = [extremes(constraint) for name in GEOMETRY if (constraint := sane.options().get(name))]
     if len(limits) < len(GEOMETRY):
         if area:
-            raise InputError("This scanner cannot scan part of its glass. Leave the area unset.")
+            raise InputError(
+                "This scanner cannot scan part of its glass. Leave the area unset.", options=["area"]
+            )
         return
     glass = (limits[0][0], limits[1][0], limits[2][1], limits[3][1])
     corners = (area.left, area.top, area.left + area.width, area.top + area.height) if area else glass
     if corners[2] > glass[2] + FIXED_POINT_SLACK or corners[3] > glass[3] + FIXED_POINT_SLACK:
-        raise InputError(f"The area runs off the glass, which is {glass[2]:.1f} × {glass[3]:.1f} mm.")
+        raise InputError(
+            f"The area runs off the glass, which is {glass[2]:.1f} × {glass[3]:.1f} mm.", options=["area"]
+        )
     # Starting from the whole glass keeps the corners from crossing on the way.
     for values in (glass, corners):
         for name, value in zip(GEOMETRY, values, strict=True):

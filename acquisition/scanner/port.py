@@ -1,9 +1,8 @@
 """The part of the scanner driver that runs in the device's process."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from acquisition.errors import (
     DeviceBusyError,
@@ -13,10 +12,12 @@ from acquisition.errors import (
     DeviceStateError,
 )
 from acquisition.process.lock import device_lock
-from acquisition.protocols import ScanSettings
-from acquisition.scanner.config import backend_of
+from acquisition.protocols import ScannerOptions, ScanSettings
+from acquisition.scanner.driverless import BACKENDS as DRIVERLESS_BACKENDS
 from acquisition.scanner.library import Parameters, SaneLibrary
+from acquisition.scanner.names import backend_of, driving_backend
 from acquisition.scanner.options import area_mm, configure
+from acquisition.scanner.search import ScannerDescription, choose_scanner, list_scanners
 from imaging import InputError, Setting
 
 _BATCH_BYTES = 1 << 21
@@ -36,14 +37,6 @@ _STATUSES: dict[str, tuple[type[DeviceError], str]] = {
 }
 
 
-@dataclass(frozen=True)
-class ScannerDescription:
-    address: str
-    identity: str
-    others: frozenset[str]
-    """Addresses of the other scanners, none of which is this one replugged."""
-
-
 class ScannerPort:
     def __init__(
         self,
@@ -53,25 +46,41 @@ class ScannerPort:
         name: str,
         network: bool,
         library: Callable[[], SaneLibrary],
+        driverless: Mapping[str, str],
     ) -> None:
         self._sane = library()
-        remote = backend_of(name) == "net"
         with _explained(DeviceNotFoundError, f"The scanner '{name}' cannot be opened"):
-            # A remote host is listed only after it has been opened.
-            found = {} if remote else self._sane.devices(not network)
-            address = name if remote else _choose(name, found, earlier)
+            found = list_scanners(self._sane, name, network=network)
+            address = choose_scanner(name, found, driverless, earlier)
             cleanup.enter_context(device_lock(address))
             cleanup.callback(self._sane.close)
-            self._sane.open(address)
+            with _suggesting(driverless.keys() - {address}):
+                self._sane.open(address)
             cleanup.callback(self._sane.cancel)
-            found = found or self._sane.devices(False)
+            if backend_of(name) == "net":  # a SANE server is listed only after it has been opened
+                found = self._sane.devices(False)
+        found = {**driverless, **found}
         self.description = ScannerDescription(address, found.get(address, name), frozenset(found) - {address})
         if earlier and earlier.identity != self.description.identity:
             raise DeviceNotFoundError(f"{address} is no longer the {earlier.identity}.")
 
     def configure(self, settings: ScanSettings) -> tuple[dict[str, Setting], tuple[float, float] | None]:
         with _explained(), _refusing("one of these options"):
-            return configure(self._sane, settings), area_mm(self._sane)
+            recorded = configure(self._sane, settings)
+            if driving_backend(self.description.address) in DRIVERLESS_BACKENDS:
+                # The scanner may send JPEG and always corrects colour. No option changes either.
+                recorded["driverless"] = True
+            return recorded, area_mm(self._sane)
+
+    def describe(self) -> ScannerOptions:
+        """The options as the scanner starts, with those that appear only in colour."""
+        with _explained():
+            defaults = {name: self._sane.get(name) for name in self._sane.options()}
+            constraints = dict(self._sane.options())
+            configure(self._sane, ScanSettings())
+            defaults = {name: self._sane.get(name) for name in self._sane.options()} | defaults
+            constraints |= self._sane.options()
+        return ScannerOptions(driving_backend(self.description.address), defaults, constraints)
 
     def start_frame(self) -> Parameters:
         with _explained(), _refusing("this area, resolution and depth together"):
@@ -96,27 +105,6 @@ class ScannerPort:
         self._sane.cancel()  # the standard asks for this after a whole image too
 
 
-def _choose(name: str, found: dict[str, str], earlier: ScannerDescription | None) -> str:
-    """The address for a name. USB addresses change on replugging, so then the make and model decide."""
-    if earlier:
-        same = [address for address, identity in found.items() if identity == earlier.identity]
-        matches = [address for address in same if address not in earlier.others]
-    elif name in found:
-        matches = [name]
-    else:
-        matches = [address for address in found if name == "auto" or name.lower() in found[address].lower()]
-    listing = ", ".join(f"{address} ({identity})" for address, identity in found.items())
-    if len(matches) > 1:
-        raise InputError(f"More than one scanner fits '{name}'. Name one of: {listing}.")
-    if not matches:
-        wanted = "" if name == "auto" else f" named '{name}'"
-        advice = (
-            f"Attached: {listing}." if found else "Run `leaflab devices` to see why, or try the name sim."
-        )
-        raise DeviceNotFoundError(f"No scanner{wanted} is attached. {advice}")
-    return matches[0]
-
-
 @contextmanager
 def _explained(kind: type[DeviceError] = DeviceLostError, lead: str = "The scanner failed") -> Iterator[None]:
     try:
@@ -126,6 +114,20 @@ def _explained(kind: type[DeviceError] = DeviceLostError, lead: str = "The scann
             if words in str(error):
                 raise known_kind(message) from None
         raise kind(f"{lead} ({error}). Check its cable and power, and try again.") from None
+
+
+@contextmanager
+def _suggesting(driverless: Collection[str]) -> Iterator[None]:
+    """ipp-usb takes over the USB scanners that it serves, and then their own backends cannot open them."""
+    try:
+        yield
+    except OSError as error:
+        if on_usb := [address for address in driverless if "://localhost:" in address]:
+            raise DeviceBusyError(
+                f"The scanner cannot be opened ({error}). The ipp-usb service may be holding it. Stop that "
+                f"service to scan at 16 bits, or scan at 8 bits through it with the name '{on_usb[0]}'."
+            ) from None
+        raise
 
 
 @contextmanager

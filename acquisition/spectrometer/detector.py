@@ -29,6 +29,8 @@ class Detector:
     step_us: int
     """seabreeze rounds an integration time down to a multiple of this: a millisecond on older models."""
     nonlinearity: tuple[float, ...]
+    offset: float = 0.0
+    """The counts that no light gives, as last measured. It is used only where there are no dark pixels."""
 
     def __post_init__(self) -> None:
         first, last = self.wavelengths[[0, -1]]
@@ -76,5 +78,9 @@ class Detector:
         return resampling_matrix(self.wavelengths[self.visible], WAVELENGTHS)
 
     def _without_offset(self, counts: Counts) -> Counts:
-        offset = counts[..., self.dark_pixels].mean(axis=-1, keepdims=True) if self.dark_pixels.size else 0.0
+        offset = (
+            counts[..., self.dark_pixels].mean(axis=-1, keepdims=True)
+            if self.dark_pixels.size
+            else self.offset
+        )
         return counts[..., self.visible] - offset

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any, Literal
@@ -66,6 +67,13 @@ class SeabreezeSpectrometer:
     def white_age_s(self) -> float:
         return time.monotonic() - self._white_time
 
+    @property
+    def corrects_nonlinearity(self) -> bool:
+        return self._detector.corrects_nonlinearity
+
+    def describe(self) -> Detector:
+        return self._detector
+
     def take_white(self, tile: Spectra | None = None) -> float:
         if tile is not None:
             self._tile = _checked_tile(tile)
@@ -80,6 +88,7 @@ class SeabreezeSpectrometer:
                 self._check_steady(counts)
                 self._keep_white(white)
                 return drift
+        self._measure_offset()
         integration_us = self._choose_integration_us()
         white = self._measure(integration_us, _REFERENCE_SPECTRA).mean(axis=0)
         self._check_white(white, integration_us)
@@ -93,6 +102,11 @@ class SeabreezeSpectrometer:
         dark = self._measure(self._integration_us, _REFERENCE_SPECTRA).mean(axis=0)
         if self._detector.level(dark) > _MOST_DARK * self._detector.level(self._white):
             raise ReadingError("Light reaches the probe. Put it in the light trap, or turn the lamp off.")
+        try:
+            _require_light(self._detector.bands(self._white, dark))  # dark current, too, passes for light
+        except ReadingError:
+            self._white = self._dark = None
+            raise
         self._dark = dark
 
     def read(self, id: str = "sample") -> Reading:
@@ -131,6 +145,16 @@ class SeabreezeSpectrometer:
         old, new = (self._detector.bands(counts, self._dark) for counts in (before, after))
         return float(np.max(np.abs(new - old) / np.maximum(old, _LEAST_BAND_LEVEL)))
 
+    def _measure_offset(self) -> None:
+        """With no dark pixels, extrapolate the dimmest pixels of two short exposures to none."""
+        detector = self._detector
+        if not detector.dark_pixels.size:
+            short, double = (self._acquire(times * detector.shortest_us, 1)[0] for times in (1, 2))
+            dimmest = np.argsort(short + double)[: len(short) // 4]
+            # Noisy pixels that were chosen for being low read too low, so their neighbours are used.
+            beside = np.minimum(dimmest + 1, len(short) - 1)
+            self._detector = replace(detector, offset=float(np.median((2 * short - double)[beside])))
+
     def _choose_integration_us(self) -> int:
         shortest, step = self._detector.shortest_us, self._detector.step_us
         integration_us = max(_FIRST_US, shortest)
@@ -149,12 +173,7 @@ class SeabreezeSpectrometer:
         return integration_us
 
     def _check_white(self, white: Counts, integration_us: int) -> None:
-        bands = self._detector.bands(white)
-        if bands.min() < _LEAST_BAND_LEVEL:
-            raise ReadingError(
-                f"There is almost no light at {WAVELENGTHS[bands.argmin()]:.0f} nm. "
-                "Check that the probe is on the white tile, and that the lamp covers 400-700 nm."
-            )
+        _require_light(self._detector.bands(white))
         # A detector with no stored saturation level fills up before its counts reach full scale.
         if integration_us // 2 >= self._detector.shortest_us:
             half = self._acquire(integration_us // 2, 1)[0]
@@ -187,6 +206,14 @@ class SeabreezeSpectrometer:
             if repeats.any() and not self._detector.is_saturated(counts):
                 raise DeviceLostError("The spectrometer repeated an old spectrum. Try again.")
         return counts[-count:]
+
+
+def _require_light(bands: Counts) -> None:
+    if bands.min() < _LEAST_BAND_LEVEL:
+        raise ReadingError(
+            f"There is almost no light at {WAVELENGTHS[bands.argmin()]:.0f} nm. "
+            "Check that the probe is on the white tile, and that the lamp covers 400-700 nm."
+        )
 
 
 def _checked_tile(tile: Spectra) -> Spectra:

@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+import libusb_package
 import numpy as np
 import usb.core
 import usb.util
 from numpy.typing import NDArray
 from seabreeze.pyseabreeze import SeaBreezeDevice, SeaBreezeError
-from seabreeze.pyseabreeze.features.spectrometer import SeaBreezeSpectrometerFeatureOOIFPGA
 from seabreeze.pyseabreeze.transport import (
     USBTransport,
     USBTransportDeviceInUse,
@@ -23,15 +23,16 @@ from seabreeze.pyseabreeze.transport import (
     USBTransportHandle,
 )
 
+from acquisition.advice import how_to_allow_usb
 from acquisition.errors import DeviceBusyError, DeviceError, DeviceLostError, DeviceNotFoundError
 from acquisition.process.lock import device_lock
+from acquisition.spectrometer import quirks
 from acquisition.spectrometer.detector import Detector
 from imaging import InputError
 
-_SYNC_BYTE = 0x69
+_OCEAN_OPTICS = 0x2457
 _FREE_RUNNING = 0
 _USB_TIMEOUT_MS = 3000  # after a change of integration time, the longer old exposure must first end
-_FIRST_NONLINEARITY_SLOT, _NONLINEARITY_ORDER_SLOT, _MAX_NONLINEARITY_ORDER = 6, 14, 7
 _DRAIN_BYTES, _DRAIN_TIMEOUT_MS, _MAX_DRAIN_READS = 16384, 20, 16
 
 
@@ -52,9 +53,15 @@ class UsbSpectrometer:
 
     @property
     def model(self) -> str:
-        return USBTransport.vendor_product_ids[self.usb_device.idVendor, self.usb_device.idProduct]
+        """Empty if seabreeze does not know it."""
+        return USBTransport.vendor_product_ids.get((self.usb_device.idVendor, self.usb_device.idProduct), "")
 
     def open(self, cleanup: ExitStack) -> Any:
+        if not self.model:
+            raise DeviceNotFoundError(
+                f"The Ocean Optics device at {self.address} is one that leaflab cannot drive over USB, "
+                "such as the Ocean FX. Save its spectra with OceanView, and read them with `leaflab convert`."
+            )
         cleanup.enter_context(device_lock(self.address))
         cleanup.callback(usb.util.dispose_resources, self.usb_device)
         self.usb_device.default_timeout = _USB_TIMEOUT_MS
@@ -69,19 +76,22 @@ class UsbSpectrometer:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except (usb.core.USBError, USBTransportError, USBTransportDeviceInUse) as error:
-            code = getattr(error, "errno", errno.EBUSY)
+        except SeaBreezeError as error:
+            raise DeviceLostError(
+                f"The {self.model} failed ({error}). Check its cable and try again."
+            ) from None
+        except (usb.core.USBError, USBTransportError, USBTransportDeviceInUse, NotImplementedError) as error:
+            # On Windows, libusb calls a device that has no WinUSB driver "not supported".
+            code = (
+                errno.EACCES
+                if isinstance(error, NotImplementedError)
+                else getattr(error, "errno", errno.EBUSY)
+            )
             if code == errno.EBUSY:
                 raise DeviceBusyError(f"The {self.model} is in use by another program. Close it.") from None
             if code == errno.EACCES:
-                rule = (
-                    f'SUBSYSTEM=="usb", ATTR{{idVendor}}=="{self.usb_device.idVendor:04x}", '
-                    f'ATTR{{idProduct}}=="{self.usb_device.idProduct:04x}", GROUP="plugdev", TAG+="uaccess"'
-                )
-                raise DeviceNotFoundError(
-                    f"This user may not use the {self.model}: its udev rule is missing. Put this line in "
-                    f"/etc/udev/rules.d/60-leaflab.rules, then replug it: {rule}"
-                ) from None
+                advice = how_to_allow_usb(self.usb_device.idVendor, self.usb_device.idProduct)
+                raise DeviceNotFoundError(f"This user may not use the {self.model}. {advice}") from None
             raise DeviceLostError(
                 f"The {self.model} failed ({error}). Check its cable and try again."
             ) from None
@@ -99,12 +109,17 @@ class UsbSpectrometer:
 
 
 def find_spectrometers(usb_backend: Any = None) -> list[UsbSpectrometer]:
+    """Every Ocean Optics device, including those that seabreeze cannot drive."""
     try:
-        devices = usb.core.find(find_all=True, backend=usb_backend)
+        devices = usb.core.find(find_all=True, backend=usb_backend or libusb_package.get_libusb1_backend())
     except usb.core.NoBackendError:
-        raise DeviceNotFoundError("libusb is missing. Run: apt install libusb-1.0-0") from None
-    known = USBTransport.vendor_product_ids
-    return [UsbSpectrometer(device) for device in devices if (device.idVendor, device.idProduct) in known]
+        raise DeviceNotFoundError("USB cannot be used on this computer: libusb did not start.") from None
+    return [
+        UsbSpectrometer(device)
+        for device in devices
+        if device.idVendor == _OCEAN_OPTICS
+        or (device.idVendor, device.idProduct) in USBTransport.vendor_product_ids
+    ]
 
 
 class SpectrometerPort:
@@ -119,8 +134,8 @@ class SpectrometerPort:
         attached = find_spectrometers(usb_backend() if usb_backend else None)
         self._usb, device = _open_named(cleanup, attached, earlier.serial if earlier else name)
         self._feature = feature = device.f.spectrometer
-        if isinstance(feature, SeaBreezeSpectrometerFeatureOOIFPGA):
-            _check_sync_bytes(feature)
+        self._model = device.model
+        quirks.check_sync_bytes(feature)
         with self._usb.explained():
             feature.set_trigger_mode(_FREE_RUNNING)
             self.description = Detector(
@@ -129,10 +144,10 @@ class SpectrometerPort:
                 wavelengths=feature.get_wavelengths(),
                 # For some models seabreeze nests these in a tuple.
                 dark_pixels=np.ravel(feature.get_electric_dark_pixel_indices()).astype(int),
-                full_scale=feature.get_maximum_intensity(),
+                full_scale=quirks.full_scale(device),
                 shortest_us=feature.get_integration_time_micros_limits()[0],
                 step_us=feature._integration_time_base,
-                nonlinearity=_nonlinearity(device),
+                nonlinearity=quirks.stored_nonlinearity(device),
             )
 
     def acquire(self, integration_us: int, count: int) -> NDArray[np.float64]:
@@ -140,8 +155,9 @@ class SpectrometerPort:
         with self._usb.explained():
             # Set every time: a reconnected device has forgotten it, and seabreeze would wait 66 s.
             self._feature.set_integration_time_micros(integration_us)
+            quirks.clear_buffer(self._model, self._feature)
             try:
-                return np.array([self._feature.get_intensities() for _ in range(count)])
+                return np.array([quirks.read_counts(self._feature) for _ in range(count)])
             except ValueError:
                 raise DeviceLostError("The spectrometer sent part of a spectrum. Check its cable.") from None
 
@@ -150,7 +166,9 @@ def _open_named(
     cleanup: ExitStack, attached: list[UsbSpectrometer], name: str
 ) -> tuple[UsbSpectrometer, Any]:
     """Open the spectrometer with this serial number or model. Only an open one tells its serial number."""
-    by_model = [found for found in attached if name.lower() in ("auto", found.model.lower())]
+    by_model = [
+        found for found in attached if found.model and (name == "auto" or quirks.is_called(found.model, name))
+    ]
     if len(by_model) > 1:
         raise InputError(f"More than one spectrometer fits '{name}'. `leaflab devices` lists their names.")
     problem: DeviceError = DeviceNotFoundError(
@@ -168,28 +186,3 @@ def _open_named(
                 cleanup.push(trial.pop_all())
                 return candidate, device
     raise problem
-
-
-def _check_sync_bytes(feature: Any) -> None:
-    """Make this feature refuse a spectrum that is out of step, which pyseabreeze would accept."""
-    read_unchecked = feature._get_spectrum_raw
-
-    def read_checked() -> NDArray[np.uint8]:
-        raw = read_unchecked()
-        if raw[-1] != _SYNC_BYTE:
-            raise DeviceLostError("The spectrometer's data is out of step. Try again.")
-        return raw
-
-    feature._get_spectrum_raw = read_checked
-
-
-def _nonlinearity(device: Any) -> tuple[float, ...]:
-    """The stored polynomial, lowest power first, or nothing if the device holds none."""
-    with suppress(SeaBreezeError, ValueError):
-        if device.f.nonlinearity_coefficients:
-            return tuple(device.f.nonlinearity_coefficients.get_nonlinearity_coefficients())
-        if device.f.eeprom:  # the USB4000 has the slots, but pyseabreeze does not read them
-            read = device.f.eeprom.eeprom_read_slot
-            order = min(int(float(read(_NONLINEARITY_ORDER_SLOT))), _MAX_NONLINEARITY_ORDER)
-            return tuple(float(read(_FIRST_NONLINEARITY_SLOT + power)) for power in range(order + 1))
-    return ()

@@ -34,4 +34,8 @@ def demo(
         f"Found {result.found} of {result.leaves} leaves and named {result.named_rightly} rightly. "
         f"Their areas are within {result.worst_area_error:.2%}."
     )
+    print(
+        "These figures show that the parts work together, not how accurate a real scanner is. The simulator "
+        "draws its\nleaves from the same physics as the leaf model, so the errors on leaves are optimistic."
+    )
     print(f"The report is {result.report}")

@@ -23,21 +23,55 @@ capture_app = group(
 app.add_typer(capture_app, name="capture")
 
 Device = Annotated[
-    str, typer.Option(metavar="NAME", help="A name from `leaflab devices`, auto for the only one, or sim.")
+    str,
+    typer.Option(
+        metavar="NAME", help="A name from `leaflab devices`, auto for the only one, sim, or sim:MODEL."
+    ),
 ]
 ImageOut = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .tif or .png to write.")]
 Network = Annotated[bool, typer.Option("--network", help="Let SANE search the network for scanners.")]
 
 
+Checked = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="With --check: check this device, not all that are attached."),
+]
+
+
 @app.command()
-def devices(as_json: Json = False, network: Network = False) -> None:
-    """List the devices, and say what is missing.
+def devices(
+    as_json: Json = False,
+    network: Network = False,
+    models: Annotated[
+        bool, typer.Option("--models", help="Also list the simulators of real models.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Test the attached devices, and describe them in a file.")
+    ] = False,
+    scanner: Checked = None,
+    spectrometer: Checked = None,
+    camera: Checked = None,
+    minutes: Annotated[
+        float, typer.Option(metavar="N", help="With --check: how long to watch each lamp warm up.")
+    ] = 5,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="With --check: the file to write.")
+    ] = Path("device-check.json"),
+) -> None:
+    """List the devices and what they lack, or test them.
 
     Example: leaflab devices
     """
     from leaflab.workflows.devices import list_devices
 
-    inventory = list_devices(network)
+    given = {"scanner": scanner, "spectrometer": spectrometer, "camera": camera}
+    named = {kind: name for kind, name in given.items() if name}
+    if check:
+        _check(named or _first_attached(network), out, minutes, network, as_json)
+        return
+    if named:
+        raise typer.BadParameter("naming a device is for --check.", param_hint=f"--{min(named)}")
+    inventory = list_devices(network, models=models)
     if as_json:
         print(json.dumps(asdict(inventory), indent=2))
         return
@@ -55,7 +89,9 @@ def devices(as_json: Json = False, network: Network = False) -> None:
 def scan(
     out: ImageOut,
     device: Device = "auto",
-    dpi: Annotated[int, typer.Option(metavar="N", help="Resolution.")] = 300,
+    dpi: Annotated[
+        int, typer.Option(metavar="N", help="Resolution. The scanner's nearest good one is used.")
+    ] = 300,
     area: Annotated[
         str | None, typer.Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="In mm. [default: the whole glass]")
     ] = None,
@@ -71,15 +107,18 @@ def scan(
 
     Example: leaflab capture scan --device sim -o sheet.tif
     """
-    from acquisition import Area, ScanSettings
+    from acquisition import Area, ScanSettings, resolution_note
     from leaflab.workflows.capture import capture_scan
 
     rectangle = Area(*_four_numbers(area)) if area else None
     settings = ScanSettings(dpi=dpi, area=rectangle, depth=depth, options=dict(assignments(options)))
     with progress("Scanning") as report:
         image = capture_scan(device, out, settings, network=network, progress=report)
-    size, bits = f"{image.width} × {image.height} pixels", image.origin.settings["depth"]
-    say(f"Wrote {out}: {size}, {dpi} dpi, {bits} bits, from {image.origin.device}.")
+    size = f"{image.width} × {image.height} pixels"
+    used_dpi, bits = (image.origin.settings[name] for name in ("resolution", "depth"))
+    if note := resolution_note(dpi, image):
+        say(note)
+    say(f"Wrote {out}: {size}, {used_dpi} dpi, {bits} bits, from {image.origin.device}.")
 
 
 @capture_app.command()
@@ -99,12 +138,13 @@ def photo(
     Example: leaflab capture photo --device sim -o photo.tif
     """
     from leaflab.workflows.capture import capture_photo
+    from leaflab.workflows.devices import is_simulated
 
     image = capture_photo(
         device, out, frames=frames, flat_field=flat_field, controls=camera_controls(controls)
     )
     say(f"Wrote {out}: {image.width} × {image.height} pixels.")
-    if image.origin.settings.get("locked") is False and device != "sim":
+    if image.origin.settings.get("locked") is False and not is_simulated(device):
         say("Exposure and white balance cannot be locked from here. Set them to manual in the camera.")
 
 
@@ -122,12 +162,42 @@ def spectrum(
     Example: leaflab capture spectrum --device sim -o leaf.csv
     """
     from leaflab.workflows.capture import capture_spectra
+    from leaflab.workflows.devices import NO_NONLINEARITY, is_simulated
 
     readings = capture_spectra(device, out, ids or [out.stem], _wait_for_enter, tile=tile)
     noise = max(reading.noise for reading in readings)
     say(f"Wrote {out}: {len(readings)} read, with noise of at most {noise:.4f} in reflectance.")
-    if not tile and device != "sim":
+    if not readings[0].origin.settings["nonlinearity_corrected"]:
+        say(NO_NONLINEARITY)
+    if not tile and not is_simulated(device):
         say("Values are relative to the white tile. Give its own reflectance with --tile for absolute ones.")
+
+
+def _first_attached(network: bool) -> dict[str, str]:
+    from leaflab.workflows.devices import is_simulated, list_devices
+
+    inventory = list_devices(network)
+    for problem in inventory.problems:
+        say(f"{problem.kind.capitalize()}: {problem.message}")
+    chosen = [device for device in inventory.devices if not is_simulated(device.name)]
+    if not chosen:
+        say("No device is attached, so only the simulated ones are checked. That says nothing about yours.")
+    names: dict[str, str] = {}
+    for device in chosen or inventory.devices:
+        if names.setdefault(device.kind, device.name) != device.name:
+            say(f"{device.identity} is left out. Check it with --{device.kind} '{device.name}'.")
+    return names
+
+
+def _check(names: dict[str, str], out: Path, minutes: float, network: bool, as_json: bool) -> None:
+    from leaflab.workflows.device_check.workflow import check_devices
+
+    result = check_devices(names, out, _wait_for_enter, announce=say, minutes=minutes, network=network)
+    print(out.read_text(encoding="utf-8") if as_json else "\n".join(result.report))
+    say(f"{result.failures} of the checks failed." if result.failures else "Every check passed.")
+    say(f"Wrote {out}, which holds no serial numbers. To simulate these devices, use the name sim:{out}")
+    if result.failures:
+        raise typer.Exit(1)
 
 
 def _wait_for_enter(task: str) -> None:

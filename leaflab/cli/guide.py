@@ -1,6 +1,7 @@
 """A calibration session in a terminal."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -11,12 +12,13 @@ from rich.style import Style
 from rich.text import Text
 
 from calibration.chips import PageChip, split_names
-from imaging import atomic_path
+from imaging import atomic_path, scanner_gamma
 from leaflab.cli.console import progress, say
 from leaflab.workflows.calibrate import Calibrated
 from leaflab.workflows.session import Answer, Session, Step, run_unattended
 
 _CHIPS_BETWEEN_REPORTS = 14
+_SCREEN_GAMMA = 2.2
 
 
 def lead_operator(session: Session) -> Calibrated:
@@ -25,13 +27,19 @@ def lead_operator(session: Session) -> Calibrated:
     while session.result is None:
         step = session.step
         if picture := session.picture():
-            with atomic_path(session.journal.next_picture, durable=False) as temporary:
+            # On Windows a viewer may hold the old picture. The terminal shows the page too.
+            with (
+                suppress(PermissionError),
+                atomic_path(session.journal.next_picture, durable=False) as temporary,
+            ):
                 temporary.write_bytes(picture)
         console.print()
         if step.notice:
             console.print(Text(step.notice, "bold red" if step.failed else ""))
         if step.chip:
-            console.print(_page_map(session.journal.record.pages[step.chip.page - 1], step.chip))
+            record = session.journal.record
+            gamma = scanner_gamma(record.setup.device, record.settings) or _SCREEN_GAMMA
+            console.print(_page_map(record.pages[step.chip.page - 1], step.chip, gamma))
             say(_standing(step))
         answer = _ask(step)
         with progress("Capturing") as report:
@@ -79,13 +87,15 @@ def _standing(step: Step) -> str:
     return f"{line} More chips will not help much." if step.enough else line
 
 
-def _page_map(chips: Sequence[PageChip], marked: PageChip) -> Text:
+def _page_map(chips: Sequence[PageChip], marked: PageChip, gamma: float) -> Text:
     """The page in coloured blocks, with the next chip between arrows."""
     page = Text()
     for row, in_row in groupby(chips, key=lambda chip: chip.row):
         page.append(f"{row:3} ")
         for chip in in_row:
-            colour = Style(color=Color.from_rgb(*(255 * value for value in chip.rgb)))
+            colour = Style(
+                color=Color.from_rgb(*(255 * value ** (gamma / _SCREEN_GAMMA) for value in chip.rgb))
+            )
             before, after = "><" if chip == marked else "  "
             page.append(before, "bold").append("██", colour).append(after, "bold")
         page.append("\n")

@@ -7,6 +7,7 @@ import typer
 
 from leaflab.cli.app import calibrate_app
 from leaflab.cli.console import progress, say
+from leaflab.cli.devices import Network
 from leaflab.cli.options import (
     Cal,
     CalOut,
@@ -19,7 +20,7 @@ from leaflab.cli.options import (
 )
 
 ScannerName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="From `leaflab devices`, or auto, or sim.")
+    str | None, typer.Option(metavar="NAME", help="A name from `leaflab devices`, a URL, auto or sim.")
 ]
 CameraName = Annotated[str | None, typer.Option(metavar="NAME", help="A camera, in place of a scanner.")]
 Settings = Annotated[
@@ -45,8 +46,9 @@ def session(
     dpi: Annotated[int, typer.Option(metavar="N", help="The scanner's resolution.")] = 300,
     settings: Settings = None,
     flat_field: FlatField = None,
+    network: Network = False,
 ) -> None:
-    """Calibrate against a spectrometer, led from chip to chip.
+    """Calibrate with a spectrometer and an atlas of chips.
 
     Every reading is saved as it is taken, and the same command resumes. With sim devices it runs unattended.
 
@@ -68,6 +70,7 @@ def session(
         glare=measure_glare(glare) if glare else None,
         tile=read_spectra(tile) if tile else None,
         scan_settings=ScanSettings(dpi=dpi, options=dict(assignments(settings))),
+        network=network,
         **_camera_options(camera, settings, flat_field),
     ) as opened:
         try:
@@ -86,6 +89,7 @@ def verify(
     camera: CameraName = None,
     settings: Settings = None,
     flat_field: FlatField = None,
+    network: Network = False,
 ) -> None:
     """Say whether a session's calibration still holds.
 
@@ -106,6 +110,7 @@ def verify(
             camera=camera,
             options=dict(assignments(settings)),
             progress=report,
+            network=network,
             **options,
         )
     verdict = verify_calibration(loaded, image)

@@ -22,7 +22,7 @@ from imaging import (
     write_image,
 )
 from imaging.tables import read_spectra, write_csv
-from leaflab.workflows.devices import SIMULATED, open_camera, open_scanner, open_spectrometer
+from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
 
 _IMAGE_SUFFIXES = (".tif", ".tiff", ".png")
 _ATTEMPTS = 3
@@ -68,13 +68,13 @@ def capture_spectra(
     if len(set(ids)) < len(ids) or not all(id.strip() for id in ids):
         raise InputError("Each sample needs a name of its own.")
     tile_spectrum = read_spectra(tile) if tile else None
-    if device == SIMULATED and not tile:
+    if is_simulated(device) and not tile:
         tile_spectrum = Spectra(("simulated",), simulators.FINE_WAVELENGTHS, simulators.WHITE_TILE[None])
     bench = simulators.Bench()
     leaf = simulators.to_fine(WAVELENGTHS, simulators.leaf_sheet(count=1).leaves[0].spectrum)
 
     def step(place: str, simulated_sample: NDArray, action: Callable[[], Result]) -> Result:
-        if device == SIMULATED:
+        if is_simulated(device):
             bench.place_probe(simulated_sample)
             return action()
         return _with_operator(ask, f"Put the probe {place}.", action)

@@ -14,9 +14,19 @@ from simulators import Bench, wire
 from simulators.wire import Faults
 
 SIMULATED = "sim"
+"""The plain simulated device of each kind. `sim:MODEL` is a real model's simulator, or a model file's."""
+
+NO_NONLINEARITY = (
+    "This spectrometer stores no correction for its nonlinearity, so mid-greys may read a few per cent off. "
+    "Its maker can measure and store one."
+)
 
 Route = Literal["wire", "direct"]
 """How `sim` is reached: as a real device is, from a process of its own, or from within this process."""
+
+
+def is_simulated(name: str | None) -> bool:
+    return (name or "").partition(":")[0] == SIMULATED
 
 
 @contextmanager
@@ -29,17 +39,19 @@ def open_scanner(
     route: Route | None = None,
     faults: Faults | None = None,
 ) -> Iterator[Scanner]:
-    """Open `sim`, `auto` or a listed scanner. Unless told, `sim` takes the wire wherever it can."""
+    """Open `sim`, `auto` or a named scanner. Unless told, `sim` takes the wire wherever it can."""
     with ExitStack() as stack:
         library = None
-        if name == SIMULATED:
+        if is_simulated(name):
             bench, faults, network = bench or Bench(), faults or Faults(), False
+            if model := _model_in(name):
+                bench.scanner = simulators.scanner_model(model)
             if route == "wire":
                 name = stack.enter_context(wire.serve_scanner(bench, faults))
             elif route is None and acquisition.sane_is_installed():
                 with suppress(LeaflabError):  # a real SANE server may hold the port
                     name = stack.enter_context(wire.serve_scanner(bench, faults))
-            if name == SIMULATED:
+            if is_simulated(name):
                 name, library = "auto", wire.SimulatedSane(bench, faults)
         yield stack.enter_context(
             acquisition.connect_scanner(name, network=network, deadline_s=deadline_s, library=library)
@@ -58,10 +70,14 @@ def open_spectrometer(
     """Open `sim`, `auto`, or a spectrometer by its serial number or model."""
     with ExitStack() as stack:
         connect = partial(acquisition.connect_spectrometer, name)
-        if name == SIMULATED:
-            port = stack.enter_context(wire.serve_spectrometer(bench or Bench(), faults or Faults()))
+        if is_simulated(name):
+            bench = bench or Bench()
+            if model := _model_in(name):
+                bench.spectrometer = simulators.spectrometer_model(model)
+            port = stack.enter_context(wire.serve_spectrometer(bench, faults or Faults()))
             isolated = route != "direct"
-            backend = partial(wire.RemoteUsbBackend, port, None if isolated else deadline_s)
+            patience_s = None if isolated else deadline_s
+            backend = partial(wire.RemoteUsbBackend, port, patience_s, bench.spectrometer.model)
             connect = partial(
                 acquisition.connect_spectrometer, "auto", usb_backend=backend, isolated=isolated
             )
@@ -81,20 +97,35 @@ def open_camera(
     """Open `sim`, `auto`, a listed camera, a stream's URL or a file."""
     with ExitStack() as stack:
         connect = partial(acquisition.connect_camera, name)
-        if name == SIMULATED:
+        if is_simulated(name):
             bench = bench or Bench()
+            if model := _model_in(name):
+                bench.camera = simulators.camera_model(model)
             url = stack.enter_context(wire.serve_camera(bench, faults or Faults()))
             isolated = route != "direct"
             connect = partial(acquisition.connect_camera, url, identity=bench.camera.name, isolated=isolated)
         yield stack.enter_context(connect(controls=controls, deadline_s=deadline_s))
 
 
-def list_devices(network: bool = False) -> Inventory:
-    """What is attached, then the simulated devices, and whatever keeps others from being found."""
+def list_devices(network: bool = False, *, models: bool = False) -> Inventory:
+    """What is attached, then the simulated devices, and whatever keeps others from being found.
+
+    `models` adds the simulators of real models.
+    """
     inventory = acquisition.take_inventory(network=network)
-    simulated = (
+    simulated = [
         DeviceInfo("scanner", SIMULATED, simulators.LED_SCANNER.name),
         DeviceInfo("spectrometer", SIMULATED, "Simulated Ocean Optics USB4000"),
         DeviceInfo("camera", SIMULATED, simulators.CAMERA.name),
-    )
-    return replace(inventory, devices=inventory.devices + simulated)
+    ]
+    kinds: tuple[Literal["scanner", "spectrometer"], ...] = ("scanner", "spectrometer") if models else ()
+    simulated += [
+        DeviceInfo(kind, f"{SIMULATED}:{name}", f"Simulated {model}")
+        for kind in kinds
+        for name, model in simulators.model_names(kind).items()
+    ]
+    return replace(inventory, devices=(*inventory.devices, *simulated))
+
+
+def _model_in(name: str) -> str:
+    return name.partition(":")[2]

@@ -11,7 +11,7 @@ from acquisition import ScanSettings, recorded_controls
 from calibration import Calibration
 from calibration.chips import find_chips
 from imaging import Image, InputError, Progress, Setting, delta_e00
-from leaflab.workflows.devices import SIMULATED
+from leaflab.workflows.devices import is_simulated
 from leaflab.workflows.session import SimulatedOperator, open_capture
 from simulators import Bench
 
@@ -58,7 +58,7 @@ def capture_page(
 ) -> Image:
     """Capture with the calibration's settings. A simulated device sees the atlas's first page."""
     _places(calibration)
-    if SIMULATED in (scanner, camera):
+    if is_simulated(scanner or camera):
         bench = bench or Bench(seed=1)
         SimulatedOperator(bench, uses_camera=bool(camera)).lay_out(1)
     recorded = calibration.settings

@@ -1,5 +1,6 @@
 """A server that only this computer can reach."""
 
+import os
 import socket
 import socketserver
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ _POLL_S = 0.05
 
 
 class _Server(socketserver.ThreadingTCPServer):
-    allow_reuse_address = True
+    allow_reuse_address = os.name == "posix"  # on Windows it would let two servers share a port
     daemon_threads = True
 
 

@@ -6,20 +6,22 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from imaging import Setting
+from simulators.backend import Option
 from simulators.wire.loopback import receive
-from simulators.wire.sane_device import Option
 
 
 class ValueType(IntEnum):
+    BOOL = 0
     INT = 1
     FIXED = 2
     STRING = 3
 
 
-_TYPES = {int: ValueType.INT, float: ValueType.FIXED, str: ValueType.STRING}
+_TYPES = {bool: ValueType.BOOL, int: ValueType.INT, float: ValueType.FIXED, str: ValueType.STRING}
 _UNITS = ("none", "pixel", "bit", "mm", "dpi", "percent")
 _NO_CONSTRAINT, _RANGE, _WORD_LIST, _STRING_LIST = range(4)
-_CAN_SET, _CAN_READ = 1, 4
+_CAN_SET, _CAN_READ, _INACTIVE = 1, 4, 32
+_FREE_TEXT_BYTES = 256
 _FIXED_ONE = 1 << 16
 _WORD_BYTES = 4
 _MAX_ARRAY = 4096
@@ -35,7 +37,7 @@ def words(*values: int) -> bytes:
 
 
 def string(text: str) -> bytes:
-    data = text.encode("latin-1") + b"\0"
+    data = text.encode("latin-1", "replace") + b"\0"
     return words(len(data)) + data
 
 
@@ -57,17 +59,22 @@ def count_descriptor() -> bytes:
     return names + words(ValueType.INT, 0, _WORD_BYTES, _CAN_READ, _NO_CONSTRAINT)
 
 
-def descriptor(name: str, option: Option) -> bytes:
+def descriptor(name: str, option: Option, *, is_active: bool) -> bytes:
     kind, size, allowed = _TYPES[type(option.default)], _WORD_BYTES, option.constraint
-    if isinstance(allowed, tuple):
-        constraint = words(_RANGE) + PRESENT + b"".join(map(_number, allowed))
+    if not allowed:
+        size, constraint = _FREE_TEXT_BYTES if kind is ValueType.STRING else size, words(_NO_CONSTRAINT)
     elif kind is ValueType.STRING:
-        size = max(map(len, allowed)) + 1
-        constraint = words(_STRING_LIST) + array([*map(string, allowed), NULL_STRING])
+        size = max(len(str(choice)) for choice in allowed) + 1
+        constraint = words(_STRING_LIST) + array([*(string(str(choice)) for choice in allowed), NULL_STRING])
     else:
-        constraint = words(_WORD_LIST) + array([words(len(allowed)), *map(_number, allowed)])
+        numbers = [_number(float(number) if kind is ValueType.FIXED else int(number)) for number in allowed]
+        if isinstance(allowed, tuple):
+            constraint = words(_RANGE) + PRESENT + b"".join(numbers)
+        else:
+            constraint = words(_WORD_LIST) + array([words(len(allowed)), *numbers])
     names = string(name.replace("_", "-")) + string(name) + string("")
-    return names + words(kind, _UNITS.index(option.unit), size, _CAN_SET | _CAN_READ) + constraint
+    capabilities = _CAN_SET | _CAN_READ | (0 if is_active else _INACTIVE)
+    return names + words(kind, _UNITS.index(option.unit), size, capabilities) + constraint
 
 
 def _number(number: float) -> bytes:

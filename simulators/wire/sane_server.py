@@ -24,7 +24,7 @@ _VERSION = 1 << 24 | 3  # SANE 1.0, network protocol 3
 _BUILD_BITS = 0xFFFF  # the part of a version that holds the protocol's
 _BYTE_ORDER = 0x1234 if sys.byteorder == "little" else 0x4321
 _GET, _SET, _SET_AUTO = range(3)
-_INEXACT, _RELOAD_PARAMETERS = 1, 4
+_INEXACT, _RELOAD_OPTIONS, _RELOAD_PARAMETERS = 1, 2, 4
 _END_OF_DATA = -1
 _FORMATS = ("gray", "color")
 _DATA_CONNECT_S, _IDLE_S = 30.0, 0.02
@@ -45,7 +45,8 @@ class _Call(IntEnum):
 @contextmanager
 def serve_scanner(bench: Bench, faults: Faults) -> Iterator[str]:
     """Run the server, and yield the scanner's SANE address."""
-    name = f"sim-{secrets.token_hex(4)}"  # addresses are reused, and must not share a driver's lock
+    # As saned does, it names the backend. Addresses are reused, and must not share a driver's lock.
+    name = f"{SimulatedSane(bench, faults).backend.name}:{secrets.token_hex(4)}"
 
     def talk(connection: socket.socket) -> None:
         _Client(connection, name, SimulatedSane(bench, faults)).attend()
@@ -99,7 +100,10 @@ class _Client:
         return words(0)
 
     def _get_option_descriptors(self) -> bytes:
-        options = (codec.descriptor(*option) for option in self._scanner.descriptors.items())
+        options = (
+            codec.descriptor(name, option, is_active=self._scanner.is_active(name))
+            for name, option in self._scanner.descriptors.items()
+        )
         return array([PRESENT + option for option in (codec.count_descriptor(), *options)])
 
     def _control_option(self) -> bytes:
@@ -113,8 +117,10 @@ class _Client:
             elif 1 <= number <= len(names) and action in (_GET, _SET):
                 name = names[number - 1]
                 if action == _SET:
+                    active = self._scanner.options().keys()
                     self._scanner.set(name, value)
                     info = _RELOAD_PARAMETERS | (_INEXACT if self._scanner.get(name) != value else 0)
+                    info |= _RELOAD_OPTIONS if self._scanner.options().keys() != active else 0
                 value = self._scanner.get(name)
             else:
                 status = Status.INVAL

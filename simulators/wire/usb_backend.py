@@ -1,4 +1,4 @@
-"""A pyusb backend whose bus holds one USB4000, with its transfers carried to a server on loopback.
+"""A pyusb backend whose bus holds one spectrometer, with its transfers carried to a server on loopback.
 
 The driver's process can then be killed while the device, and whatever waits in its endpoints, lives on.
 """
@@ -8,21 +8,32 @@ import os
 import socket
 import struct
 from array import array
+from enum import IntEnum
 from types import SimpleNamespace
 
 import usb.backend
 import usb.core
 
+from simulators.usb_models import USB_MODELS
 from simulators.wire.loopback import LOOPBACK, receive
 
 COMMAND_OUT, REPLY_IN, SPECTRUM_IN, SPECTRUM_START_IN = 0x01, 0x81, 0x82, 0x86
 REQUEST = struct.Struct("<BI")
 """The endpoint and a length. The bytes of a write follow."""
 REPLY = struct.Struct("<BI")
-"""An errno or 0, and a length. The bytes of a read follow."""
+"""An `Outcome` and a length. The bytes of a read follow."""
+
+Transfers = list[tuple[int, bytes]]
+"""What a device puts in its endpoints."""
 
 _PACKET_BYTES = {COMMAND_OUT: 64, SPECTRUM_IN: 512, SPECTRUM_START_IN: 512, REPLY_IN: 64}
 _BULK = 2
+
+
+class Outcome(IntEnum):
+    DONE = 0
+    TIMED_OUT = 1
+    BUSY = 2
 
 
 class _Descriptor(SimpleNamespace):
@@ -31,10 +42,11 @@ class _Descriptor(SimpleNamespace):
 
 
 class RemoteUsbBackend(usb.backend.IBackend):
-    def __init__(self, port: int, patience_s: float | None = None) -> None:
+    def __init__(self, port: int, patience_s: float | None = None, model: str = "USB4000") -> None:
         """Without `patience_s`, a device that hangs blocks for ever, as a stuck C library would."""
         self._port = port
         self._patience_s = patience_s
+        self._model = USB_MODELS[model]
         self._claimed = False
 
     def enumerate_devices(self) -> list[int]:
@@ -42,7 +54,11 @@ class RemoteUsbBackend(usb.backend.IBackend):
 
     def get_device_descriptor(self, device: int) -> _Descriptor:
         return _Descriptor(
-            idVendor=0x2457, idProduct=0x1022, bNumConfigurations=1, address=device, port_numbers=()
+            idVendor=self._model.vendor_id,
+            idProduct=self._model.product_id,
+            bNumConfigurations=1,
+            address=device,
+            port_numbers=(),
         )
 
     def get_configuration_descriptor(self, device: int, configuration: int) -> _Descriptor:
@@ -98,9 +114,10 @@ class RemoteUsbBackend(usb.backend.IBackend):
 def _transfer(connection: socket.socket, request: bytes) -> bytes:
     try:
         connection.sendall(request)
-        code, length = REPLY.unpack(receive(connection, REPLY.size))
-        if not code:
+        outcome, length = REPLY.unpack(receive(connection, REPLY.size))
+        if outcome == Outcome.DONE:
             return receive(connection, length)
+        code = errno.EBUSY if outcome == Outcome.BUSY else errno.ETIMEDOUT
     except OSError as error:
         code = errno.ETIMEDOUT if isinstance(error, TimeoutError) else errno.ENODEV
     raise _usb_error(code)

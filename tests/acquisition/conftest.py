@@ -7,7 +7,6 @@ import pytest
 import simulators
 from acquisition import sane_is_installed
 from imaging import Spectra
-from leaflab.workflows.devices import list_devices
 from simulators.wire import Faults
 
 
@@ -53,18 +52,6 @@ def faults():
 def stack():
     with ExitStack() as stack:
         yield stack
-
-
-@pytest.fixture(scope="session")
-def attached(pytestconfig):
-    """The name of an attached device of a kind. The test is skipped without one, or without --hardware."""
-    devices = list_devices().devices if pytestconfig.getoption("--hardware") else ()
-
-    def name_of(kind):
-        names = [device.name for device in devices if device.kind == kind and device.name != "sim"]
-        return names[0] if names else pytest.skip(f"needs --hardware and a {kind}")
-
-    return name_of
 
 
 @pytest.fixture

@@ -19,8 +19,9 @@ from acquisition import (
 from acquisition.scanner.frames import Frame
 from imaging import InputError
 from leaflab.workflows.devices import open_scanner
+from simulators.backend import Option
 from simulators.wire import Fault, SimulatedSane
-from simulators.wire.sane_device import Option, SaneError, Status
+from simulators.wire.sane_device import SaneError, Status
 
 SMALL = ScanSettings(dpi=100, area=Area(10, 20, 60, 40))
 

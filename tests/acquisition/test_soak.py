@@ -15,12 +15,15 @@ import pytest
 import simulators
 from acquisition import Area, DeviceError, ScanSettings
 from leaflab.workflows.devices import open_camera, open_scanner, open_spectrometer
+from simulators.wire import SimulatedSane
 from simulators.wire.faults import SCANNER_FAULTS, SENSOR_FAULTS
 
 pytestmark = pytest.mark.soak
 
 DEADLINE_S = 2
 CAPTURES, ATTEMPTS = 3, 4
+SPECTROMETERS = ["sim", *(f"sim:{name}" for name in simulators.model_names("spectrometer"))]
+SCANNERS = ["sim", *(f"sim:{name}" for name in simulators.model_names("scanner"))]
 NAMES = simulators.atlas(1)[0]
 
 
@@ -55,28 +58,32 @@ def plain(rng):
 
 
 @pytest.mark.parametrize("seed", range(80))
-def test_scanner(seed, needs_sane, bench, faults, harass):
-    rng, sent, scan_strips = random.Random(seed), [], bench.scan_strips
+def test_scanner(seed, needs_sane, bench, faults, harass, monkeypatch):
+    rng, sent, strips = random.Random(seed), [], SimulatedSane._strips
 
-    def recorded(*arguments):
-        sent.append(list(scan_strips(*arguments)))
+    def recorded(device):
+        sent.append(list(strips(device)))
         return iter(sent[-1])
 
-    bench.scan_strips = recorded
-    with open_scanner("sim", bench, route="wire", faults=faults, deadline_s=DEADLINE_S) as scanner:
+    monkeypatch.setattr(SimulatedSane, "_strips", recorded)
+    with open_scanner(
+        SCANNERS[seed % len(SCANNERS)], bench, route="wire", faults=faults, deadline_s=DEADLINE_S
+    ) as scanner:
         for _ in range(CAPTURES):
             bench.glass = plain(rng)
             sent.clear()
             settings = ScanSettings(dpi=150, area=Area(0, 0, rng.randint(20, 99), rng.randint(20, 99)))
             image = harass(rng, SCANNER_FAULTS, partial(scanner.scan, settings))
-            assert any(np.array_equal(image.pixels, np.concatenate(strips)) for strips in sent)
+            assert image.pixels.tobytes() in [b"".join(scan) for scan in sent]
 
 
 @pytest.mark.parametrize("seed", range(80))
 def test_spectrometer(seed, bench, faults, harass, take_references):
     rng = random.Random(seed)
     bench.wait(1800)
-    with open_spectrometer("sim", bench, faults=faults, deadline_s=DEADLINE_S) as spectrometer:
+    with open_spectrometer(
+        SPECTROMETERS[seed % len(SPECTROMETERS)], bench, faults=faults, deadline_s=DEADLINE_S
+    ) as spectrometer:
         harass(rng, SENSOR_FAULTS, partial(take_references, spectrometer, bench))
         for name in rng.sample(NAMES, CAPTURES):
             bench.place_probe(sample := simulators.ncs_spectrum(name))

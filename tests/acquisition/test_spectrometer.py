@@ -18,7 +18,7 @@ from acquisition import (
 from imaging import WAVELENGTHS, InputError, Spectra
 from leaflab.workflows.devices import open_spectrometer
 from simulators import LIGHT_TRAP, WHITE_TILE, ncs_spectrum, to_reported
-from simulators.wire import Fault, RemoteUsbBackend, serve_spectrometer, usb4000
+from simulators.wire import Fault, RemoteUsbBackend, ooi_commands, serve_spectrometer
 
 RED, BLUE = ncs_spectrum("S 1070-Y90R"), ncs_spectrum("S 3050-R80B")
 
@@ -42,9 +42,9 @@ def test_each_reading_is_of_the_sample_now_under_the_probe(spectrometer, bench, 
 
 @pytest.mark.parametrize("stored", [b"0", b""])
 def test_blank_nonlinearity_slots_are_reported_not_used(bench, take_references, monkeypatch, stored):
-    eeprom = usb4000._Usb4000._eeprom
+    eeprom = ooi_commands.OoiCommands._eeprom
     monkeypatch.setattr(
-        usb4000._Usb4000, "_eeprom", lambda self: eeprom(self) | dict.fromkeys(range(6, 14), stored)
+        ooi_commands.OoiCommands, "_eeprom", lambda self: eeprom(self) | dict.fromkeys(range(6, 14), stored)
     )
     bench.wait(1800)
     with open_spectrometer("sim", bench, route="direct") as spectrometer:
@@ -152,7 +152,7 @@ def test_a_fault_is_an_error_and_the_next_reading_is_right(route, bench, faults,
 
 
 def test_a_spectrum_out_of_step_is_refused(spectrometer, monkeypatch):
-    monkeypatch.setattr(usb4000, "_SYNC", b"\0")
+    monkeypatch.setattr(ooi_commands, "_SYNC", b"\0")
     with pytest.raises(DeviceLostError, match="out of step"):
         spectrometer.take_white()
 

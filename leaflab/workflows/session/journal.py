@@ -143,14 +143,27 @@ def open_journal(out: Path, setup: Setup) -> Iterator[Journal]:
         lock = FileLock(folder / _LOCK, thread_local=False).acquire(blocking=False)
     except Timeout:
         raise LeaflabError(f"Another session is making {out}. Stop it, or choose another output.") from None
-    with lock:
-        journal = Journal(folder, setup)
-        try:
-            yield journal
-        finally:
-            if journal.is_finished or not journal.record.pages:
-                for pattern in (_PROGRESS, *_OWN_FILES, _LOCK):
-                    for path in folder.glob(pattern):
-                        path.unlink()
-                with suppress(OSError):  # the user keeps something of their own there
-                    folder.rmdir()
+    journal = None
+    try:
+        with lock:
+            journal = Journal(folder, setup)
+            try:
+                yield journal
+            finally:
+                if _is_spent(journal):
+                    _remove(folder, _PROGRESS, *_OWN_FILES, _LOCK)
+    finally:
+        if journal and _is_spent(journal):
+            with suppress(OSError):  # the user keeps something of their own there
+                folder.rmdir()
+
+
+def _is_spent(journal: Journal) -> bool:
+    return journal.is_finished or not journal.record.pages
+
+
+def _remove(folder: Path, *patterns: str) -> None:
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        # Windows keeps an open file: a picture in a viewer, or the lock, which goes when it is released.
+        with suppress(PermissionError):
+            path.unlink()

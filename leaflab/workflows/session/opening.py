@@ -12,7 +12,7 @@ from calibration import MIN_CHIPS, check_model_name
 from calibration.glare import Glare
 from imaging import WAVELENGTHS, Image, InputError, Spectra
 from leaflab.workflows.calibrate import Calibrated, calibrate, check_calibration_output
-from leaflab.workflows.devices import SIMULATED, open_camera, open_scanner, open_spectrometer
+from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
 from leaflab.workflows.session.journal import Record, Setup, begun_with, open_journal
 from leaflab.workflows.session.operator import SimulatedOperator
 from leaflab.workflows.session.references import References
@@ -38,6 +38,7 @@ def open_session(
     flat_field: Image | None = None,
     bench: Bench | None = None,
     pages: Sequence[Scene] | None = None,
+    network: bool = False,
     **device_options: Any,
 ) -> Iterator[Session]:
     """Begin the session that leads to `out`, or resume it.
@@ -46,18 +47,18 @@ def open_session(
     """
     check_model_name(model)
     if chips < MIN_CHIPS:
-        raise InputError(f"A calibration needs at least {MIN_CHIPS} chips, not {chips}.")
+        raise InputError(f"A calibration needs at least {MIN_CHIPS} chips, not {chips}.", options=["chips"])
     if camera and glare:
-        raise InputError("Glare is corrected for scanners only. Leave out the glare scan (--glare).")
+        raise InputError("Glare is corrected for scanners only. Leave out the glare scan.", options=["glare"])
     _check_one_device(scanner, camera)
-    if (SIMULATED in (scanner, camera)) != (spectrometer == SIMULATED):
+    if is_simulated(scanner or camera) != is_simulated(spectrometer):
         raise InputError(
             "A simulated device cannot see what a real one sees. Use sim for both, or for neither."
         )
     check_calibration_output(out)
 
     operator = None
-    if spectrometer == SIMULATED:
+    if is_simulated(spectrometer):
         bench = bench or Bench()
         operator = SimulatedOperator(bench, uses_camera=bool(camera), pages=pages)
         tile = tile or Spectra(
@@ -80,7 +81,9 @@ def open_session(
     controls = recorded_controls(begun_with(out)) | dict(controls or {})
     with ExitStack() as stack:
         identity, capture = stack.enter_context(
-            open_capture(scanner, camera, bench, scan_settings, controls, flat_field, **device_options)
+            open_capture(
+                scanner, camera, bench, scan_settings, controls, flat_field, network=network, **device_options
+            )
         )
         probe = stack.enter_context(open_spectrometer(spectrometer, bench, **device_options))
         reflectance = tile.values[0].tolist() if tile else None
@@ -93,6 +96,7 @@ def open_session(
             target=chips,
             finish=finish,
             operator=operator,
+            dpi=(scan_settings or ScanSettings()).dpi if scanner else None,
         )
 
 
@@ -104,6 +108,8 @@ def open_capture(
     scan_settings: ScanSettings | None = None,
     controls: Mapping[str, int] | None = None,
     flat_field: Image | None = None,
+    *,
+    network: bool = False,
     **device_options: Any,
 ) -> Iterator[tuple[str, Capture]]:
     """The identity of a scanner or a camera, and a way to take a picture with it."""
@@ -116,7 +122,7 @@ def open_capture(
     elif scanner:
         if flat_field:
             raise InputError("A flat field is for a camera. A scanner evens out its own light.")
-        with open_scanner(scanner, bench, **device_options) as opened:
+        with open_scanner(scanner, bench, network=network, **device_options) as opened:
             yield (
                 opened.identity,
                 lambda report: opened.scan(scan_settings or ScanSettings(), progress=report),
@@ -125,4 +131,6 @@ def open_capture(
 
 def _check_one_device(scanner: str | None, camera: str | None) -> None:
     if bool(scanner) == bool(camera):
-        raise InputError("Name one device, with --scanner or --camera. `leaflab devices` lists them.")
+        raise InputError(
+            "Name either a scanner or a camera. `leaflab devices` lists them.", options=["scanner", "camera"]
+        )

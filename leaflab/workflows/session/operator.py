@@ -1,24 +1,18 @@
 """An operator for the simulated bench, so that a session runs unattended."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import simulators
 from calibration import Chips
 from calibration.chips import PageChip
-from imaging import WAVELENGTHS, LeaflabError, Spectra
+from imaging import WAVELENGTHS, Spectra
 from leaflab.workflows.session.step import Step
 from simulators import Bench, ChipTruth, Scene
 
-if TYPE_CHECKING:
-    from leaflab.workflows.calibrate import Calibrated
-    from leaflab.workflows.session.session import Session
-
 _SECONDS_A_PAGE, _SECONDS_A_MOVE = 20, 8
-MOST_FAILURES_IN_A_ROW = 12
 
 
 @dataclass(frozen=True)
@@ -69,18 +63,3 @@ class SimulatedOperator:
         spectra = np.array([self.true_chip(chip).spectrum for chip in chips])
         named = Spectra(tuple(chip.id for chip in chips), WAVELENGTHS, simulators.to_reported(spectra))
         return Chips(named.ids, np.array([chip.rgb for chip in chips]), named, simulators.true_lab(spectra))
-
-
-def run_unattended(session: "Session", on_step: Callable[[Step], None] | None = None) -> "Calibrated":
-    if session.operator is None:
-        raise LeaflabError("Only a session with simulated devices can run unattended.")
-    failures = 0
-    while session.result is None:
-        answer = session.operator.act(session.step)
-        step = session.answer(answer.choice, answer.names)
-        failures = failures + 1 if step.failed else 0
-        if failures >= MOST_FAILURES_IN_A_ROW:
-            raise LeaflabError(f"The session stopped after {failures} failures in a row. {step.notice}")
-        if on_step:
-            on_step(step)
-    return session.result

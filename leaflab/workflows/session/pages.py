@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.chips import PageChip, find_chips, name_chips
 from calibration.glare import remove_glare
-from imaging import Image, InputError, atomic_path
+from imaging import SET_BY_USER, Image, InputError, atomic_path
 from leaflab.workflows.session.journal import Journal
 from leaflab.workflows.session.pictures import page_preview
 
@@ -19,9 +19,14 @@ def add_page(journal: Journal, image: Image, names: Sequence[str], *, replace_la
     record = journal.record
     earlier = record.pages[:-1] if replace_last else record.pages
     settings = dict(image.origin.settings)
-    if earlier and settings != record.settings:
-        changed = sorted({name for name, _ in settings.items() ^ record.settings.items()})
-        raise InputError(f"The earlier pages were captured with another {', '.join(changed)}. Set it back.")
+    if earlier:
+        # An older release recorded fewer settings, and may have begun this session.
+        kept = record.settings.keys() | {SET_BY_USER}
+        if changed := sorted(name for name in kept if settings.get(name) != record.settings.get(name)):
+            raise InputError(
+                f"The earlier pages were captured with another {', '.join(changed)}. Set it back."
+            )
+        settings = record.settings
     if record.setup.glare:
         image = remove_glare(image, record.setup.glare)
     number = len(earlier) + 1

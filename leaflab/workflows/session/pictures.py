@@ -6,14 +6,17 @@ import cv2
 import numpy as np
 
 from calibration.chips import PageChip
-from imaging import Image, encode_preview, shrink, to_uint8
+from imaging import Image, encode_preview, lab_converter, lab_to_srgb, shrink, to_uint8
 
 _SIDE_PX = 1100
 _BLACK, _WHITE, _RED = (0, 0, 0), (255, 255, 255), (220, 30, 30)
 
 
 def page_preview(image: Image) -> bytes:
-    return encode_preview(to_uint8(shrink(image.pixels, _SIDE_PX)), _SIDE_PX, quality=90)
+    pixels = shrink(image.pixels, _SIDE_PX)
+    if image.icc_profile:  # linear values would look nearly black
+        pixels = lab_to_srgb(lab_converter(image)(pixels))
+    return encode_preview(to_uint8(pixels), _SIDE_PX, quality=90)
 
 
 def mark_chips(preview: bytes, chips: Sequence[PageChip], next_chip: PageChip | None) -> bytes:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from acquisition import DeviceError, ReadingError, Spectrometer
+from acquisition import DeviceError, ReadingError, Spectrometer, resolution_note
 from calibration import MIN_CHIPS, Calibration, fit_calibration
 from calibration.chips import JURY, PageChip, find_misread
 from imaging import Image, InputError, Progress
+from leaflab.workflows.devices import NO_NONLINEARITY
 from leaflab.workflows.session.guidance import choose_chip, has_levelled_off, objection
 from leaflab.workflows.session.journal import Journal, Record
+from leaflab.workflows.session.operator import SimulatedOperator
 from leaflab.workflows.session.pages import add_page
 from leaflab.workflows.session.pictures import mark_chips
 from leaflab.workflows.session.references import References
@@ -18,7 +20,6 @@ from leaflab.workflows.session.step import Kind, Step
 
 if TYPE_CHECKING:
     from leaflab.workflows.calibrate import Calibrated
-    from leaflab.workflows.session.operator import SimulatedOperator
 
 Capture = Callable[[Progress | None], Image]
 
@@ -37,20 +38,24 @@ class Session:
         references: References,
         target: int,
         finish: Callable[[Record], "Calibrated"],
-        operator: "SimulatedOperator | None",
+        operator: SimulatedOperator | None,
+        dpi: int | None = None,
     ) -> None:
         self.journal = journal
         self.operator = operator
         self.result: Calibrated | None = None
         self._capture, self._spectrometer, self._references = capture, spectrometer, references
         self._target, self._finish = target, finish
+        self._dpi = dpi
         self._model = self._fit()
         self._chip: PageChip | None = None
         self._refusals: Counter[str] = Counter()
         self._since_white: list[str] = []
         self._is_stopping = False
         pages, readings = len(self._record.pages), len(self._record.readings)
-        self.step = self._next_step(f"Resumed with {pages} pages and {readings} readings." if pages else "")
+        resumed = f"Resumed with {pages} pages and {readings} readings." if pages else ""
+        caveat = "" if spectrometer.corrects_nonlinearity else NO_NONLINEARITY
+        self.step = self._next_step(f"{resumed} {caveat}".strip())
 
     def answer(self, choice: str = "ok", names: Sequence[str] = (), progress: Progress | None = None) -> Step:
         """Act on one of the step's choices. What a second try could mend comes back as the next notice."""
@@ -95,9 +100,11 @@ class Session:
 
     def _add_page(self, image: Image, names: Sequence[str], *, replace_last: bool) -> str:
         try:
-            return add_page(self.journal, image, names, replace_last=replace_last)
+            found = add_page(self.journal, image, names, replace_last=replace_last)
         except InputError as error:  # unlike a wrong option, the operator can mend this
             raise ReadingError(str(error)) from error
+        note = resolution_note(self._dpi, image) if self._dpi and len(self._record.pages) == 1 else ""
+        return f"{found} {note}".strip()
 
     def _take_white(self) -> str:
         held = self._references.take_white()

@@ -21,11 +21,12 @@ def begin(small_pages):
     def opened(out, **options):
         defaults = {
             "scanner": "sim",
+            "spectrometer": "sim",
             "chips": 16,
             "pages": small_pages,
             "scan_settings": ScanSettings(dpi=75),
         }
-        with open_session(out, spectrometer="sim", route="direct", **defaults | options) as session:
+        with open_session(out, route="direct", **defaults | options) as session:
             yield session
 
     return opened

@@ -18,6 +18,7 @@ def test_the_demo_does_the_whole_job(demo):
     chips, _, leaves, _ = map(float, re.search(r"^default(.*)$", printed, re.MULTILINE)[1].split())
     assert chips < 1.5
     assert leaves < 1.5
+    assert "same physics as the leaf model" in printed
     assert re.search(r"^network", printed, re.MULTILINE)
 
 

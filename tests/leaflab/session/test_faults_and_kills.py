@@ -1,7 +1,7 @@
 import pytest
 
 from acquisition import sane_is_installed
-from benchmarks.session_faults import FAILURES, run_with_faults
+from tests.leaflab.session.fault_runs import FAILURES, run_with_faults
 
 pytestmark = pytest.mark.skipif(not sane_is_installed(), reason="needs libsane and python-sane")
 

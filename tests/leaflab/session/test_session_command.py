@@ -31,7 +31,7 @@ def test_a_simulated_session_and_its_verification(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((), "--scanner or --camera"),
+        ((), "--scanner, --camera"),
         (("--scanner", "test:0"), "sim for both"),
         (("--scanner", "sim", "--chips", 5), "at least 12"),
         (("--scanner", "sim", "--set", "magic=1"), "magic"),

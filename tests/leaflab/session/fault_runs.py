@@ -21,6 +21,10 @@ from leaflab.workflows.session.journal import journal_folder, read_record
 from simulators.wire import Fault, Faults
 
 FAILURES = ("hangs", "crashes", "wrong readings kept", "readings lost", "processes left")
+# Their counts have no common factor, so every pair is met.
+SCANNERS, SPECTROMETERS = (
+    ["sim", *(f"sim:{name}" for name in simulators.model_names(kind))] for kind in ("scanner", "spectrometer")
+)
 CHIPS = 20
 WRONG_DE00 = 1.5
 _SILENCE_S, _EXIT_S = 90, 15
@@ -113,8 +117,8 @@ def _operate(out: Path, seed: int, life: int, report: Connection) -> None:
         suppress(KeyboardInterrupt),
         open_session(
             out,
-            scanner="sim",
-            spectrometer="sim",
+            scanner=SCANNERS[seed % len(SCANNERS)],
+            spectrometer=SPECTROMETERS[seed % len(SPECTROMETERS)],
             chips=CHIPS,
             scan_settings=ScanSettings(dpi=75),
             bench=simulators.Bench(seed=3 * seed + life),
