@@ -3,13 +3,16 @@ BIN := .venv/bin
 # One thread each, because the tests already run on every core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
 
-.PHONY: demo test lint soak bench accuracy models lock test-tools
+.PHONY: demo test test-windows lint soak bench accuracy models lock test-tools
 
 demo: .venv/installed
 	$(BIN)/leaflab demo -o demo
 
 test: test-tools lint
 	$(ONE_THREAD) $(BIN)/pytest -n auto --dist worksteal
+
+test-windows: .venv/installed
+	scripts/test-windows.sh
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .
@@ -38,7 +41,6 @@ models: .venv-training/installed
 	.venv-training/bin/python -m training $(MODELS)
 
 lock: .venv/installed
-	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements-dev.txt
 
@@ -47,7 +49,7 @@ test-tools: .venv/installed
 	scripts/browser.sh
 
 .venv/installed: pyproject.toml requirements-dev.txt
-	scripts/system-packages.sh python3-venv python3-dev gcc libc6-dev libsane-dev libusb-1.0-0
+	scripts/system-packages.sh python3-venv python3-dev gcc libc6-dev libsane-dev
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "leaflab needs Python 3.11 or newer. Install it, then run: make PYTHON=python3.11")'
 	@echo "Creating the Python environment in .venv"
 	$(PYTHON) -m venv .venv

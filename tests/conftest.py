@@ -12,10 +12,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--hardware", action="store_true", help="run the driver contracts on attached devices")
-
-
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real spectra, charts and leaves, which is not part of the repository."""

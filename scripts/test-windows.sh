@@ -1,0 +1,35 @@
+#!/bin/sh
+# Run the tests of whole commands, devices and files on Windows' Python, under Wine. Arguments go to pytest.
+set -eu
+cd "$(dirname "$0")/.."
+windows=${WINDOWS_FOLDER:-$PWD/.venv-windows}
+uv=${UV:-.venv/bin/uv}
+
+if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to fetch Python for Windows. Install it and run this again." >&2
+    exit 1
+fi
+scripts/system-packages.sh wine wine64
+
+if [ ! -f "$windows/python/python.exe" ]; then
+    CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --prefix "$windows/python" --platform win-64 \
+        --channel conda-forge python=3.11 ucrt
+fi
+"$uv" pip install --quiet --target "$windows/python/Lib/site-packages" --python-version 3.11 \
+    --python-platform x86_64-pc-windows-msvc --only-binary :all: --constraints requirements-dev.txt \
+    --requirements pyproject.toml hypothesis pillow-heif psutil pytest pytest-timeout pytest-xdist
+
+[ $# -gt 0 ] || set -- tests/test_whole_commands.py tests/acquisition/test_contract.py \
+    tests/imaging/test_image_files.py tests/imaging/test_output.py tests/imaging/test_tone_curve.py
+# Wine's own C runtime lacks functions that numpy needs, and loky's workers hang under Wine.
+export WINEPREFIX="$windows/wine" WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
+export WINEPATH="$windows/python/Library/bin" LOKY_MAX_CPU_COUNT=1
+unset PYTHONPATH
+# Python under Wine starts only if its input and output are pipes.
+status=$(mktemp)
+trap 'rm -f "$status"' EXIT
+{
+    true | wine "$windows/python/python.exe" -m pytest -p no:cacheprovider -m "soak or not soak" --timeout 1200 "$@" 2>&1 &&
+        echo 0 >"$status" || echo $? >"$status"
+} | cat
+exit "$(cat "$status")"
