@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.models.process import Process, choose_kernel, fit_process
-from imaging import WAVELENGTHS, InputError
+from imaging import WAVELENGTHS, InputError, lab_to_xyz
 
 MIN_ASSAYED_LEAVES = 10
 _LEAST_R2 = 0.3
@@ -15,7 +15,6 @@ _DARKEST = 1e-3
 _ASSAY_BANDS_NM = (550, 680, 700)
 _ASSAY_SLOPE = 10.0
 _ASSAY_REACH = 0.5
-_LAB_UNIT = 25.0
 
 
 class _Quantity(NamedTuple):
@@ -117,7 +116,7 @@ def _band(spectra: NDArray, nm: int) -> NDArray[np.float64]:
 
 
 def _features(colours: NDArray) -> NDArray[np.float64]:
-    """Absorbance in three bands. CIELAB is scaled so that leaves spread about as far."""
+    """Absorbance in three bands: narrow ones of a spectrum, or the broad X, Y and Z behind CIELAB."""
     if colours.shape[-1] == 3:
-        return colours / _LAB_UNIT
+        return -np.log(np.maximum(lab_to_xyz(colours), _DARKEST))
     return -np.log(np.stack([_band(colours, nm) for nm in _ASSAY_BANDS_NM], axis=-1))
