@@ -15,6 +15,7 @@ _DARKEST = 1e-3
 _ASSAY_BANDS_NM = (550, 680, 700)
 _ASSAY_SLOPE = 10.0
 _ASSAY_REACH = 0.5
+_REDNESS_REACH = 0.1  # about 9 units of a*
 
 
 class _Quantity(NamedTuple):
@@ -84,6 +85,11 @@ class Assay:
         values = np.maximum(self.process.mean(points)[:, 0] + self.mean_root, 0) ** 2
         lowest, highest = self.process.centres.min(axis=0), self.process.centres.max(axis=0)
         is_familiar = ((points > lowest - _ASSAY_REACH) & (points < highest + _ASSAY_REACH)).all(axis=1)
+        if self.fitted_on == "lab":  # X and Y overlap so much that browning shows only in their difference
+            redness, assayed = (rows[:, 1] - rows[:, 0] for rows in (points, self.process.centres))
+            is_familiar &= (redness > assayed.min() - _REDNESS_REACH) & (
+                redness < assayed.max() + _REDNESS_REACH
+            )
         return np.where(is_familiar, values, np.nan).reshape(colours.shape[:-1])
 
 
