@@ -16,7 +16,7 @@ if [ ! -f "$windows/python/python.exe" ]; then
         --channel conda-forge python=3.11 ucrt
 fi
 "$uv" pip install --quiet --target "$windows/python/Lib/site-packages" --python-version 3.11 \
-    --python-platform x86_64-pc-windows-msvc --only-binary :all: --constraints requirements-dev.txt \
+    --python-platform x86_64-pc-windows-msvc --only-binary :all: \
     --requirements pyproject.toml hypothesis pillow-heif psutil pytest pytest-timeout pytest-xdist
 
 [ $# -gt 0 ] || set -- tests/test_whole_commands.py tests/acquisition/test_contract.py \

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 UV_COULD_NOT_ASK = 2
+PURE_PYTHON_WITHOUT_A_WHEEL = "spectral"
 
 HOST_PROGRAM = """
 import logging, os, sys, warnings
@@ -41,19 +42,26 @@ assert arraymath._HAVE_BLAS
     "platform",
     ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "x86_64-apple-darwin", "aarch64-manylinux_2_31"],
 )
-def test_every_dependency_has_a_wheel(platform):
-    options = f"--quiet --only-binary :all: --python-version 3.11 --python-platform {platform}"
-    result = subprocess.run(
-        [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *options.split()],
-        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if result.returncode == UV_COULD_NOT_ASK:
-        pytest.skip(f"needs the package index: {result.stderr}")
-    assert result.returncode == 0, result.stderr
-    assert "pillow-heif" not in result.stdout  # its wheel holds a GPL encoder
+def test_installing_needs_no_compiler(platform):
+    def resolve(source, *options, requirements=None):
+        target = ("--python-version", "3.11", "--python-platform", platform)
+        result = subprocess.run(
+            [sys.executable, "-m", "uv", "pip", "compile", "--quiet", source, *target, *options],
+            input=requirements,
+            env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if result.returncode == UV_COULD_NOT_ASK:
+            pytest.skip(f"needs the package index: {result.stderr}")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    # pip takes the newest release even if it must compile it, so those are the ones that need wheels.
+    newest = resolve(ROOT / "pyproject.toml")
+    resolve("-", "--only-binary", ":all:", "--no-binary", PURE_PYTHON_WITHOUT_A_WHEEL, requirements=newest)
+    assert "pillow-heif" not in newest  # its wheel holds a GPL encoder
 
 
 def test_using_leaflab_changes_nothing_for_its_host(tmp_path):
