@@ -1,4 +1,4 @@
-"""`leaflab summarise` and `leaflab labels`."""
+"""`leaflab summarise`, `leaflab labels` and `leaflab example`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +7,7 @@ import typer
 
 from leaflab.cli.app import app
 from leaflab.cli.console import say
-from leaflab.cli.options import PdfOut, Petiole, SampleTable
+from leaflab.cli.options import FolderOut, PdfOut, Petiole, SampleTable
 
 if TYPE_CHECKING:
     from leaflab.workflows.summary import StudySummary
@@ -81,3 +81,18 @@ def labels(
 
     count = print_labels(table, out, paper=paper.lower(), copies=copies)
     say(f"Wrote {count} labels to {out}. Lay each one flat beside its leaves, touching none.")
+
+
+@app.command()
+def example(
+    study: Annotated[Literal["sla", "disease", "shape"], typer.Argument(metavar="sla|disease|shape")],
+    out: FolderOut,
+) -> None:
+    """Write a small simulated study to practise on.
+
+    Example: leaflab example sla -o trial
+    """
+    from leaflab.workflows.examples import write_example
+
+    write_example(study, out)
+    say(f"Wrote simulated scans to {out / 'scans'}, and their table to {out / 'plants.csv'}.")

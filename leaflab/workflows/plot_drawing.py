@@ -72,7 +72,7 @@ def _heading(plot: Plot, width: int) -> tuple[list[str], int]:
 
 def _frame(plot: Plot, width: int, top: int, height: int) -> _Frame:
     left = _CHARACTER_PX * max(map(len, _tick_texts(plot.y))) + (26 if plot.y.label else 10)
-    right = width - max(10, _CHARACTER_PX * len(_tick_texts(plot.x)[-1]) / 2)
+    right = width - max(10, _CHARACTER_PX * len(_tick_texts(plot.x)[-1]) / 2 + 3)
     return _Frame(plot, left, top + 10, right, top + height - 38)
 
 
@@ -85,9 +85,12 @@ def _picture_frame(plot: Plot, width: int, top: int, height: int) -> _Frame:
 
 def _axes(frame: _Frame) -> Iterator[str]:
     x, y = frame.plot.x, frame.plot.y
-    for at, text in zip(frame.x(x.ticks), _tick_texts(x), strict=True):
+    texts = _tick_texts(x)
+    room = (frame.right - frame.left) / (len(texts) - 1)
+    every = int(_CHARACTER_PX * (max(map(len, texts)) + 1) / room) + 1
+    for index, (at, text) in enumerate(zip(frame.x(x.ticks), texts, strict=True)):
         yield f'<path d="M{at} {frame.top}V{frame.bottom}" stroke="{_GRID}"/>'
-        yield _text(at, frame.bottom + 15, text, 'text-anchor="middle"')
+        yield _text(at, frame.bottom + 15, "" if index % every else text, 'text-anchor="middle"')
     for at, text in zip(frame.y(y.ticks), _tick_texts(y), strict=True):
         if not y.names:
             yield f'<path d="M{frame.left:.1f} {at}H{frame.right:.1f}" stroke="{_GRID}"/>'
@@ -120,7 +123,13 @@ def _marks(series: Series, frame: _Frame) -> Iterator[str]:
             yield f'<path d="M{across} {down}m-20-10h40v20h-40z" fill="{colour}"/>'
     elif series.kind == "intervals":
         for (low, middle, high), down, colour in zip(x, y, colours, strict=False):
-            whiskers = f"M{low} {down - 4}v8m0-4H{high}m0-4v8" if np.isfinite(low) else ""
+            # An interval that runs off the axis has no cap on that side.
+            caps = "".join(f"M{end} {down - 4}v8" for end in (low, high) if frame.left <= end <= frame.right)
+            whiskers = (
+                f"M{max(low, frame.left):.1f} {down}H{min(high, frame.right):.1f}{caps}"
+                if np.isfinite(low)
+                else ""
+            )
             yield f'<path d="{whiskers}" fill="none" stroke="{colour}" stroke-width="1.3"/>'
             yield f'<path d="M{middle} {down - 5}l5 5l-5 5l-5-5z" fill="{colour}"/>'
     elif series.kind == "names":

@@ -52,7 +52,10 @@ class Figures:
             series.append(
                 Series("dots", values[members], group + self._jitter[members], self._colours[group])
             )
-        drawn = np.concatenate([intervals.ravel(), *(each.x for each in series)])
+        # The wide interval of two replicates must not squeeze every other group into a corner.
+        seen = np.concatenate([intervals[rows, 1], *(each.x for each in series)])
+        reach = np.ptp(seen) / 2
+        drawn = np.concatenate([seen, intervals.ravel().clip(seen.min() - reach, seen.max() + reach)])
         series.append(Series("intervals", intervals[rows], rows, INK))
         return Plot(
             trait_name(trait),

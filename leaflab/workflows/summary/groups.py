@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import InputError
-from imaging.tables.ids import name_key
+from imaging.tables.ids import id_key, name_key
 from leaflab.workflows.samples import Samples
 from leaflab.workflows.samples.averages import group_counts, group_means, group_sums
 from leaflab.workflows.samples.matching import natural_order
@@ -56,9 +56,9 @@ class Replicates:
     def plural(self) -> str:
         return "samples" if self.kind == "sample" else "leaves"
 
-    def average_leaves(self, values: NDArray) -> NDArray:
+    def average_leaves(self, values: NDArray, without: NDArray[np.bool_] | bool = False) -> NDArray:
         """From a value for each leaf to one for each replicate."""
-        return group_means(self.replicate_of_leaf, len(self.group_of), values)
+        return group_means(np.where(without, -1, self.replicate_of_leaf), len(self.group_of), values)
 
     def average_groups(self, values: NDArray) -> NDArray:
         """From a value for each replicate to one for each group."""
@@ -122,12 +122,13 @@ def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
 
 
 def lookalike_groups(replicates: Replicates) -> list[str]:
-    """Values that differ only in case stay apart, since they may be genotypes, but may be a slip."""
+    """Values that differ only in case or spaces stay apart, since they may be genotypes, but may be a slip."""
     values = {
         (name, value) for group in replicates.groups for name, value in zip(replicates.by, group, strict=True)
     }
-    counts = Counter((name, value.casefold()) for name, value in values)
-    return sorted(value for name, value in values if counts[name, value.casefold()] > 1)
+    keys = {(name, value): (name, id_key(value.rstrip("."))) for name, value in values}
+    counts = Counter(keys.values())
+    return sorted(value for (_, value), key in keys.items() if counts[key] > 1)
 
 
 def _group_column(samples: Samples, name: str) -> tuple[str, list[str]]:

@@ -53,7 +53,7 @@ class Provenance:
 
 
 def methods_paragraph(
-    samples: Samples, replicates: Replicates, provenance: Provenance, has_shape: bool
+    samples: Samples, replicates: Replicates, provenance: Provenance, partial_leaves: int
 ) -> str:
     counted = np.flatnonzero(replicates.replicate_of_leaf >= 0).tolist()
 
@@ -92,12 +92,16 @@ def methods_paragraph(
         sentences.append(
             f"Disease severity is lesion area over blade area, as found by {_sources(sources, _LESIONS)}."
         )
-    if has_shape:
-        harmonics = samples.leaves.fourier.shape[1] // 4 if samples.leaves.fourier is not None else 0
+    if samples.leaves.fourier is not None:
+        harmonics = samples.leaves.fourier.shape[1] // 4
         sentences.append(
             f"Blade shape is described by {harmonics} elliptic Fourier harmonics, aligned by base and apex "
             "and scaled to unit length. Principal components use the coefficients' covariance."
         )
+        if partial_leaves:
+            sentences.append(
+                f"Shape leaves out {_count(partial_leaves, 'outline')} flagged as not one whole leaf."
+            )
     groups = f" for each {_listed(replicates.by)}" if replicates.by else ""
     unit = (
         "Leaves were averaged within each sample, and the sample"
@@ -135,7 +139,7 @@ def _exclusions(samples: Samples, replicates: Replicates, provenance: Provenance
         parts.append(f"{_count(provenance.deleted_leaves, 'leaf', 'leaves')} removed by hand")
     if failed := int(np.count_nonzero(leaves.has_flag(["image_failed"]))):
         parts.append(f"{_count(failed, 'image')} that could not be measured")
-    yield f"Excluded: {'; '.join(parts)}." if parts else "Nothing was excluded."
+    yield f"Excluded: {'; '.join(parts)}." if parts else "No sample or leaf was excluded."
     if "sla_mm2_mg" in replicates.traits:
         lacking = np.count_nonzero(np.isnan(replicates.traits["sla_mm2_mg"][replicates.group_of >= 0]))
         if lacking:

@@ -8,6 +8,16 @@ from numpy.typing import NDArray
 from leaflab.workflows.summary.groups import Replicates
 
 COMPONENTS = 3
+NOT_ONE_WHOLE_LEAF = (
+    "cut_by_frame",
+    "touching",
+    "cut_in_two",
+    "foreign_matter",
+    "maybe_not_a_leaf",
+    "not_a_leaf",
+)
+"""The outline of a row with one of these flags says nothing of a leaf's shape."""
+
 _FEWEST_REPLICATES = 3
 _OUTLINE_POINTS = 200
 _ROWS_AT_ONCE = 10_000

@@ -21,7 +21,7 @@ from leaflab.workflows.summary.groups import (
     lookalike_groups,
 )
 from leaflab.workflows.summary.methods import Provenance, methods_paragraph
-from leaflab.workflows.summary.shape import COMPONENTS, shape_space
+from leaflab.workflows.summary.shape import COMPONENTS, NOT_ONE_WHOLE_LEAF, shape_space
 from leaflab.workflows.summary.trait_names import MAIN_TRAITS
 
 if TYPE_CHECKING:
@@ -111,6 +111,10 @@ def summarise_samples(
     figures, leaves = Figures(replicates), samples.leaves
     extra: dict[str, Plot | None] = {}
     space = None
+    is_partial = leaves.has_flag(NOT_ONE_WHOLE_LEAF)[: leaves.leaf_count] & (
+        replicates.replicate_of_leaf >= 0
+    )
+    partial = int(np.count_nonzero(is_partial))
     if all(name in replicates.traits for name in _LAB):
         lab = np.column_stack([replicates.traits[name] for name in _LAB])
         extra["colour"] = figures.colour(replicates.average_groups(lab))
@@ -119,7 +123,7 @@ def summarise_samples(
             replicates.average_groups(replicates.average_leaves(leaves.spectra))
         )
     if leaves.fourier is not None:
-        coefficients = replicates.average_leaves(leaves.fourier)
+        coefficients = replicates.average_leaves(leaves.fourier, without=is_partial)
         extra["shape_outlines"] = figures.mean_outlines(replicates.average_groups(coefficients))
         space = shape_space(replicates, coefficients)
     if space:
@@ -134,18 +138,24 @@ def summarise_samples(
         by=replicates.by,
         means=[mean for of_groups in means.values() for mean in of_groups],
         plots={name: plot for name, plot in plots.items() if plot},
-        methods=methods_paragraph(samples, replicates, provenance or Provenance(), space is not None),
-        notes=[*samples.notes, *_notes(samples, replicates, figures)],
+        methods=methods_paragraph(samples, replicates, provenance or Provenance(), partial),
+        notes=[*samples.notes, *_notes(samples, replicates, figures, partial)],
         samples=samples,
         replicates=replicates,
     )
 
 
-def _notes(samples: Samples, replicates: Replicates, figures: Figures) -> Iterator[str]:
+def _notes(samples: Samples, replicates: Replicates, figures: Figures, partial: int) -> Iterator[str]:
     for reason, ids in replicates.left_out.items():
         yield f"Left out of the summary, with {reason} ({len(ids)}): {', '.join(ids)}"
+    if partial:
+        shapes = "" if samples.leaves.fourier is None else " but not in mean outlines or the PCA"
+        yield (
+            f"Leaves that may be cut off, touching or not leaves ({partial}) count in the traits{shapes}. "
+            "Look at them in report.html, and exclude their flags if they are wrong."
+        )
     if alike := lookalike_groups(replicates):
-        yield f"These groups differ only in letter case, and were kept apart: {', '.join(alike)}"
+        yield f"These groups are spelt almost alike, and were kept apart: {', '.join(alike)}"
     sizes = np.bincount(replicates.group_of + 1, minlength=len(replicates.groups) + 1)[1:]
     if single := int(np.count_nonzero(sizes == 1)):
         advice = " If each leaf is from a different plant, make the leaf the replicate."

@@ -58,7 +58,8 @@ def test_the_sample_is_the_replicate(study):
 
 def test_the_shape_components_are_those_of_the_samples_mean_outlines(study):
     summary = summary_of(study)
-    expected = PCA(3).fit_transform(sample_means(study[0], "fourier"))
+    expected = PCA(3).fit_transform(sample_means([row for row in study[0] if not row["flags"]], "fourier"))
+    assert "leaves out 1 outline" in summary.methods
     for at in range(3):
         assert np.abs(summary.replicates.traits[f"shape_pc{at + 1}"]) == pytest.approx(
             np.abs(expected[:, at]), abs=1e-6
