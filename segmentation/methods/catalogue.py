@@ -81,5 +81,5 @@ def find_method(name: str | None) -> Method:
     if name not in METHODS:
         guesses = get_close_matches(name, METHODS, n=1)
         hint = f" Did you mean {guesses[0]}?" if guesses else f" Choose from {', '.join(METHODS)}."
-        raise InputError(f"There is no segmentation method named {name!r}.{hint}", options=["method"])
+        raise InputError(f"There is no segmentation method named {name!r}.{hint}")
     return METHODS[name]

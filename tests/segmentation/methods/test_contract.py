@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,6 +55,12 @@ def test_the_catalogue_holds_the_survey_and_the_default():
     counts = {family: families.count(family) for family in families}
     assert counts == {"default": 1, "pixel": 17, "area": 18, "edge": 12, "physics": 7}
     assert len({method.function for method in METHODS.values()}) == len(METHODS)
+
+
+def test_the_manual_lists_each_departure_from_the_survey():
+    page = (Path(__file__).parents[3] / "docs/segmentation.md").read_text(encoding="utf-8")
+    listed = page.partition("| Method | Departure |")[2].splitlines()[2:]
+    assert listed == [f"| `{name}` | {each.departure} |" for name, each in METHODS.items() if each.departure]
 
 
 @every_method
