@@ -9,7 +9,7 @@ if ! command -v micromamba >/dev/null; then
     echo "This needs micromamba, to fetch Python for Windows. Install it and run this again." >&2
     exit 1
 fi
-scripts/system-packages.sh wine wine64
+scripts/system-packages.sh wine wine64 binutils-mingw-w64-x86-64
 
 if [ ! -f "$windows/python/python.exe" ]; then
     CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --prefix "$windows/python" --platform win-64 \
@@ -19,8 +19,14 @@ fi
     --python-platform x86_64-pc-windows-msvc --only-binary :all: \
     --requirements pyproject.toml hypothesis pillow-heif psutil pytest pytest-timeout pytest-xdist
 
+# Wine 8 lacks a library that pydantic needs for one function, which an older library has under another name.
+printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$windows/random.def"
+x86_64-w64-mingw32-ld --shared --entry 0 "$windows/random.def" -o "$windows/python/bcryptprimitives.dll"
+
+# One test is left out because Wine makes no symbolic links.
 [ $# -gt 0 ] || set -- tests/test_whole_commands.py tests/acquisition/test_contract.py \
-    tests/imaging/test_image_files.py tests/imaging/test_output.py tests/imaging/test_tone_curve.py
+    tests/imaging/test_image_files.py tests/imaging/test_output.py tests/imaging/test_tone_curve.py \
+    --deselect tests/imaging/test_output.py::test_an_input_is_kept_under_any_name
 # Wine's own C runtime lacks functions that numpy needs, and loky's workers hang under Wine.
 export WINEPREFIX="$windows/wine" WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
 export WINEPATH="$windows/python/Library/bin" LOKY_MAX_CPU_COUNT=1

@@ -95,11 +95,11 @@ def run_demo(folder: Path, announce: Callable[[str], None], progress: Progress) 
     )
     library = Library.open(folder / _LIBRARY)
     sheet = measure_sheet(image, MeasureSettings(calibration=default, library=library))
-    pairs = _with_truth(sheet, scene)
+    pairs = pair_with_truth(sheet, scene)
 
     def errors(calibration: Calibration) -> ColourErrors:
         chips = calibration.predict(unseen.rgb)
-        leaves = _with_truth(measure_sheet(image, MeasureSettings(calibration=calibration)), scene)
+        leaves = pair_with_truth(measure_sheet(image, MeasureSettings(calibration=calibration)), scene)
         assert chips.spectra is not None and unseen.reflectance is not None
         return ColourErrors(
             chips_de00=float(delta_e00(chips.lab, unseen.lab).mean()),
@@ -112,7 +112,7 @@ def run_demo(folder: Path, announce: Callable[[str], None], progress: Progress) 
 
     return Demonstration(
         by_model={"default": errors(default), "network": errors(network)},
-        uncalibrated_de00=_mean_de00(_with_truth(measure_sheet(image), scene)),
+        uncalibrated_de00=_mean_de00(pair_with_truth(measure_sheet(image), scene)),
         leaves=len(scene.leaves),
         found=len(pairs),
         named_rightly=sum(leaf.row["species"] == truth.species for leaf, truth in pairs),
@@ -146,7 +146,7 @@ def _save(image: Image, path: Path, folder: Path) -> None:
         write_image(temporary, image)
 
 
-def _with_truth(sheet: Sheet, scene: Scene) -> list[tuple[MeasuredLeaf, LeafTruth]]:
+def pair_with_truth(sheet: Sheet, scene: Scene) -> list[tuple[MeasuredLeaf, LeafTruth]]:
     assert sheet.located.image.scale is not None
     mm_per_px = sheet.located.image.scale.mm_per_px
 
