@@ -21,10 +21,11 @@ from .icc import xyz_profile as xyz_profile
 from .measurements import Chips as Chips
 from .measurements import Estimate as Estimate
 from .measurements import Validation as Validation
-from .models.leaf import Backing as Backing
+from .models.leaf_prior import Backing as Backing
 from .pigments import Assay as Assay
 from .pigments import fit_assay as fit_assay
 from .pigments import pigment_indices as pigment_indices
+from .refitting import refit_calibration as refit_calibration
 from .screening import MIN_CHIPS as MIN_CHIPS
 from .screening import LeftOut as LeftOut
 from .screening import is_clipped as is_clipped

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from calibration.calibration import Calibration
-from calibration.models.leaf import Backing
+from calibration.models.leaf_prior import Backing
 from calibration.models.process import Kernel, Process
 from calibration.pigments import Assay
 from imaging import InputError, Origin, read_archive, write_archive

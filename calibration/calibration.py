@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from calibration.devices import require_device_rgb, verify_origin
 from calibration.measurements import Chips, Estimate, Validation
 from calibration.models.layered import LayeredModel
-from calibration.models.leaf import Backing, LeafModel
+from calibration.models.leaf import LeafModel
+from calibration.models.leaf_prior import Backing
 from calibration.models.network import Network
 from calibration.pigments import Assay
 from calibration.screening import LeftOut
@@ -97,23 +98,13 @@ class Calibration:
         if given.shape[-1:] != (3,) or not np.all(np.abs(given - 0.5) <= 0.5 + 1e-6):
             raise InputError("RGB must be triples of numbers from 0 to 1. Divide them by their full scale.")
         rows = np.clip(given, 0, 1).reshape(-1, 3)
-        general = self.estimate(rows)
+        estimate, weight = self.estimate_with_weight(rows, subject, backing)
         prediction = Prediction(
-            general.lab,
-            general.spectra,
-            self.bound.de00_p90(general.lab, self.layered.variance(rows)),
-            self.gamut.excludes(self.layered.trend.lab(rows)),
-            np.zeros(len(rows)),
-        )
-        if subject == "leaves":
-            metamerism = max(self.metamerism_de00 or 0, _LEAF_METAMERISM_DE00)
-            prediction = replace(prediction, de00_p90=np.hypot(prediction.de00_p90, metamerism))
-        if subject == "leaves" and backing in self.leaf_models:
-            prediction = _blend(prediction, *self.leaf_models[backing].predict(rows, backing))
-        # Measured leaves have a reference of their own.
-        share = 1 - prediction.leaf_weight * (self.leaf_bound(backing) == "measured")
-        prediction = replace(
-            prediction, de00_p90=np.hypot(prediction.de00_p90, share * self.chips.reference_de00)
+            estimate.lab,
+            estimate.spectra,
+            self._de00_p90(rows, estimate, weight, subject, backing),
+            self.gamut.excludes(self.layered.trend.lab(rows)) & (weight < 0.5),
+            weight,
         )
         shaped = {
             name: values.reshape(given.shape[:-1] + values.shape[1:])
@@ -121,6 +112,39 @@ class Calibration:
             if values is not None
         }
         return replace(prediction, **shaped)
+
+    def estimate_with_weight(
+        self, rgb: NDArray, subject: Subject, backing: Backing
+    ) -> tuple[Estimate, NDArray[np.float64]]:
+        """`predict`'s colours and spectra for (count, 3) RGB, and the leaf model's share in each."""
+        general = self.estimate(rgb)
+        if subject == "general" or backing not in self.leaf_models:
+            return general, np.zeros(len(rgb))
+        weight = self.leaf_models[backing].weight(rgb)
+        near = np.flatnonzero(weight)
+        leaf, share = self.leaf_models[backing].model.estimate(rgb[near]), weight[near, None]
+        lab, spectra = general.lab, general.spectra
+        if spectra is None or leaf.spectra is None:
+            lab[near] += share * (leaf.lab - lab[near])
+        else:
+            spectra[near] += share * (leaf.spectra - spectra[near])
+            lab[near] = spectra_to_lab(spectra[near])
+        return Estimate(lab, spectra), weight
+
+    def _de00_p90(
+        self, rgb: NDArray, estimate: Estimate, weight: NDArray, subject: Subject, backing: Backing
+    ) -> NDArray[np.float64]:
+        of_reference = self.chips.reference_de00
+        bound = np.hypot(self.bound.de00_p90(estimate.lab, self.layered.variance(rgb)), of_reference)
+        if subject == "leaves":
+            bound = np.hypot(bound, max(self.metamerism_de00 or 0, _LEAF_METAMERISM_DE00))
+        if len(near := np.flatnonzero(weight)):
+            model = self.leaf_models[backing]
+            # Measured leaves bring a reference of their own.
+            of_reference = model.measured.reference_de00 if model.measured else of_reference
+            of_leaf = np.hypot(model.de00_p90(rgb[near], estimate.lab[near]), of_reference)
+            bound[near] += weight[near] * (of_leaf - bound[near])
+        return bound
 
     def chlorophyll(self, spectra: NDArray) -> NDArray[np.float64] | None:
         """µg/cm² or SPAD units from predicted leaf spectra, once assayed leaves have been supplied."""
@@ -154,8 +178,7 @@ class Calibration:
         from imaging import ColourLut
 
         nodes = ColourLut.nodes(_NETWORK_LUT_NODES if self.network else LUT_NODES, self.lut_warp)
-        parts = np.array_split(nodes, len(nodes) // _NODES_AT_ONCE)
-        return ColourLut.of(np.concatenate([function(part) for part in parts]), self.lut_warp)
+        return ColourLut.of(in_parts(function, nodes), self.lut_warp)
 
     def check_device(self, origin: Origin) -> bool:
         """Whether an image is known to come from the calibrated device. Raises if it is known not to."""
@@ -171,14 +194,6 @@ class Calibration:
         return remove_glare(image, self.glare)
 
 
-def _blend(general: Prediction, leaf: Estimate, leaf_bound: NDArray, weight: NDArray) -> Prediction:
-    def blend(of_general: NDArray, of_leaf: NDArray) -> NDArray:
-        return ((1 - weight) * of_general.T + weight * of_leaf.T).T
-
-    if general.spectra is None or leaf.spectra is None:
-        spectra, lab = None, blend(general.lab, leaf.lab)
-    else:
-        spectra = blend(general.spectra, leaf.spectra)
-        lab = spectra_to_lab(spectra)
-    bound = blend(general.de00_p90, leaf_bound)
-    return Prediction(lab, spectra, bound, general.outside & (weight < 0.5), weight)
+def in_parts(function: Callable[[NDArray], NDArray], rgb: NDArray) -> NDArray:
+    """A function of many rows, a few thousand at a time so that its work stays in the processor's cache."""
+    return np.concatenate([function(part) for part in np.array_split(rgb, len(rgb) // _NODES_AT_ONCE + 1)])

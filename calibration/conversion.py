@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.calibration import LUT_NODES, Calibration, Subject
+from calibration.calibration import LUT_NODES, Calibration, Subject, in_parts
 from calibration.measurements import Estimate
-from calibration.models.leaf import Backing
+from calibration.models.leaf import LeafModel
+from calibration.models.leaf_prior import Backing
 from calibration.models.network import Network
 from imaging import (
     D50_WHITE,
@@ -29,6 +29,7 @@ from imaging import (
 Target = Literal["lab", "xyz", "srgb", "spectral"]
 
 _SPECTRA_AT_ONCE = 1 << 14
+_LEAF_LUT_NODES = 49
 _WORD = 65535
 # TIFF 6.0: L is unsigned over the whole word, and a and b are signed in steps of 1/256.
 _LAB_GAIN = np.array([_WORD / 100, 256, 256])
@@ -81,23 +82,44 @@ def make_conversion(
             "This calibration was made from colours without spectra, so it gives only colour under D50. "
             "Calibrate with a reference that has spectra."
         )
-    estimate = partial(_estimate, calibration, subject=subject, backing=backing)
-    if target == "spectral":
-        return SpectralConversion(calibration.network or _spectral_luts(estimate, calibration.lut_warp))
-    if not is_d50:
-        to_lab = calibration.tabulate(
-            lambda rgb: spectra_to_lab(_spectra_of(estimate(rgb)), WAVELENGTHS, illuminant)
+    has_leaves = subject == "leaves" and backing in calibration.leaf_models
+
+    def estimate(rgb: NDArray) -> Estimate:
+        return calibration.estimate_with_weight(rgb, subject, backing)[0]
+
+    def lab(rgb: NDArray) -> NDArray:
+        return (
+            estimate(rgb).lab
+            if is_d50
+            else spectra_to_lab(_spectra_of(estimate(rgb)), WAVELENGTHS, illuminant)
         )
-        return _colour_conversion(to_lab, target, illuminant_white(illuminant))
-    to_lab = (
-        calibration.to_lab() if subject == "general" else calibration.tabulate(lambda rgb: estimate(rgb).lab)
-    )
-    return _colour_conversion(to_lab, target, D50_WHITE)
+
+    if target == "spectral":
+        size = 2 * LUT_NODES - 1 if has_leaves else LUT_NODES
+        return SpectralConversion(calibration.network or _spectral_luts(estimate, size, calibration.lut_warp))
+    if has_leaves:
+        to_lab = _leaf_lut(lab, calibration.leaf_models[backing], calibration.lut_warp)
+    else:
+        to_lab = calibration.to_lab() if is_d50 else calibration.tabulate(lab)
+    return _colour_conversion(to_lab, target, D50_WHITE if is_d50 else illuminant_white(illuminant))
 
 
-def _spectral_luts(estimate: Callable[[NDArray], Estimate], warp: float) -> tuple[ColourLut, ...]:
+def _leaf_lut(lab: Callable[[NDArray], NDArray], leaves: LeafModel, warp: float) -> ColourLut:
+    """The leaf model gives way to the general one within a few Lab units, which only a fine table follows.
+
+    So the table is computed coarsely everywhere, and at twice as many nodes among the leaves.
+    """
+    nodes = ColourLut.nodes(_LEAF_LUT_NODES, warp)
+    fine = ColourLut.of(in_parts(lab, nodes), warp).refined()
+    near = ColourLut.of(np.repeat(leaves.weight(nodes), 3), warp).refined().table[..., 0] > 0
+    steps = np.linspace(0, 1, len(near)) ** warp
+    fine.table[near] = in_parts(lab, steps[np.argwhere(near)])
+    return fine
+
+
+def _spectral_luts(estimate: Callable[[NDArray], Estimate], size: int, warp: float) -> tuple[ColourLut, ...]:
     """Every wavelength is tabulated, because fifteen principal components would double the error."""
-    spectra = _spectra_of(estimate(ColourLut.nodes(LUT_NODES, warp)))
+    spectra = in_parts(lambda rgb: _spectra_of(estimate(rgb)).astype(np.float32), ColourLut.nodes(size, warp))
     padded = np.pad(spectra, ((0, 0), (0, -len(WAVELENGTHS) % 3)))
     return tuple(ColourLut.of(three, warp) for three in np.hsplit(padded, padded.shape[1] // 3))
 
@@ -107,19 +129,12 @@ def _spectra_of(estimate: Estimate) -> NDArray:
     return estimate.spectra
 
 
-def _estimate(calibration: Calibration, rgb: NDArray, subject: Subject, backing: Backing) -> Estimate:
-    if subject == "general" or backing not in calibration.leaf_models:
-        return calibration.estimate(rgb)
-    return calibration.predict(rgb, subject, backing)
-
-
 def _colour_conversion(to_lab: ColourLut, target: Target, white: NDArray) -> ColourConversion:
     if target == "lab":
         samples = np.clip(to_lab.table, *_LAB_RANGE) * _LAB_GAIN
     else:
         # XYZ and sRGB curve more than Lab does between nodes, so they get twice the usual number.
-        size = max(2 * LUT_NODES - 1, len(to_lab.table))
-        samples = lab_to_xyz(to_lab(ColourLut.nodes(size, to_lab.warp)), white)
+        samples = lab_to_xyz((to_lab if len(to_lab.table) > LUT_NODES else to_lab.refined()).table, white)
     if target == "srgb":
         adapted = samples @ adaptation_matrix(white, D50_WHITE).T.astype(np.float32)
         samples = lab_to_srgb(xyz_to_lab(adapted), clip=False) * _WORD

@@ -7,6 +7,8 @@ from imaging import CONVERTED_TO, SET_BY_USER, Encoding, Image, InputError, Orig
 
 _KEEP_COLOUR = {"resolution", SET_BY_USER}
 _RAW = "raw"
+_MAKE_ALIASES = {"canoscan": "canon", "hewlett": "hp", "packard": "hp", "seiko": "epson"}
+_COMPANY_WORDS = {"co", "company", "corp", "corporation", "inc", "ltd"}
 
 
 def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: Origin) -> bool:
@@ -44,13 +46,28 @@ def require_device_rgb(image: Image) -> None:
 def _compare_devices(device: str | None, settings: Mapping[str, Setting], origin: Origin) -> bool:
     if not (device and origin.device):
         return False
-    ours, theirs = (set(re.findall(r"\w+", name.casefold())) for name in (device, origin.device))
-    if ours == theirs:
+    ours, theirs = _words(device), _words(origin.device)
+    if set(ours) == set(theirs):
         return True
     # Only a driver records settings, and it may call a model by another name than the maker's software does.
-    if bool(settings) != bool(origin.settings) and ours & theirs:
+    if bool(settings) != bool(origin.settings) and _may_be_one_model(ours, theirs):
         return False
     raise InputError(
         f"The calibration is for '{device}', but the image is from '{origin.device}'. "
         "Use that device's calibration."
     )
+
+
+def _words(name: str) -> list[str]:
+    """The make comes first."""
+    words = (_MAKE_ALIASES.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", name.casefold()))
+    return [word for word in words if word not in _COMPANY_WORDS]
+
+
+def _may_be_one_model(ours: list[str], theirs: list[str]) -> bool:
+    """As 'Epson GT-X820' and 'EPSON Perfection V600' are. Two numbers in one series are two models."""
+    shared = set(ours) & set(theirs)
+    if shared in (set(ours), set(theirs)):
+        return True
+    numbers = [{word for word in name if word.isdigit()} for name in (ours, theirs)]
+    return ours[0] == theirs[0] and (len(shared) == 1 or numbers[0] == numbers[1] != set())

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from calibration.calibration import Calibration
 from calibration.measurements import Chips, Estimate, Validation
 from calibration.models.layered import fit_layered
-from calibration.models.leaf import BACKING_REFLECTANCE, Backing, fit_leaf_model, refine_leaf_model
+from calibration.models.leaf import fit_leaf_model, refine_leaf_model
+from calibration.models.leaf_prior import BACKING_REFLECTANCE, Backing, LeafPrior
 from calibration.models.network import fit_network
 from calibration.models.sensitivities import estimate_sensitivities
 from calibration.pigments import fit_assay
@@ -174,7 +175,9 @@ def _with_leaf_models(calibration: Calibration) -> Calibration:
     misfit = delta_e00(trend.lab(sensitivities.held_out_rgb), trend.lab(chips.rgb[sensitivities.rows])).mean()
     is_usable = calibration.network is None and misfit <= _MOST_SENSITIVITY_MISFIT
     leaf_models = {
-        backing: fit_leaf_model(trend, sensitivities, backing) for backing in BACKING_REFLECTANCE if is_usable
+        backing: fit_leaf_model(trend, sensitivities, backing, LeafPrior.shipped())
+        for backing in BACKING_REFLECTANCE
+        if is_usable
     }
     return replace(
         calibration,

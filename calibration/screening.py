@@ -85,7 +85,8 @@ def _check_variety(chips: Chips) -> None:
     if chips.rgb.max() < _DIMMEST_WHITE:
         raise InputError(
             f"The brightest chip reaches only {chips.rgb.max():.2%} of full scale. "
-            "Check the full scale (--rgb-max) and the exposure."
+            "Check the full scale and the exposure.",
+            options=["rgb_max"],
         )
     if _least_spread(chips.lab) < _LEAST_LAB_SPREAD:
         raise InputError("The chips are too similar. Use light and dark chips from all round the hue circle.")

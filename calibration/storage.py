@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.calibration import LUT_NODES, Calibration
-from calibration.models.leaf import BACKING_REFLECTANCE
+from calibration.models.leaf_prior import BACKING_REFLECTANCE
 from calibration.models.process import MOST_CENTRES
+from calibration.models.rendering import PRIOR_SPREADS
 from imaging import InputError, read_archive, write_archive
 
 VERSION = 2
@@ -33,7 +34,7 @@ def load_calibration(path: Path) -> Calibration:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name of the calibration.") from None
     try:
-        calibration = _decode(Calibration, {**manifest, "glare": None}, arrays)
+        calibration = _decode(Calibration, {**_upgraded(manifest), "glare": None}, arrays)
         _check_usable(calibration)
         if manifest["glare"] is None:
             return calibration
@@ -42,6 +43,15 @@ def load_calibration(path: Path) -> Calibration:
         return replace(calibration, glare=Glare.from_json(manifest["glare"]))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}). Restore a copy, or calibrate again.") from error
+
+
+def _upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 did not store how a leaf model's bound is scaled. These values keep its figures the same."""
+    if manifest["version"] == 1:
+        for backing, leaf_model in manifest["leaf_models"].items():
+            scale = {"at_a_leaf": {"white": 0.66, "black": 0.79}[backing], "per_lab": 0.45, "most": 2.5}
+            leaf_model["bound_scale"] = scale if leaf_model["measured"] is None else None
+    return manifest
 
 
 def _encode(value: Any, name: str, arrays: dict[str, NDArray]) -> Any:
@@ -92,6 +102,9 @@ def _check_usable(calibration: Calibration) -> None:
         raise ValueError("its lookup table has the wrong shape")
     if len(calibration.validation.de00) != len(calibration.used) or not calibration.layered.trend.gamma > 0:
         raise ValueError("its parts do not belong together")
+    rendering = calibration.layered.trend.rendering
+    if rendering is not None and rendering.parameters.shape != PRIOR_SPREADS.shape:
+        raise ValueError("its camera rendering has the wrong shape")
     models = [calibration.layered, *(leaf.model for leaf in calibration.leaf_models.values())]
     if any(len(layer.centres) > MOST_CENTRES for model in models for layer in model.layers):
         raise ValueError("a model is too large")

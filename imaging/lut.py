@@ -54,6 +54,13 @@ class ColourLut:
         """Tabulate a function of (count, 3) RGB from 0 to 1."""
         return cls.of(function(cls.nodes(size, warp)), warp)
 
+    def refined(self) -> Self:
+        """With a node halfway between each two."""
+        # Looked up without the warp, whose darkest nodes lie closer together than 16 bits can tell.
+        steps = np.rint(np.linspace(0, 65535, 2 * len(self.table) - 1)).astype(np.uint16)
+        nodes = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1)
+        return self.of(ColourLut(self.table)(nodes), self.warp)
+
     def __call__(self, pixels: NDArray) -> NDArray[np.float32]:
         """Look up (..., 3) RGB that is uint8, uint16, or float from 0 to 1."""
         return self._look_up(pixels, np.float32, 0)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imaging.colorimetry import illuminant_name, lit_observer, xyz_to_lab
 from imaging.difference import delta_e00
+from imaging.spectra import Spectra, resampling_matrix
 
 # The prior on reflectance: any grey, plus smooth ripples (Matérn 3/2).
 _RIPPLE_LENGTH_NM = 50.0
@@ -39,6 +40,10 @@ class Viewing:
     @property
     def white(self) -> NDArray[np.float64]:
         return lit_observer(self.illuminant, self.observer)[1].sum(axis=0)
+
+    def xyz(self, spectra: Spectra) -> NDArray[np.float64]:
+        wavelengths, lit = lit_observer(self.illuminant, self.observer)
+        return spectra.values @ resampling_matrix(spectra.wavelengths, wavelengths) @ lit
 
     def to_d50_lab(self, xyz: NDArray) -> NDArray[np.float64]:
         """The colour under D50 and 2° of the likeliest smooth reflectance that has this XYZ.

@@ -2,7 +2,9 @@ from .arrangement import layout_of as layout_of
 from .cards import built_in_references as built_in_references
 from .cards import card_reference as card_reference
 from .cards import colorchecker_reference as colorchecker_reference
+from .cards import known_cards as known_cards
 from .find import find_card as find_card
 from .find import read_chart as read_chart
+from .illuminant_check import check_card_illuminant as check_card_illuminant
 from .picture import draw_sampling as draw_sampling
 from .reading import FoundChart as FoundChart

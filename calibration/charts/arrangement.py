@@ -27,10 +27,10 @@ def layout_of(reference: Samples) -> Layout:
     if len(set(keys)) < len(keys):
         raise InputError("The reference has several rows with the same id. Keep one for each patch.")
     layout = (
-        _known_card(reference, whole=True)
+        known_card(reference, whole=True)
         or _as_stated(reference)
         or _lettered(reference)
-        or _known_card(reference, whole=False)
+        or known_card(reference, whole=False)
         or _in_reading_order(reference)
     )
     if layout is None or len(reference) > _MAX_PATCHES or layout.shape.max() > _MAX_SIDE:
@@ -42,7 +42,7 @@ def layout_of(reference: Samples) -> Layout:
     return layout
 
 
-def _known_card(reference: Samples, *, whole: bool) -> Layout | None:
+def known_card(reference: Samples, *, whole: bool) -> Layout | None:
     """A built-in card with this reference's values. Unless `whole`, the reference may have further patches.
 
     Makers letter and number their cards by rows or by columns. The colours tell which.

@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import replace
 from functools import cache
+from math import hypot
 from pathlib import Path
 
 from calibration.charts.layout import Layout
@@ -33,9 +34,14 @@ def colorchecker_reference() -> Samples:
 def known_cards() -> tuple[Layout, ...]:
     cards = []
     for name, card in _index().items():
-        editions = {edition: _built_in(edition) for edition in card["references"]}
-        first = next(iter(editions.values()))
+        references = {edition: _built_in(edition) for edition in card["references"]}
+        first = next(iter(references.values()))
         assert first.positions is not None
+        editions = {
+            edition: replace(reference, reference_de00=hypot(reference.reference_de00, card["edition_de00"]))
+            for edition, reference in references.items()
+            if len(references) > 1
+        }
         cards.append(
             Layout(name, first, first.positions, has_dark_frame=card["dark_frame"], editions=editions)
         )

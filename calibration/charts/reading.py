@@ -1,6 +1,7 @@
 """Reading a placed chart, and deciding whether the reading can be trusted."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,8 +82,20 @@ class FoundChart:
 
     @property
     def chips(self) -> Chips:
-        """`samples`, ready for `fit_calibration`."""
-        return Chips.from_samples(self.samples)
+        """`samples`, ready for `fit_calibration`, with the values of the card's `edition`."""
+        if self.edition is None:
+            return Chips.from_samples(self.samples)
+        patches = replace(self.layout.editions[self.edition], rgb=self.patches.rgb)
+        return Chips.from_samples(patches.take(~self.suspect))
+
+    @cached_property
+    def edition(self) -> str | None:
+        """The likeliest built-in reference, where the card has several and the user named none."""
+        if not self.layout.editions:
+            return None
+        from calibration.charts.editions import likeliest_edition
+
+        return likeliest_edition(self.layout.editions, np.asarray(self.patches.rgb), ~self.suspect)
 
     @property
     def pitches_px(self) -> tuple[float, float]:

@@ -35,7 +35,7 @@ def estimate_glare(image: Image) -> Glare:
     if image.encoding is Encoding.LAB or image.origin.is_photo:
         raise InputError(f"Glare is estimated from a scanner's RGB file. {_ADVICE}")
     if image.scale is None:
-        raise InputError("The glare scan does not give its resolution. State it (--dpi).")
+        raise InputError("The glare scan does not give its resolution. State it.", options=["dpi"])
     size_mm = np.array([image.width, image.height]) * image.scale.mm_per_px
     if size_mm.min() < _SHEET_MM[0] or size_mm.max() > _SHEET_MM[1]:
         raise InputError(f"At {image.scale.dpi:.0f} dpi the glare scan is {size_mm.round()} mm. {_ADVICE}")

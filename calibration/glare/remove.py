@@ -29,7 +29,8 @@ def remove_glare_in_strips(
     """Like `remove_glare`, for a scan of this (height, width) that `read` gives from the top, twice."""
     if scale is None:
         raise InputError(
-            "Removing glare needs the scan's resolution, which the file does not give. State it (--dpi)."
+            "Removing glare needs the scan's resolution, which the file does not give. State it.",
+            options=["dpi"],
         )
     height, width = shape[:2]
     step = max(1, min(round(_SAMPLE_MM / scale.mm_per_px), height, width))

@@ -1,39 +1,35 @@
-"""The leaf model: fitted on simulated leaves as this device sees them, then on any measured ones."""
+"""The leaf model: fitted on the prior's leaves as this device would see them, then on any measured ones."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.measurements import Chips, Estimate, Validation
+from calibration.measurements import Chips, Validation
 from calibration.models.layered import LayeredFit, LayeredModel, add_layer
+from calibration.models.leaf_prior import BACKING_REFLECTANCE, REAL_LEAVES, Backing, LeafPrior
 from calibration.models.process import distances
 from calibration.models.sensitivities import Sensitivities
 from calibration.models.trend import Trend
 from calibration.uncertainty import ErrorBound, fit_error_bound
-from imaging import Spectra
-from imaging.materials import leaf_optics, over_backing
 
-Backing = Literal["white", "black"]
-
-# A curled leaf lifts off its backing, so even white paper may send little light back.
-BACKING_REFLECTANCE: dict[Backing, tuple[float, float]] = {"white": (0.0, 0.95), "black": (0.0, 0.05)}
-_GLOSS_SPREAD = 0.01
-_GLOSS_TILT_SPREAD = 0.0015
-_GAIN_SPREAD = 0.05
-_RIPPLE_SPREAD = 0.025
-_RIPPLE_WIDTH_NM = 20.0
-_DARKEST_LEAF = 0.003
 _CENTRES = 200
 _LEAF_LIKE_WITHIN = 5.0
 _NO_LEAF_BEYOND = 12.0
 _LOCAL_SLOPE = 0.1
-# Simulated errors overstate those of real leaves that resemble a simulated one, and understate the others'.
-# The white backing's leaves vary more, so their errors overstate more.
-_BOUND_AT_A_LEAF: dict[Backing, float] = {"white": 0.66, "black": 0.79}
-_BOUND_GAIN_PER_LAB = 0.45
-_MOST_BOUND_GAIN = 2.5
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class BoundScale:
+    """The errors of real leaves over those of the drawn ones. It grows away from familiar colours."""
+
+    at_a_leaf: float
+    per_lab: float
+    most: float
+
+    def __call__(self, distance: NDArray) -> NDArray[np.float64]:
+        return np.minimum(np.hypot(self.at_a_leaf, self.per_lab * distance), self.most)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +41,41 @@ class LeafModel:
     measured: Chips | None = None
     validation: Validation | None = None
     """Of the measured leaves, each held out in turn."""
+    bound_scale: BoundScale | None = None
+    """None where the bound comes from measured leaves."""
+    familiar: int | None = None
+    """How many of `colours`, from the first, are familiar to `bound_scale`. None means all."""
 
-    def predict(
-        self, rgb: NDArray, backing: Backing
-    ) -> tuple[Estimate, NDArray[np.float64], NDArray[np.float64]]:
-        """The estimate, its `de00_p90`, and a weight that falls smoothly from 1 to 0 away from all leaves."""
-        estimate = self.model.estimate(rgb)
-        parts = np.array_split(self.model.trend.lab(rgb), len(rgb) // 1024 + 1)
-        nearest = np.concatenate([distances(part, self.colours).min(axis=1) for part in parts])
-        bound = self.bound.de00_p90(estimate.lab, self.model.variance(rgb))
-        if self.measured is None:
-            gain = np.hypot(_BOUND_AT_A_LEAF[backing], _BOUND_GAIN_PER_LAB * nearest)
-            bound *= np.minimum(gain, _MOST_BOUND_GAIN)
+    def weight(self, rgb: NDArray) -> NDArray[np.float64]:
+        """1 near the leaves that it was fitted on, falling smoothly to 0 away from them."""
+        nearest = self._distance(rgb, self.colours)
         closeness = np.clip((_NO_LEAF_BEYOND - nearest) / (_NO_LEAF_BEYOND - _LEAF_LIKE_WITHIN), 0, 1)
-        return estimate, bound, closeness * closeness * (3 - 2 * closeness)
+        return closeness * closeness * (3 - 2 * closeness)
+
+    def de00_p90(self, rgb: NDArray, lab: NDArray) -> NDArray[np.float64]:
+        bound = self.bound.de00_p90(lab, self.model.variance(rgb))
+        return bound if self.bound_scale is None else bound * self.bound_scale(self.unfamiliarity(rgb))
+
+    def unfamiliarity(self, rgb: NDArray) -> NDArray[np.float64]:
+        """The distance in Lab to the nearest familiar leaf."""
+        return self._distance(rgb, self.colours[: self.familiar])
+
+    def _distance(self, rgb: NDArray, colours: NDArray) -> NDArray[np.float64]:
+        parts = np.array_split(self.model.trend.lab(rgb), len(rgb) // _ROWS_AT_ONCE + 1)
+        return np.concatenate([distances(part, colours).min(axis=1) for part in parts])
 
 
-def fit_leaf_model(trend: Trend, sensitivities: Sensitivities, backing: Backing) -> LeafModel:
+def fit_leaf_model(
+    trend: Trend, sensitivities: Sensitivities, backing: Backing, prior: LeafPrior
+) -> LeafModel:
     random = np.random.default_rng(0)
-    spectra = _simulate_leaves(backing, random)
+    spectra = prior.draw(backing, random)
     leaves = Chips.from_spectra(sensitivities.render(spectra, random), spectra)
     fit = add_layer(LayeredModel(trend), leaves, most_centres=_CENTRES)
-    return LeafModel(fit.model, _bound(fit, leaves), trend.lab(leaves.rgb))
+    scale = BoundScale(*prior.bound_scales[list(BACKING_REFLECTANCE).index(backing)].tolist())
+    return LeafModel(
+        fit.model, _bound(fit, leaves), trend.lab(leaves.rgb), bound_scale=scale, familiar=REAL_LEAVES
+    )
 
 
 def refine_leaf_model(base: LayeredModel, leaves: Chips) -> LeafModel:
@@ -78,18 +87,3 @@ def refine_leaf_model(base: LayeredModel, leaves: Chips) -> LeafModel:
 
 def _bound(fit: LayeredFit, leaves: Chips) -> ErrorBound:
     return fit_error_bound(Validation.of(fit.held_out, leaves), fit.held_out_variance)
-
-
-def _simulate_leaves(backing: Backing, random: np.random.Generator) -> Spectra:
-    """PROSPECT's leaves on a backing, with variety that it leaves out: gloss, and pigments that differ."""
-    optics = leaf_optics()
-    wavelengths, count = optics.wavelengths, len(optics.reflectance)
-    behind = random.uniform(*BACKING_REFLECTANCE[backing], (count, 1))
-    body = over_backing(optics.reflectance, optics.transmittance, behind)
-
-    blur = np.exp(-(((wavelengths[:, None] - wavelengths) / _RIPPLE_WIDTH_NM) ** 2))
-    ripple = random.normal(0, _RIPPLE_SPREAD, body.shape) @ (blur / np.linalg.norm(blur, axis=0))
-    gain = random.normal(1, _GAIN_SPREAD, (count, 1)) + ripple
-    tilt = random.normal(0, _GLOSS_TILT_SPREAD, (count, 1)) * np.linspace(-1, 1, len(wavelengths))
-    gloss = random.normal(0, _GLOSS_SPREAD, (count, 1)) + tilt
-    return Spectra(tuple(map(str, range(count))), wavelengths, np.clip(body * gain + gloss, _DARKEST_LEAF, 1))

@@ -1,55 +1,96 @@
 """A rough physical model of the device, which carries a calibration beyond the colours that it saw."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import SRGB_TO_XYZ, lab_to_xyz, xyz_to_lab
+from calibration.models.rendering import PRIOR_SPREADS, Rendering, undo_rendering
+from imaging import D50_WHITE, SRGB_TO_XYZ, delta_e00, lab_to_xyz, xyz_to_lab
 
 _GAMMA_RANGE = (0.5, 4.0)
 _CROSS_TERM_PENALTY = 3.0
 _CHROMA_TOLERANCE = 0.025
 _TYPICAL_MISFIT = 2.0
 _MOST_CHIPS = 400
+_PLAIN_PARAMETERS = 22
+_MOST_PLAIN_DE00 = 1.8
+"""A scanner or a RAW file fits a plain gamma better than this. A camera's JPEG seldom does."""
+_PHOTO_NOISE = 2.0
+_FLARE_TINT_PENALTY = 200.0
+_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """One gamma, then a second-degree root-polynomial (Finlayson et al. 2015) with a black offset, to XYZ."""
+    """One gamma, then a second-degree root-polynomial (Finlayson et al. 2015) with a black offset, to XYZ.
+
+    The offset takes up flare. A camera's rendering, where there is one, is undone first.
+    """
 
     gamma: float
     matrix: NDArray[np.float64]
+    rendering: Rendering | None = None
 
     def lab(self, rgb: NDArray) -> NDArray[np.float64]:
-        return xyz_to_lab(_terms(rgb, self.gamma) @ self.matrix)
+        return _lab(self.unrendered(rgb), self.gamma, self.matrix)
+
+    def unrendered(self, rgb: NDArray) -> NDArray[np.float64]:
+        return rgb if self.rendering is None else self.rendering.undo(rgb)
 
 
 def fit_trend(rgb: NDArray, lab: NDArray, *, robust: bool = False) -> Trend:
     """Least squares in Lab. `robust` lets a few wrong chips have little pull."""
-    from scipy.optimize import least_squares
-
     rows = np.random.default_rng(0).permutation(len(rgb))[:_MOST_CHIPS]
     rgb, lab = rgb[rows], lab[rows]
+    gamma, exposure = _starting_tone(rgb, lab)
+    brightest = float(rgb.max())
     # As in CIEDE2000, a step in a or b counts for less in a saturated colour.
     weights = np.ones_like(lab)
     weights[:, 1:] /= 1 + _CHROMA_TOLERANCE * np.hypot(lab[:, 1:2], lab[:, 2:])
 
+    def misfits(trials: NDArray) -> NDArray:
+        """A row of residuals, and of penalties, for each row of parameters."""
+        gammas = trials[:, :1, None].clip(*_GAMMA_RANGE)
+        matrices, look = trials[:, 1:_PLAIN_PARAMETERS].reshape(-1, 7, 3), trials[:, _PLAIN_PARAMETERS:]
+        seen, penalties = rgb, [_CROSS_TERM_PENALTY * exposure * matrices[:, 3:6]]
+        if look.size:
+            # A photo is noisier, so the priors count for more. Flare has the light's colour.
+            flare = matrices[:, 6] / D50_WHITE
+            tint = _FLARE_TINT_PENALTY * (flare - flare.mean(axis=1, keepdims=True))
+            seen = undo_rendering(rgb, look * PRIOR_SPREADS, brightest)
+            penalties = [_PHOTO_NOISE * penalty for penalty in (*penalties, tint, look)]
+        parts = [(_lab(seen, gammas, matrices) - lab) * weights, *penalties]
+        return np.hstack([part.reshape(len(trials), -1) for part in parts])
+
     def unpack(parameters: NDArray) -> Trend:
-        return Trend(float(np.clip(parameters[0], *_GAMMA_RANGE)), parameters[1:].reshape(-1, 3))
+        look = parameters[_PLAIN_PARAMETERS:]
+        return Trend(
+            float(np.clip(parameters[0], *_GAMMA_RANGE)),
+            parameters[1:_PLAIN_PARAMETERS].reshape(-1, 3),
+            Rendering(look * PRIOR_SPREADS, brightest) if look.size else None,
+        )
 
-    def misfit(parameters: NDArray) -> NDArray:
-        trend = unpack(parameters)
-        penalty = _CROSS_TERM_PENALTY * exposure * trend.matrix[3:6].ravel()
-        return np.concatenate([((trend.lab(rgb) - lab) * weights).ravel(), penalty])
+    plain = _solve(misfits, np.concatenate([[gamma], SRGB_TO_XYZ.T.ravel() / exposure, np.zeros(12)]), robust)
+    optimism = 1 - min(_PLAIN_PARAMETERS / lab.size, 0.7)
+    if np.median(delta_e00(unpack(plain).lab(rgb), lab)) / optimism < _MOST_PLAIN_DE00:
+        return unpack(plain)
+    return unpack(_solve(misfits, np.concatenate([plain, np.zeros(len(PRIOR_SPREADS))]), robust))
 
-    gamma, exposure = _starting_tone(rgb, lab)
-    start = np.concatenate([[gamma], SRGB_TO_XYZ.T.ravel() / exposure, np.zeros(12)])
-    loss = "soft_l1" if robust else "linear"
-    solution = least_squares(
-        misfit, start, loss=loss, f_scale=_TYPICAL_MISFIT / 2, x_scale="jac", ftol=1e-4, max_nfev=40
-    )
-    return unpack(solution.x)
+
+def _solve(misfits: Callable[[NDArray], NDArray], start: NDArray, robust: bool) -> NDArray[np.float64]:
+    from scipy.optimize import least_squares
+
+    def slopes(parameters: NDArray) -> NDArray:
+        nudged = misfits(parameters + _NUDGE * np.eye(len(start) + 1, len(start), -1))
+        return (nudged[1:] - nudged[0]).T / _NUDGE
+
+    def residuals(parameters: NDArray) -> NDArray:
+        return misfits(parameters[None])[0]
+
+    options = {"f_scale": _TYPICAL_MISFIT / 2, "x_scale": "jac", "ftol": 1e-4, "max_nfev": 40}
+    return least_squares(residuals, start, slopes, loss="soft_l1" if robust else "linear", **options).x
 
 
 def _starting_tone(rgb: NDArray, lab: NDArray) -> tuple[float, float]:
@@ -59,6 +100,7 @@ def _starting_tone(rgb: NDArray, lab: NDArray) -> tuple[float, float]:
     return gamma, float(np.exp(np.median(gamma * green - luminance)))
 
 
-def _terms(rgb: NDArray, gamma: float) -> NDArray[np.float64]:
+def _lab(rgb: NDArray, gamma: float | NDArray, matrix: NDArray) -> NDArray[np.float64]:
     roots = rgb ** (gamma / 2)
-    return np.column_stack([roots * roots, roots * np.roll(roots, 1, axis=1), np.ones(len(rgb))])
+    terms = [roots * roots, roots * np.roll(roots, 1, axis=-1), np.ones_like(roots[..., :1])]
+    return xyz_to_lab(np.concatenate(terms, axis=-1) @ matrix)

@@ -7,6 +7,8 @@ from .read import read_samples as read_samples
 from .read import read_spectra as read_spectra
 from .read import read_spectrum_file as read_spectrum_file
 from .read import read_table as read_table
+from .reference_white import StatedColours as StatedColours
+from .reference_white import in_d50 as in_d50
 from .reflectance import Unit as Unit
 from .samples import Samples as Samples
 from .samples import join_samples as join_samples

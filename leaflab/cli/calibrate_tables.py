@@ -17,6 +17,7 @@ from leaflab.cli.options import (
     Jobs,
     Json,
     Model,
+    ReferenceIlluminant,
     Subject,
     Table,
 )
@@ -43,6 +44,7 @@ def calibrate_table(
         str | None,
         typer.Option(metavar="NAME", help="Make and model as its images give them; others are refused."),
     ] = None,
+    illuminant: ReferenceIlluminant = None,
 ) -> None:
     """Fit a calibration to a table of chips.
 
@@ -51,7 +53,7 @@ def calibrate_table(
     from leaflab.workflows.calibrate import tables
 
     done = tables.calibrate_table(
-        table, reference, out, rgb_max=rgb_max, model=model, device=device, notify=say
+        table, reference, out, rgb_max=rgb_max, model=model, device=device, illuminant=illuminant, notify=say
     )
     print("\n".join(done.summary))
 
@@ -64,6 +66,7 @@ def check(
     rgb_max: FittedRgbMax = None,
     subject: Subject = "general",
     backing: Backing = "white",
+    illuminant: ReferenceIlluminant = None,
     as_json: Json = False,
 ) -> None:
     """Score a calibration on samples of known colour.
@@ -74,7 +77,14 @@ def check(
     from leaflab.workflows.calibrate.tables import check_calibration
 
     result = check_calibration(
-        calibration, table, reference, rgb_max=rgb_max, subject=subject, backing=backing, notify=say
+        calibration,
+        table,
+        reference,
+        rgb_max=rgb_max,
+        subject=subject,
+        backing=backing,
+        illuminant=illuminant,
+        notify=say,
     )
     if result.already_fitted:
         say(f"The calibration was fitted on {result.already_fitted} of these samples, which flatters it.")
@@ -95,6 +105,7 @@ def leaves(
     reference: Reference = None,
     rgb_max: FittedRgbMax = None,
     backing: Backing = "white",
+    illuminant: ReferenceIlluminant = None,
 ) -> None:
     """Refine the leaf model with your own measured leaves.
 
@@ -102,8 +113,31 @@ def leaves(
     """
     from leaflab.workflows.calibrate.tables import calibrate_leaves
 
-    done = calibrate_leaves(calibration, table, reference, out, rgb_max=rgb_max, backing=backing, notify=say)
+    done = calibrate_leaves(
+        calibration,
+        table,
+        reference,
+        out,
+        rgb_max=rgb_max,
+        backing=backing,
+        illuminant=illuminant,
+        notify=say,
+    )
     print("\n".join(done.summary))
+
+
+@calibrate_app.command()
+def refit(calibration: Cal, out: CalOut) -> None:
+    """Fit a stored calibration again, with this version's models.
+
+    It uses the measurements inside the file. A calibration that it replaces is kept as a backup.
+
+    Example: leaflab calibrate refit scanner.cal -o scanner.cal
+    """
+    from leaflab.workflows.calibrate import fit
+
+    done, notes = fit.refit(calibration, out)
+    print("\n".join([*notes, *done.summary]))
 
 
 @calibrate_app.command()
@@ -115,6 +149,7 @@ def paper(
     train: Annotated[
         int, typer.Option(min=12, max=1000, metavar="N", help="The most chips to train on.")
     ] = 126,
+    illuminant: ReferenceIlluminant = None,
     jobs: Jobs = None,
 ) -> None:
     """Repeat the network study of Guerrero et al. (2010) on your chips.
@@ -125,7 +160,7 @@ def paper(
     from leaflab.workflows.calibrate.paper import run_study
     from leaflab.workflows.calibrate.tables import as_chips
 
-    chips = as_chips(read_pairs(table, reference, rgb_max), say)
+    chips = as_chips(read_pairs(table, reference, rgb_max, illuminant=illuminant), say)
     with progress("Training") as advance:
         summary = run_study(
             chips, out, train=train, inputs=(table, reference or table), jobs=jobs, progress=advance

@@ -12,6 +12,7 @@ from leaflab.cli.options import (
     GlareScan,
     Model,
     PdfOut,
+    ReferenceIlluminant,
 )
 
 
@@ -20,7 +21,11 @@ def chart(
     image: Annotated[Path, typer.Argument(help="A scan or photo of the chart.")],
     out: CalOut,
     reference: Annotated[
-        Path | None, typer.Argument(help="The chart's reference file. A 24-patch ColorChecker needs none.")
+        Path | None,
+        typer.Argument(
+            help="The chart's reference file. A ColorChecker, SpyderCheckr or QPcard 201 needs none; for a "
+            "ColorChecker you may give colorchecker-before-2014 or colorchecker-after-2014."
+        ),
     ] = None,
     model: Model = "default",
     corners: Annotated[
@@ -34,8 +39,9 @@ def chart(
     dpi: Annotated[
         float | None, typer.Option(metavar="N", help="The resolution, which --glare needs.")
     ] = None,
+    illuminant: ReferenceIlluminant = None,
 ) -> None:
-    """Calibrate from an IT8.7 or ColorChecker chart.
+    """Calibrate from a scan or photo of a colour chart.
 
     Finds the chart at any angle, and writes a picture of where it sampled beside the calibration.
 
@@ -45,7 +51,7 @@ def chart(
 
     points = None if corners is None else parse_corners(corners)
     calibrated = calibrate_chart(
-        image, reference, out, model=model, corners=points, glare_path=glare, dpi=dpi
+        image, reference, out, model=model, corners=points, glare_path=glare, dpi=dpi, illuminant=illuminant
     )
     print("\n".join(calibrated.summary))
 

@@ -20,7 +20,8 @@ def convert(
 ) -> None:
     """Turn spectrometer files into one table of reflectance.
 
-    Reads Ocean Optics, Avantes, CRAIC, CGATS, CxF, JCAMP-DX, SPC, CSV and .xlsx files.
+    Reads ASD, SVC, Spectral Evolution, Ocean Optics, Avantes, CRAIC, Konica Minolta, Nix, CGATS, CxF,
+    JCAMP-DX, SPC, CSV and .xlsx files.
 
     Example: leaflab convert readings/*.ProcSpec -o spectra.csv
     """

@@ -37,6 +37,13 @@ Backing = Annotated[
 Table = Annotated[
     Path, typer.Argument(metavar="TABLE", help="id,R,G,B as CSV, xlsx or CGATS.", show_default=False)
 ]
+ReferenceIlluminant = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What the reference's Lab or XYZ is for, such as D65 or D65/10, if it does not say.",
+    ),
+]
 FittedRgbMax = Annotated[
     float | None,
     typer.Option(metavar="N", help="Full scale of the table's RGB. [default: as in the fitted table]"),

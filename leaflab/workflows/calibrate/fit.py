@@ -1,12 +1,19 @@
 """Fitting and saving a calibration, wherever its chips came from."""
 
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from calibration import Calibration, Chips, fit_calibration, load_calibration, save_calibration
+from calibration import (
+    Calibration,
+    Chips,
+    fit_calibration,
+    load_calibration,
+    refit_calibration,
+    save_calibration,
+)
 from imaging import InputError, Setting, atomic_path, back_up, check_output, output_path
 from leaflab.workflows.calibrate.report import calibration_report
 from leaflab.workflows.calibrate.summary import describe
@@ -43,12 +50,21 @@ def calibrate(
     rgb_max: float = 255.0,
     inputs: Iterable[Path] = (),
     report: bool = True,
+    notes: Sequence[str] = (),
 ) -> Calibrated:
+    """Fit a calibration and save it. `notes` go into its report."""
     check_calibration_output(out, inputs, report=report)
     calibration = fit_calibration(
         chips, model, device=device, settings=settings, glare=glare, rgb_max=rgb_max
     )
-    return store_calibration(calibration, out, report=report)
+    return store_calibration(calibration, out, report=report, notes=notes)
+
+
+def refit(path: Path, out: Path) -> tuple[Calibrated, list[str]]:
+    """Fit a stored calibration again with today's models. Also returns what the user should hear of it."""
+    check_calibration_output(out)
+    calibration, notes = refit_calibration(load_calibration(path))
+    return store_calibration(calibration, out, notes=notes), notes
 
 
 def check_calibration_output(out: Path, inputs: Iterable[Path] = (), *, report: bool = True) -> None:
@@ -60,7 +76,9 @@ def check_calibration_output(out: Path, inputs: Iterable[Path] = (), *, report: 
         check_output(_report_path(out), inputs=inputs)
 
 
-def store_calibration(calibration: Calibration, out: Path, *, report: bool = True) -> Calibrated:
+def store_calibration(
+    calibration: Calibration, out: Path, *, report: bool = True, notes: Sequence[str] = ()
+) -> Calibrated:
     """Save it with its report. A different calibration that is already there is kept as a backup."""
     check_calibration_output(out, report=report)
     backup = None
@@ -70,7 +88,7 @@ def store_calibration(calibration: Calibration, out: Path, *, report: bool = Tru
             backup = back_up(out)
     if report:
         with output_path(_report_path(out)) as temporary:
-            temporary.write_text(calibration_report(calibration, out.name), encoding="utf-8")
+            temporary.write_text(calibration_report(calibration, out.name, notes), encoding="utf-8")
     return Calibrated(calibration, out, backup, _report_path(out) if report else None)
 
 

@@ -28,4 +28,4 @@ def measure_glare(path: Path, dpi: float | None = None) -> Glare:
     try:
         return estimate_glare(image)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.about(path) from error

@@ -1,5 +1,7 @@
 """The one-page report of a calibration."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from calibration import Calibration, compare_models
@@ -14,14 +16,15 @@ _CHANNEL_COLOURS = ("#c0392b", "#27864a", "#2b5fc0")
 _MOST_DOTS = 1000
 
 
-def calibration_report(calibration: Calibration, name: str) -> str:
+def calibration_report(calibration: Calibration, name: str, notes: Sequence[str] = ()) -> str:
+    """`notes` are further sentences for the summary, such as how the chart was read."""
     chips, errors = calibration.used, calibration.validation
     worst = np.argsort(-errors.de00)[:_WORST_SHOWN]
     return render(
         "calibration_report.html",
         name=name,
         calibration=calibration,
-        summary=[line for line in describe(calibration) if not line.startswith("Left out")],
+        summary=[*describe(calibration, with_left_out=False), *notes],
         histogram=error_histogram("Cross-validated error of each chip", errors.de00),
         worst=zip(
             chips.take(worst).ids,

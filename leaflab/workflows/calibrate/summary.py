@@ -6,7 +6,7 @@ _MOST_CHIPS_NAMED = 20
 _POOR_DE00 = 2.5
 
 
-def describe(calibration: Calibration) -> list[str]:
+def describe(calibration: Calibration, *, with_left_out: bool = True) -> list[str]:
     """What a user should know about a calibration, a sentence a line."""
     kind = (
         "colour and spectra"
@@ -20,12 +20,15 @@ def describe(calibration: Calibration) -> list[str]:
     if calibration.validation.mean > _POOR_DE00:
         lines.append(
             "That is poor. Check that the reference is these chips' own, and that the light was even."
+            + (
+                " A camera's RAW files do better than its JPEGs."
+                if calibration.layered.trend.rendering
+                else ""
+            )
         )
-    lines += [f"Left out {chip.id}: {chip.reason}." for chip in calibration.left_out[:_MOST_CHIPS_NAMED]]
-    if len(calibration.left_out) > _MOST_CHIPS_NAMED:
-        lines.append(
-            f"Left out {len(calibration.left_out) - _MOST_CHIPS_NAMED} more, which the report names."
-        )
+    if error := calibration.chips.reference_de00:
+        lines.append(f"The reference itself may be off by ΔE00 {error:.1f}. The error bound includes that.")
+    lines += _describe_left_out(calibration) if with_left_out else []
     lines += _describe_leaves(calibration)
     if assay := calibration.assay:
         device = f"'{calibration.device}'" if calibration.device else "the calibrated device"
@@ -38,6 +41,13 @@ def describe_errors(errors: Validation) -> str:
     return f"mean ΔE00 {errors.mean:.2f}, 90 % under {errors.p90:.2f}, worst {errors.max:.2f}{spectral}"
 
 
+def _describe_left_out(calibration: Calibration) -> list[str]:
+    lines = [f"Left out {chip.id}: {chip.reason}." for chip in calibration.left_out[:_MOST_CHIPS_NAMED]]
+    if (more := len(calibration.left_out) - _MOST_CHIPS_NAMED) > 0:
+        lines.append(f"Left out {more} more, which the report names.")
+    return lines
+
+
 def _describe_leaves(calibration: Calibration) -> list[str]:
     measured = [
         f"Leaf model on {backing}, refined by {len(leaf.validation.de00)} measured leaves. "
@@ -48,11 +58,14 @@ def _describe_leaves(calibration: Calibration) -> list[str]:
     if measured:
         return measured
     if calibration.leaf_models:
-        return ["Leaf model: fitted on simulated leaves. To add measured ones: leaflab calibrate leaves"]
+        return [
+            "Leaf model: fitted on typical leaves, as this device would see them. To add leaves that you "
+            "measured: leaflab calibrate leaves"
+        ]
     if calibration.network is None and calibration.sensitivity_misfit is not None:
         return [
-            "No leaf model: no set of sensitivities explains these chips "
-            f"(ΔE00 {calibration.sensitivity_misfit:.1f}). Leaves get the general model."
+            "No leaf model, because the device's colours do not follow from the chips' spectra closely "
+            f"enough (ΔE00 {calibration.sensitivity_misfit:.1f}). Leaves get the general model."
         ]
     if not calibration.has_spectra:
         return ["No leaf model, which needs spectra. Leaves may err by ΔE00 2 or 3 more than the chips do."]

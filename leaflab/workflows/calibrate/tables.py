@@ -21,6 +21,7 @@ from calibration import (
     load_calibration,
     pigment_indices,
 )
+from calibration.charts import check_card_illuminant
 from imaging import WAVELENGTHS, InputError, check_output, output_path
 from imaging.tables import Samples, read_pairs, read_samples, read_table, write_csv
 from leaflab.workflows.assays import assayed_amounts
@@ -68,10 +69,13 @@ def calibrate_table(
     rgb_max: float | None = None,
     model: str = "default",
     device: str | None = None,
+    illuminant: str | None = None,
     notify: Notify = print,
 ) -> Calibrated:
     check_model_name(model)
-    samples = read_pairs(table, reference, rgb_max)
+    samples = read_pairs(table, reference, rgb_max, illuminant=illuminant)
+    if illuminant is None:
+        check_card_illuminant(samples)
     assert samples.rgb_max is not None
     _check_full_scale(table, samples)
     if samples.batch:
@@ -91,11 +95,19 @@ def check_calibration(
     rgb_max: float | None = None,
     subject: Subject = "general",
     backing: Backing = "white",
+    illuminant: str | None = None,
     notify: Notify = print,
 ) -> Check:
     calibration = load_calibration(path)
     chips = as_chips(
-        read_pairs(table, reference, rgb_max, default_rgb_max=_usual_rgb_max(table, calibration)), notify
+        read_pairs(
+            table,
+            reference,
+            rgb_max,
+            default_rgb_max=_usual_rgb_max(table, calibration),
+            illuminant=illuminant,
+        ),
+        notify,
     )
     _note_assumptions(calibration, chips.rgb, subject, backing, notify)
     prediction = calibration.predict(chips.rgb, subject, backing)
@@ -124,7 +136,7 @@ def predict_table(
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if subject == "general":
         others = ", and de00_p90_unlike for others" if "de00_p90_unlike" in columns else ""
-        notify(f"de00_p90 holds for materials like the chips{others}. For leaves, add --subject leaves.")
+        notify(f"de00_p90 holds for materials like the chips{others}. For leaves, use the subject 'leaves'.")
     if flagged := np.count_nonzero(columns["flags"]):
         notify(f"{flagged} of {len(ids)} rows are clipped or outside the calibration's colours: see `flags`.")
     with output_path(out, inputs=(path, table)) as temporary:
@@ -140,11 +152,19 @@ def calibrate_leaves(
     *,
     rgb_max: float | None = None,
     backing: Backing = "white",
+    illuminant: str | None = None,
     notify: Notify = print,
 ) -> Calibrated:
     calibration = load_calibration(path)
     leaves = as_chips(
-        read_pairs(table, reference, rgb_max, default_rgb_max=_usual_rgb_max(table, calibration)), notify
+        read_pairs(
+            table,
+            reference,
+            rgb_max,
+            default_rgb_max=_usual_rgb_max(table, calibration),
+            illuminant=illuminant,
+        ),
+        notify,
     )
     refined = add_measured_leaves(calibration, leaves, backing)
     if calibration.assay and not refined.assay:
@@ -171,10 +191,9 @@ def calibrate_chlorophyll(
 
 
 def as_chips(samples: Samples, notify: Notify) -> Chips:
-    assert samples.rgb is not None and samples.lab is not None
     for note in samples.notes:
         notify(note)
-    return Chips(samples.ids, samples.rgb, samples.spectra, samples.lab)
+    return Chips.from_samples(samples)
 
 
 def _count_fitted(chips: Chips, calibration: Calibration) -> int:
@@ -194,8 +213,9 @@ def _check_full_scale(table: Path, samples: Samples) -> None:
     largest = samples.rgb.max() * samples.rgb_max
     if round(largest) <= _BYTE_RGB_MAX < samples.rgb_max / 2:
         raise InputError(
-            f"{table}: its largest RGB value is {largest:.0f}, so full scale is hardly {samples.rgb_max:g}. "
-            "--rgb-max is the table's own full scale, whatever the depth of the scans: 255 for 8 bits."
+            f"{table}: these values look 8-bit, since the largest is {largest:.0f}. Try a full scale of 255. "
+            "It is the table's own full scale that counts, whatever the depth of the scans.",
+            options=["rgb_max"],
         )
 
 
@@ -221,7 +241,8 @@ def _note_assumptions(
     if rgb.max() < calibration.used.rgb.max(axis=1).min() / 4:
         raise InputError(
             "Every row is far darker than the darkest chip, so the table is on another scale than the one "
-            f"that was fitted (0-{calibration.rgb_max:g}). Give its full scale with --rgb-max."
+            f"that was fitted (0-{calibration.rgb_max:g}). Give its full scale.",
+            options=["rgb_max"],
         )
     if calibration.glare:
         notify(
@@ -230,7 +251,7 @@ def _note_assumptions(
     if subject == "leaves" and calibration.leaf_bound(backing) is None:
         notify("This calibration has no leaf model, so the general model is used.")
     elif subject == "leaves" and calibration.leaf_bound(backing) == "simulated":
-        notify("The error bound for leaves comes from simulated leaves.")
+        notify("The error bound for leaves rests on simulation until you add leaves that you measured.")
 
 
 def _columns(

@@ -20,6 +20,7 @@ _MOST_CLIPPED = 0.02
 _MOST_OUTSIDE = 0.1
 """Shares of a leaf's tissue, above which its row is flagged."""
 _ALL_ONE_MODEL = 0.95
+_UNVERIFIED = frozenset({"device_unverified", "light_unverified"})
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ def _mean_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafCo
             columns | _lab_columns(lab_to_xyz(tissue.lab).mean(axis=0, dtype=float)), None, flags
         )
     calibrated = _calibrated_colour(tissue, located.calibration, backing)
+    if located.colour_source == "calibration" and _UNVERIFIED.intersection(located.flags):
+        # The bound was measured on the calibrated device in its light. It says nothing of any other.
+        calibrated.columns.update(de00_p90=None, de00_basis=None)
     return LeafColour(columns | calibrated.columns, calibrated.spectrum, flags + calibrated.flags)
 
 

@@ -13,9 +13,11 @@ FLAG_MEANINGS = {
     "not_a_leaf": "This is not taken for a leaf, but every object was asked for (--all-objects).",
     "cluttered": "There is no plain background, so only green tissue was found.",
     "ruled_background": "Lines on the paper or table were ignored, and a thin stalk like them may be lost.",
-    "device_unverified": "The image or the calibration does not say which device and settings it came from.",
+    "device_unverified": "The image or the calibration does not say which device and settings it came from, "
+    "so the colour has no error bound.",
     "calibration_replaced": "The calibration does not fit the card in this photo, so the card was used.",
-    "light_unverified": "Colour holds only if light, exposure and white balance were as when calibrating.",
+    "light_unverified": "Colour holds only if light, exposure and white balance were as when calibrating, "
+    "so it has no error bound.",
     "uneven_light": "The light varies across the photo, so colour is less sure than de00_p90 says.",
     "dpi_tag_ignored": "The resolution tag does not fit the picture. If it is right, give it as --dpi.",
     "marker_not_found": "The square, dots or card of the given size was not found, so there is no scale.",

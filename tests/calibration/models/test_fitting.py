@@ -110,7 +110,7 @@ def test_bad_chips_are_named_and_do_no_harm(calibration, chips, others):
         (lambda chips: chips.take(np.arange(40) % 6), "Too few"),
         (lambda chips: replace(chips, lab=chips.lab * [1, 0.05, 1]), "too similar"),
         (lambda chips: replace(chips, rgb=chips.rgb[:, [1, 1, 1]]), "channels are too similar"),
-        (lambda chips: replace(chips, rgb=chips.rgb / 257), "rgb-max"),
+        (lambda chips: replace(chips, rgb=chips.rgb / 257), "full scale"),
         (lambda chips: replace(chips, rgb=np.minimum(chips.rgb * 2.5, 1)), "clipped"),
         (lambda chips: replace(chips, rgb=np.roll(chips.rgb, 1, axis=0)), "same chips"),
         (lambda chips: Chips(chips.ids, chips.rgb, None, chips.lab * np.nan), "missing"),

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from calibration import Validation, add_assay, add_measured_leaves, fit_calibration, pigment_indices
+from calibration.models.leaf import BoundScale
+from calibration.models.leaf_prior import REAL_LEAVES, LeafPrior
 from imaging import InputError
 from imaging.tables import read_spectra
 from simulators import FINE_WAVELENGTHS, Sensor, to_fine
+from training.leaf_prior import recipe
 
 
 def errors_on(calibration, leaves, subject="leaves"):
@@ -96,3 +99,21 @@ def test_chlorophyll_needs_assays(calibration, green_leaves):
     for amounts, cause in ((chlorophyll[40:80], "does not predict"), (chlorophyll[:40] * 10, "mg/m²")):
         with pytest.raises(InputError, match=cause):
             add_assay(calibration, leaves.rgb[:40], amounts)
+
+
+def test_a_collection_that_the_prior_did_not_see(data_dir):
+    left_out = "ecosis_californiatraits"
+    (trial,) = recipe.trials(recipe.LED, "white", seed=0, only=left_out)
+    de00, rms, covered = trial.score(BoundScale(*LeafPrior.shipped().bound_scales[0]))
+    assert de00 < 0.5 and rms < 0.0048 and 0.86 < covered < 0.99
+
+
+def test_the_shipped_prior_is_the_recipes(data_dir):
+    np.testing.assert_allclose(recipe.fit_prior().means, LeafPrior.shipped().means, atol=1e-3)
+
+
+@pytest.mark.parametrize("backing", ["white", "black"])
+def test_drawn_leaves_are_leaves(backing):
+    leaves = LeafPrior.shipped().draw(backing, np.random.default_rng(0))
+    blue, green, red, infrared = np.median(leaves.resample([450, 550, 670, 750]).values[:REAL_LEAVES], axis=0)
+    assert 0 < leaves.values.min() < max(blue, red) < green / 1.5 < infrared / 3 < leaves.values.max() <= 1

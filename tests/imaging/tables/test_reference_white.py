@@ -4,28 +4,22 @@ import numpy as np
 import pytest
 
 from calibration.charts import colorchecker_reference
-from imaging import InputError, Viewing, delta_e00, resampling_matrix, xyz_to_lab
-from imaging.colorimetry import lit_observer
+from imaging import InputError, Viewing, delta_e00, xyz_to_lab
 from imaging.tables import read_pairs, read_reference
 
 CARD = colorchecker_reference()
-
-
-def xyz(viewing):
-    wavelengths, lit = lit_observer(viewing.illuminant, viewing.observer)
-    return CARD.spectra.values @ resampling_matrix(CARD.spectra.wavelengths, wavelengths) @ lit
 
 
 @pytest.fixture
 def write(tmp_path):
     def write(space, light, header=None, before="", after="", extra="", name="ref.csv", rows=24):
         viewing = Viewing.parse(light)
-        lab, scaled = xyz_to_lab(xyz(viewing), viewing.white), 100 * xyz(viewing)
+        lab, scaled = xyz_to_lab(viewing.xyz(CARD.spectra), viewing.white), 100 * viewing.xyz(CARD.spectra)
         values = {
             "L,a,b": lab,
             "X,Y,Z": scaled,
             "L,a,b,X,Y,Z": np.hstack([lab, scaled]),
-            "Lab with the white of D50": xyz_to_lab(xyz(viewing)),
+            "Lab with the white of D50": xyz_to_lab(viewing.xyz(CARD.spectra)),
         }[space]
         lines = [f"p{n},{','.join(f'{v:.3f}' for v in row)}{extra}\n" for n, row in enumerate(values[:rows])]
         (tmp_path / name).write_text(f"{before}id,{header or space}\n{''.join(lines)}{after}")

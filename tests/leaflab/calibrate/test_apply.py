@@ -7,7 +7,7 @@ import pytest
 import spectral
 import tifffile
 
-from calibration import fit_calibration, save_calibration
+from calibration import Chips, fit_calibration, make_conversion, save_calibration
 from calibration.glare import Glare
 from imaging import (
     Image,
@@ -24,6 +24,7 @@ from imaging import (
     xyz_to_lab,
 )
 from imaging.interpretation import profile_to_lab
+from imaging.tables import read_pairs
 from leaflab.workflows.calibrate.apply import apply_calibration
 from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.locate import locate_leaves
@@ -173,3 +174,15 @@ def test_exported_profile_in_argyll(cal, calibration, tmp_path):
     command = ["xicclu", "-v0", "-ia", "-pl", tmp_path / "x.icc"]
     output = subprocess.run(command, input="0.3 0.4 0.2\n", capture_output=True, text=True, check=True).stdout
     assert delta_e00(np.array(output.split()[:3], float), calibration.predict([0.3, 0.4, 0.2]).lab) < 0.15
+
+
+def test_leaves_in_the_shadows_of_a_linear_scan_match_predict(data_dir):
+    folder, spectra = (
+        data_dir / "faults/shadows",
+        data_dir / "spectra/paired/epson_v850_inkjet_2871_spectra.csv",
+    )
+    linear = fit_calibration(Chips.from_samples(read_pairs(folder / "lin.csv", spectra, 65535)))
+    pixels = read_image(folder / "p.tif").pixels
+    words = make_conversion(linear, "lab", subject="leaves")(pixels)
+    lab = np.dstack([words[..., :1] / 655.35, words[..., 1:].view(np.int16) / 256])
+    assert delta_e00(lab, linear.predict(pixels / 65535, "leaves").lab).max() < 0.6

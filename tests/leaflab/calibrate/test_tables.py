@@ -62,7 +62,7 @@ def test_a_replaced_calibration_is_kept_and_other_files_are_not_touched(cal, tab
 
 
 def test_the_depth_of_the_scans_is_not_taken_for_the_tables_full_scale(tables, tmp_path):
-    with pytest.raises(InputError, match="hardly 4095"):
+    with pytest.raises(InputError, match="look 8-bit"):
         calibrate_table(*tables, tmp_path / "x.cal", rgb_max=4095)
 
 

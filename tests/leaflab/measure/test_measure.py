@@ -114,7 +114,7 @@ def test_a_calibrated_sheet_gives_true_colour_spectra_and_species(tmp_path, rows
         assert imaging.delta_e00(lab, truth.lab) < 1.5
         assert np.sqrt(np.mean((spectrum - truth.spectrum) ** 2)) < 0.015
         assert imaging.delta_e00(imaging.spectra_to_lab(spectrum), lab) < 0.05
-        assert (leaf["colour_model"], leaf["de00_basis"]) == ("leaf", "simulated")
+        assert (leaf["colour_model"], leaf["de00_p90"]) == ("leaf", "")
         assert "device_unverified" in leaf["flags"]
         assert truth.species in result.report.read_text()
         assert leaf["species"] in (truth.species, "unknown")
