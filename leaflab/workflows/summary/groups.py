@@ -122,7 +122,7 @@ def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
 
 
 def lookalike_groups(replicates: Replicates) -> list[str]:
-    """Values that differ only in case or spaces stay apart, since they may be genotypes, but may be a slip."""
+    """Values that differ only in case or spaces stay apart: they may be genotypes, or a slip."""
     values = {
         (name, value) for group in replicates.groups for name, value in zip(replicates.by, group, strict=True)
     }
