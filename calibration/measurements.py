@@ -18,7 +18,22 @@ _MOST_PLAUSIBLE_LAB = 250.0
 
 @dataclass(frozen=True, eq=False)
 class Chips:
-    """Samples of known colour: device RGB from 0 to 1, Lab under D50, and perhaps spectra."""
+    """Samples of known colour, which a calibration is fitted to.
+
+    Make them with `Chips.from_samples(pairs)`, from what `read_pairs` gives, or `Chips.from_spectra(rgb,
+    spectra)`.
+
+    Attributes:
+        ids: Their names.
+        rgb: The device's RGB for each, from 0 to 1.
+        lab: Their CIELAB under D50.
+        spectra: Their reflectance, or None.
+
+    Example:
+        >>> pairs = leaflab.read_pairs("demo/chips_rgb.csv", "demo/chips_spectra.csv", rgb_max=255)
+        >>> leaflab.Chips.from_samples(pairs)
+        Chips(... with spectra)
+    """
 
     ids: tuple[str, ...]
     rgb: NDArray[np.float64]
@@ -69,6 +84,9 @@ class Chips:
     def reflectance(self) -> NDArray[np.float64] | None:
         """The spectra on `WAVELENGTHS`."""
         return None if self.spectra is None else self.spectra.resample().values
+
+    def __repr__(self) -> str:
+        return f"Chips({len(self)} {'without' if self.spectra is None else 'with'} spectra)"
 
 
 @dataclass(frozen=True, eq=False)

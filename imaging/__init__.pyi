@@ -1,5 +1,9 @@
 from .archive import read_archive as read_archive
 from .archive import write_archive as write_archive
+from .arguments import ImageLike as ImageLike
+from .arguments import as_image as as_image
+from .arguments import as_path as as_path
+from .arguments import optional_path as optional_path
 from .colorimetry import D50_WHITE as D50_WHITE
 from .colorimetry import SRGB_TO_XYZ as SRGB_TO_XYZ
 from .colorimetry import adaptation_matrix as adaptation_matrix
@@ -43,6 +47,8 @@ from .interpretation import colour_source as colour_source
 from .interpretation import lab_converter as lab_converter
 from .lut import ColourLut as ColourLut
 from .networks import run_network as run_network
+from .notebook import encode_png as encode_png
+from .notebook import small_picture as small_picture
 from .output import LEDGER as LEDGER
 from .output import atomic_path as atomic_path
 from .output import back_up as back_up

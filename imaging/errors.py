@@ -6,10 +6,19 @@ from typing import Self
 
 
 class LeaflabError(Exception):
-    """An expected failure, shown without a traceback.
+    """An expected failure, whose message says what is wrong and what to do.
 
-    The message suits every interface, so it names no command-line option. `options` lists the settings that
-    can mend the failure, by their Python keywords, for each interface to point out in its own way.
+    The message suits every interface, so it names no command-line option.
+
+    Attributes:
+        options: The Python keywords of the settings that can mend the failure.
+
+    Example:
+        >>> try:
+        ...     leaflab.summarise("nowhere")
+        ... except leaflab.LeaflabError as error:
+        ...     print(error)
+        nowhere holds no leaves.csv. Give the folder that `leaflab measure` wrote.
     """
 
     def __init__(self, *args: object, options: Sequence[str] = ()) -> None:
@@ -24,7 +33,13 @@ class LeaflabError(Exception):
 
 
 class InputError(LeaflabError, ValueError):
-    """A file, value or option that cannot be used."""
+    """A file, value or option that cannot be used. It is a `LeaflabError` and a `ValueError`.
+
+    Example:
+        >>> leaflab.Scale.from_dpi(0)
+        Traceback (most recent call last):
+        imaging.errors.InputError: A resolution must be positive, not 0 dpi.
+    """
 
 
 class MissingExtraError(LeaflabError):

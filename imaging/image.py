@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+import imaging
 from imaging.errors import InputError
 
 MM_PER_INCH = 25.4
@@ -34,16 +35,27 @@ class Encoding(StrEnum):
 
 @dataclass(frozen=True)
 class Scale:
+    """The size of a pixel.
+
+    Attributes:
+        mm_per_px: The side of one pixel, in mm.
+        dpi: The same, as pixels an inch.
+        source: What gave the scale, as it appears in the `scale_source` column.
+
+    Example:
+        >>> round(leaflab.Scale.from_dpi(254).mm_per_px, 3)
+        0.1
+    """
+
     mm_per_px: float
     source: str
-    """What gave the scale, as it appears in the `scale_source` column."""
 
     def __post_init__(self) -> None:
         if not (isfinite(self.mm_per_px) and self.mm_per_px > 0):
             raise InputError(f"A scale must be a positive size, not {self.mm_per_px} mm a pixel.")
 
     @classmethod
-    def from_dpi(cls, dpi: float, source: str) -> Self:
+    def from_dpi(cls, dpi: float, source: str = "dpi") -> Self:
         if not dpi > 0:
             raise InputError(f"A resolution must be positive, not {dpi} dpi.")
         return cls(MM_PER_INCH / dpi, source)
@@ -76,10 +88,20 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """An (H, W, 3) picture with square pixels.
+    """A picture with square pixels, its scale and where it came from. A notebook shows it.
 
-    RGB is uint8 or uint16 over its whole range, or float32 from 0 to 1. Lab is float32.
-    A grey picture has three equal channels and `is_grey` set.
+    Attributes:
+        pixels: An array of (height, width, 3). RGB is uint8 or uint16 over its whole range, or float32 from
+            0 to 1. Lab is float32.
+        encoding: Whether those are a device's RGB, sRGB or CIELAB.
+        scale: A `Scale`, or None if the size of a pixel is not known.
+        origin: The file, device, time and place, as far as they are known.
+        is_grey: Whether the three channels are equal, because the source had no colour.
+
+    Example:
+        >>> import numpy as np
+        >>> leaflab.Image(np.zeros((200, 300, 3), np.uint8), scale=leaflab.Scale.from_dpi(300))
+        Image(300 × 200, uint8 device_rgb, 300 dpi)
     """
 
     pixels: NDArray
@@ -105,6 +127,14 @@ class Image:
     @property
     def width(self) -> int:
         return self.pixels.shape[1]
+
+    def __repr__(self) -> str:
+        scale = f"{self.scale.dpi:.4g} dpi" if self.scale else "no scale"
+        return f"Image({self.width} × {self.height}, {self.pixels.dtype} {self.encoding}, {scale})"
+
+    def _repr_png_(self) -> bytes:
+        # Through the package, which loads them on first use: both modules build on this one.
+        return imaging.encode_png(imaging.small_picture(self.pixels, imaging.lab_converter(self)))
 
 
 def full_scale(values: NDArray) -> float:

@@ -39,6 +39,9 @@ class Region:
     def area_px(self) -> int:
         return int(np.count_nonzero(self.mask))
 
+    def __repr__(self) -> str:
+        return f"Region({self.area_px} pixels, top={self.top}, left={self.left})"
+
 
 def paint_labels(regions: Sequence[Region], height: int, width: int) -> NDArray[np.uint16]:
     """A label image in which 0 is background and the regions count from 1."""

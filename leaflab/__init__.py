@@ -1,4 +1,4 @@
-"""The application: workflows, batches, the command line and the station."""
+"""Measure leaves with a scanner or a camera. Start with `leaflab.measure` and `leaflab.summarise`."""
 
 import lazy_loader
 

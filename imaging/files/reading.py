@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 from numpy.typing import NDArray
 
+from imaging.arguments import as_path
 from imaging.errors import InputError, LeaflabError
 from imaging.files.channels import Channels, three_channels
 from imaging.files.header import Header
@@ -68,8 +69,18 @@ class Strips:
 
 
 def read_image(path: str | PathLike, page: int | None = None) -> Image:
-    """Read an image, whatever its extension claims. `page` chooses, from 1, in a TIFF or a PDF."""
-    path = Path(path)
+    """Read a picture upright, with its scale and colour profile, whatever its extension claims.
+
+    Args:
+        path: A TIFF, PNG, JPEG, HEIC, RAW or scanned PDF file.
+        page: Which page of a TIFF or PDF that has several, counting from 1.
+
+    Example:
+        >>> image = leaflab.read_image("demo/sheet.tif")
+        >>> image.pixels.shape[2], image.scale.dpi > 50
+        (3, True)
+    """
+    path = as_path(path, "path")
     with _named_errors(path), warnings.catch_warnings(action="ignore"):
         signature = _signature(path)
         if path.suffix.lower() in RAW_SUFFIXES and not signature.startswith(_PICTURE_SIGNATURES):

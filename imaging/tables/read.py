@@ -90,7 +90,22 @@ def read_pairs(
     default_rgb_max: float | None = None,
     illuminant: str | None = None,
 ) -> Samples:
-    """Samples with both RGB and reference values, from one file or two."""
+    """Read a device's RGB for some colour chips, with their reference values, from one file or two.
+
+    Args:
+        table: `id,R,G,B` as CSV, .xlsx or CGATS. It may hold the reference values too.
+        reference: The chips' spectra, Lab or XYZ, by the same ids.
+        rgb_max: Full scale of the RGB, such as 255, where the format does not say.
+        default_rgb_max: The same, to use only if the format does not say otherwise.
+        illuminant: The white that the reference's Lab or XYZ is for, where the file does not say.
+
+    Returns:
+        `ids`, `rgb` from 0 to 1, `lab`, and `spectra` if there are any.
+
+    Example:
+        >>> leaflab.read_pairs("demo/chips_rgb.csv", "demo/chips_spectra.csv", rgb_max=255).rgb.shape[1]
+        3
+    """
     samples = read_samples(table, rgb_max, default_rgb_max=default_rgb_max)
     if reference is not None:
         return join_samples(samples, read_reference(reference, illuminant=illuminant))

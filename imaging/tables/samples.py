@@ -54,6 +54,10 @@ class Samples:
             locations=self.locations and tuple(self.locations[row] for row in chosen),
         )
 
+    def __repr__(self) -> str:
+        held = [name for name in ("rgb", "lab", "spectra") if getattr(self, name) is not None]
+        return f"Samples({len(self.ids)} with {', '.join(held)})"
+
 
 def with_colours(samples: Samples, colours: D50Colours | None) -> Samples:
     if colours is None:

@@ -14,7 +14,7 @@ from imaging.errors import InputError
 from imaging.tables.ids import name_key
 from imaging.tables.numbers import decimal_mark, is_missing, is_number, parse_number
 from imaging.tables.source import file_error
-from imaging.tables.write import FORMULA_STARTS
+from imaging.tables.write import as_typed
 
 ID_NAMES = (
     "id",
@@ -84,8 +84,7 @@ class Table:
     def _as_text(self, cell: str, row: int | None) -> str:
         if "\ufffd" in cell:
             raise self.error(f"'{cell}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.", row)
-        # Undo the apostrophe with which `write_csv` keeps text from becoming a formula.
-        return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
+        return as_typed(cell)
 
     def ids(self, value_columns: Sequence[int] = ()) -> tuple[str, ...]:
         """The cells of `id_column`, or else row numbers. Rows from `measure` are named by image and leaf."""

@@ -96,6 +96,11 @@ def write_ti3(
     write_cgats(path, fields, rows, kind="CTI3", keywords=keywords)
 
 
+def as_typed(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
+
+
 def _opened(destination: Path | TextIO) -> AbstractContextManager[TextIO]:
     if isinstance(destination, Path):
         return destination.open("w", encoding="utf-8", errors="backslashreplace", newline="")

@@ -18,7 +18,16 @@ _MOST_BYTES = 1 << 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Taught:
-    """Give it to `measure` as `taught`."""
+    """What `teach` has learned about lesions and background. Give it to `measure` as `taught`.
+
+    `Taught.open(path)` reads one, and `save(path)` writes it.
+
+    Example:
+        >>> picture = "demo/species/round/round_1.png"
+        >>> result = leaflab.measure(picture, "labelled", traits="all")
+        >>> leaflab.teach(picture, "labelled/labels", "mine.taught").taught.is_calibrated
+        False
+    """
 
     lesions: LesionClassifier | None
     """None if no tissue was labelled."""

@@ -1,6 +1,7 @@
 from .inputs import FilePath as FilePath
 from .inputs import ImageInput as ImageInput
 from .inputs import ImagePaths as ImagePaths
+from .inputs import as_paths as as_paths
 from .inputs import collect_images as collect_images
 from .journal import Journal as Journal
 from .keeping import TableKeeper as TableKeeper

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import imaging
 from imaging import LEDGER, InputError
@@ -53,8 +54,7 @@ def collect_images(paths: ImagePaths, *, skip: Path | Iterable[Path | None] | No
     A missing file among others is kept, so that it is reported. `skip` is the output folder, or
     several folders that hold no input.
     """
-    paths = [paths] if isinstance(paths, FilePath) else paths
-    named = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - resolving would rename links
+    named = [Path(os.path.abspath(path)) for path in as_paths(paths)]  # noqa: PTH100 - resolving would rename links
     if named and not any(path.exists() for path in named):
         raise InputError(f"{named[0]}: There is no such file or folder. Check the name.")
     skipped = {folder.resolve() for folder in ([skip] if isinstance(skip, Path) else skip or ()) if folder}
@@ -86,6 +86,20 @@ def collect_images(paths: ImagePaths, *, skip: Path | Iterable[Path | None] | No
         for page in range(1, pages + 1):
             inputs.append(ImageInput(file, f"{name}#{page}", _claim(f"{stem}_page{page}", taken), page))
     return inputs
+
+
+def as_paths(given: ImagePaths) -> list[Path]:
+    is_several = (
+        isinstance(given, Iterable) and not isinstance(given, FilePath) and not hasattr(given, "shape")
+    )
+    paths: list[Any] = list(given) if is_several else [given]  # type: ignore[arg-type]
+    for path in paths:
+        if not isinstance(path, FilePath):
+            raise InputError(
+                f"A batch takes the names of files and folders, not {type(path).__name__}. For a picture in "
+                "memory, use `measure_sheet`, `identify_image` or `segment`."
+            )
+    return list(map(Path, paths))
 
 
 def _files(path: Path, skipped: set[Path], others: set[Path]) -> Iterator[Path]:

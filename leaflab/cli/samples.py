@@ -85,14 +85,16 @@ def labels(
 
 @app.command()
 def example(
-    study: Annotated[Literal["sla", "disease", "shape"], typer.Argument(metavar="sla|disease|shape")],
+    study: Annotated[
+        Literal["sla", "disease", "shape", "chart"], typer.Argument(metavar="sla|disease|shape|chart")
+    ],
     out: FolderOut,
 ) -> None:
-    """Write a small simulated study to practise on.
+    """Write a simulated study or colour chart to practise on.
 
     Example: leaflab example sla -o trial
     """
     from leaflab.workflows.examples import write_example
 
     write_example(study, out)
-    say(f"Wrote simulated scans to {out / 'scans'}, and their table to {out / 'plants.csv'}.")
+    say(f"Wrote {'chart.tif' if study == 'chart' else 'scans/ and plants.csv'}, simulated, to {out}.")

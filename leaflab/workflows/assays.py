@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration import DeviceAssay, fit_assay
-from imaging import InputError, output_path
+from imaging import InputError, as_path, output_path
 from imaging.tables import Table
 from imaging.tables.numbers import is_missing
 from leaflab.batch import FilePath
@@ -53,7 +53,7 @@ def fit_chlorophyll(
         >>> fitted.assay.count, fitted.assay.rmse < 1
         (20, True)
     """
-    if out is not None and Path(out).suffix.lower() == ".cal":
+    if out is not None and as_path(out, "out").suffix.lower() == ".cal":
         raise InputError(f"{out}: this fit is not a calibration. Give a name that ends in .assay.")
     table = as_table(assays, [*_COLUMNS["spad"], *_COLUMNS["chlorophyll"]], "assays")
     table, quantity, amounts = assayed_amounts(table)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import simulators
+from calibration.charts import colorchecker_reference
 from imaging import output_path, write_image
 from imaging.tables import write_csv
 
@@ -18,7 +19,12 @@ _DPI = 100
 
 
 def write_example(study: str, folder: Path) -> None:
-    """scans/, with files named SAMPLE_SHEET.png, and plants.csv. `study` is sla, disease or shape."""
+    """scans/, with files named SAMPLE_SHEET.png, and plants.csv. `study` is sla, disease or shape.
+
+    `chart` writes only chart.tif, a scan of a ColorChecker.
+    """
+    if study == "chart":
+        return _write_chart(folder)
     samples = list(
         {"sla": _shading, "disease": _infection, "shape": _cultivars}[study](np.random.default_rng(0))
     )
@@ -29,6 +35,16 @@ def write_example(study: str, folder: Path) -> None:
                 write_image(temporary, simulators.LED_SCANNER.scan(sheet, dpi=_DPI))
     with output_path(folder / "plants.csv") as temporary:
         write_csv(temporary, list(rows[0]), (row.values() for row in rows))
+    return None
+
+
+def _write_chart(folder: Path) -> None:
+    spectra = colorchecker_reference().spectra
+    assert spectra is not None
+    patches = simulators.to_fine(spectra.wavelengths, spectra.values).reshape(4, 6, -1)
+    scene = simulators.patch_chart(patches, patch_mm=14, gap_mm=3).on("white", 20)
+    with output_path(folder / "chart.tif") as temporary:
+        write_image(temporary, simulators.LED_SCANNER.scan(scene, dpi=_DPI))
 
 
 def _shading(random: np.random.Generator) -> Iterator[Sample]:

@@ -1,10 +1,9 @@
 """The optional calibration that a workflow is given."""
 
-from pathlib import Path
-
 import calibration
 from leaflab.batch import FilePath
+from leaflab.workflows.arguments import as_calibration
 
 
 def open_calibration(given: "calibration.Calibration | FilePath | None") -> "calibration.Calibration | None":
-    return calibration.load_calibration(Path(given)) if isinstance(given, FilePath) else given
+    return None if given is None else as_calibration(given)

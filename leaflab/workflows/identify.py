@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imaging import Image, InputError, Progress, file_digest
+from imaging import ImageLike, InputError, Progress, as_image, file_digest
+from imaging.tables import list_ids
 from leafid.recognition import DESCRIPTION_VERSION, Features, Library, check_method, install_network
 from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Outcome, collect_images, run_batch
+from leaflab.frames import to_frame
+from leaflab.workflows.arguments import as_library
 from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.subjects import find_subjects
 
 if TYPE_CHECKING:
+    import pandas
+
     from calibration import Calibration
 
 Row = dict[str, Any]
@@ -32,20 +37,68 @@ class _Settings:
     calibration: "Calibration | None"
 
 
+class Identified(list[Row]):
+    """The leaves of one picture, the largest first, each a dictionary as in `identify --json`.
+
+    The keys are `leaf`, `unknown`, `novelty`, `flags` and `candidates`, each of which has a `species` and a
+    `probability` from 0 to 1.
+
+    Attributes:
+        species: Each leaf's most probable species, or None if it is unlike all in the library.
+
+    Example:
+        >>> leaves = leaflab.identify_image("demo/flora.lib", "demo/species/lobed/lobed_1.png", top=2)
+        >>> leaves
+        Identified(lobed)
+        >>> leaves.to_frame()["rank"].tolist()
+        [1, 2]
+    """
+
+    @property
+    def species(self) -> list[str | None]:
+        return [None if leaf["unknown"] else leaf["candidates"][0]["species"] for leaf in self]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each candidate of each leaf."""
+        rows = [
+            (leaf["leaf"], rank, each["species"], each["probability"], leaf["unknown"], leaf["novelty"])
+            for leaf in self
+            for rank, each in enumerate(leaf["candidates"], 1)
+        ]
+        names = ("leaf", "rank", "species", "probability", "unknown", "novelty")
+        return to_frame({name: [row[at] for row in rows] for at, name in enumerate(names)})
+
+    def __repr__(self) -> str:
+        return f"Identified({list_ids([species or 'unknown' for species in self.species])})"
+
+
 def identify_image(
-    library: Library,
-    image: Image,
+    library: Library | FilePath,
+    image: ImageLike,
     *,
     top: int = 5,
     method: str = "default",
     calibration: "Calibration | FilePath | None" = None,
-) -> list[Row]:
-    """A row for each leaf, the largest first."""
-    return [
+) -> Identified:
+    """Name the species of each leaf in one picture.
+
+    Args:
+        library: A `Library` or its file.
+        image: A file, an `Image` or an array of RGB.
+        top: How many candidates to give for each leaf.
+        method: "default" or "thesis".
+        calibration: A `Calibration` of the device, or its file.
+
+    Example:
+        >>> leaflab.identify_image("demo/flora.lib", "demo/species/lobed/lobed_1.png").species
+        ['lobed']
+    """
+    library, image = as_library(library), as_image(image)
+    return Identified(
         {"leaf": subject.leaf, **answer.as_json(), "flags": list(subject.flags)}
         for subject in find_subjects(image, open_calibration(calibration))
         if (answer := library.identify_specimen(subject.specimen, top, method)).candidates
-    ]
+    )
 
 
 def identify_images(

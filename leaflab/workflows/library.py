@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imaging import InputError, Progress
+from imaging import InputError, Progress, as_path, optional_path
 from leafid.recognition import (
     Addition,
     Entry,
@@ -20,7 +20,7 @@ from leafid.recognition import (
     install_network,
     make_entry,
 )
-from leaflab.batch import FilePath, ImageInput, ImagePaths, Outcome, collect_images, run_batch
+from leaflab.batch import FilePath, ImageInput, ImagePaths, Outcome, as_paths, collect_images, run_batch
 from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.subjects import find_subjects
 
@@ -46,32 +46,52 @@ class AddReport:
     """Images that lie beside the species' folders, and so have no species."""
     failures: list[Outcome[ImageInput]] = field(default_factory=list)
 
+    def __repr__(self) -> str:
+        added = f"{self.added.total()} leaves of {len(self.added)} species added"
+        return f"AddReport({added}, {len(self.duplicates)} duplicates, {len(self.failures)} failed)"
+
 
 def add_to_library(
-    path: FilePath,
+    path: Library | FilePath,
     folders: ImagePaths,
     *,
     features: str | None = None,
     species: str | None = None,
     same_leaf: str | None = None,
     calibration: "Calibration | FilePath | None" = None,
-    weights: Path | None = None,
+    weights: FilePath | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> AddReport:
-    """Add every leaf in these folders, making the library if there is none.
+    """Add every leaf in some folders to a species library, which is made if there is none.
 
-    A subfolder names its images' species, unless `species` names them all. `same_leaf` is a regular
-    expression: files of one species in whose names it matches the same text show one physical leaf.
+    Args:
+        path: The library's file, or an open `Library`. Open it again to use the new leaves.
+        folders: A folder or a list of them. A subfolder's name is the species of its images.
+        features: "classical", the default for a new library, or "pretrained".
+        species: One species for all the images.
+        same_leaf: A regular expression. Files of one species in whose names it matches the same text show one
+            physical leaf.
+        calibration: A `Calibration` of the device, or its file.
+        weights: A folder with the pretrained network, for a computer with no internet.
+        jobs: How many processes to use. By default, one for each core.
+        progress: Called with (done, total).
+
+    Returns:
+        A report, with the leaves `added` of each species, and the `duplicates`, `leafless` images and
+        `failures`.
+
+    Example:
+        >>> leaflab.add_to_library("mine.lib", "demo/species/round/round_1.png", species="Populus").added
+        Counter({'Populus': 1})
     """
-    path, report = Path(path), AddReport()
+    path, report = path.path if isinstance(path, Library) else as_path(path, "path"), AddReport()
     pattern = _compile(same_leaf) if same_leaf else None
     chosen = _choose_features(path, None if features is None else _parse_features(features))
     shared = chosen, open_calibration(calibration)
-    folders = [folders] if isinstance(folders, FilePath) else folders
-    names = _name_images([Path(folder) for folder in folders], species, report.strays)
+    names = _name_images(as_paths(folders), species, report.strays)
     if chosen is Features.PRETRAINED:
-        install_network(weights)
+        install_network(optional_path(weights, "weights"))
     outcomes = run_batch(_prepare, list(names), shared, jobs=jobs, progress=progress)
     while group := list(islice(outcomes, _IMAGES_A_SAVE)):
         report.failures.extend(outcome for outcome in group if outcome.error)

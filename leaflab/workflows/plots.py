@@ -48,7 +48,16 @@ class Series:
 
 @dataclass(frozen=True, repr=False)
 class Plot:
-    """A figure, which a notebook shows and `svg()` gives as the text of an SVG file."""
+    """A figure of a `StudySummary`. A notebook shows it, and `svg()` gives the text of an SVG file.
+
+    Attributes:
+        title: What it shows, with the unit.
+
+    Example:
+        >>> result = leaflab.measure(["demo/species/round", "demo/species/lobed"], "results", jobs=1)
+        >>> leaflab.summarise(result, by="folder").plots["colour"].svg(width=600)[:4]
+        '<svg'
+    """
 
     title: str
     x: Axis

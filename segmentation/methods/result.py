@@ -21,16 +21,37 @@ class Draft:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Segmentation:
+    """The regions of a picture. A notebook shows each in its own colour.
+
+    Attributes:
+        labels: A (height, width) array of 4-connected regions, numbered from 1 without gaps.
+        count: How many there are.
+        classes: From methods that classify colours, each pixel's class. In a two-class mask, 1 is the object.
+        edges: From methods that find edges, a mask of them.
+        polygons: From methods that fit lines, outlines as (x, y) corners in pixels.
+        matte: From the dichromatic methods, the image without highlights, as sRGB from 0 to 1.
+
+    Example:
+        >>> leaflab.segment("demo/species/round/round_1.png")
+        Segmentation(... regions in ... × ... pixels)
+    """
+
     labels: NDArray[np.int32]
-    """4-connected regions, numbered from 1 without gaps."""
     classes: NDArray[np.int32] | None = None
-    """From methods that classify colours, each pixel's class. In a two-class mask, 1 is the object."""
     edges: NDArray[np.bool_] | None = None
     polygons: tuple[NDArray, ...] = ()
-    """Outlines as (x, y) corners, from methods that fit lines."""
     matte: NDArray[np.float32] | None = None
-    """From the dichromatic methods, the image without highlights, as sRGB from 0 to 1."""
 
     @property
     def count(self) -> int:
         return int(self.labels.max())
+
+    def __repr__(self) -> str:
+        return f"Segmentation({self.count} regions in {self.labels.shape[1]} × {self.labels.shape[0]} pixels)"
+
+    def _repr_png_(self) -> bytes:
+        from imaging.notebook import SIDE_PX, encode_png
+
+        step = max(self.labels.shape) // SIDE_PX + 1
+        colours = np.random.default_rng(0).integers(40, 256, (self.count + 1, 3), np.uint8)
+        return encode_png(colours[self.labels[::step, ::step]])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import imaging
-from imaging import Image, InputError, ToLab
+from imaging import ImageLike, InputError, ToLab, as_image
 from segmentation.blocks.edges import regions_between, widen
 from segmentation.blocks.graph import absorb_small
 from segmentation.blocks.growing import fill
@@ -24,34 +24,43 @@ _REDRAWN_MEGAPIXELS = 16.0  # bounds the memory; past it, borders are placed to 
 
 
 def segment(
-    image: Image,
+    image: ImageLike,
     method: str | None = None,
     to_lab: ToLab | None = None,
     *,
     seeds: NDArray | None = None,
-    training: tuple[Image, NDArray] | None = None,
+    training: tuple[ImageLike, NDArray] | None = None,
     to_bands: ToBands | None = None,
     **params: object,
 ) -> Segmentation:
-    """Divide an image into regions with a method from `METHODS`.
+    """Divide one picture into regions of like colour.
 
-    Supervised methods take `seeds`, an (H, W) array of class numbers that is 0 where unmarked, or
-    `training`, another image from the same device with such an array. Given neither, they mark the
-    main colours themselves. `to_lab` and `to_bands` come from a calibration.
+    Supervised methods take `seeds` or `training`. Given neither, they mark the main colours themselves.
 
-    Every method has two parameters besides its own. Regions under `min_area`, a fraction of the image,
-    join a neighbour. An image over `megapixels` is segmented at that size, and its borders are then
-    redrawn on the original.
+    Args:
+        image: A file, an `Image` or an array of RGB.
+        method: A name from `leaflab segment --list`.
+        to_lab, to_bands: How to read the colours, such as a calibration's `to_lab()`.
+        seeds: A (height, width) array of class numbers, which is 0 where nothing is marked.
+        training: Another picture from the same device, with such an array.
+        params: The method's parameters. Besides its own, each has `min_area`, the fraction of the picture
+            under which a region joins a neighbour, and `megapixels`, the size at which a larger picture is
+            segmented before its borders are redrawn on the original.
+
+    Example:
+        >>> pixels = leaflab.read_image("demo/species/round/round_1.png").pixels
+        >>> leaflab.segment(pixels, coarseness=0.7).labels.shape == pixels.shape[:2]
+        True
     """
     chosen = find_method(method)
     settings = chosen.settings(params)
     min_area, megapixels = settings.pop("min_area"), settings.pop("megapixels")
     if seeds is not None or training is not None:
         chosen.require_trained()
-    original = replace(Picture.of(image, to_lab), to_bands=to_bands)
+    original = replace(Picture.of(as_image(image), to_lab), to_bands=to_bands)
     picture = _marked(original, seeds).reduced(megapixels)
     if training is not None:
-        examples = _marked(Picture.of(training[0], to_lab), training[1])
+        examples = _marked(Picture.of(as_image(training[0], "training"), to_lab), training[1])
         picture = replace(picture, training=examples.reduced(megapixels))
 
     draft = chosen.function(picture, **settings)
@@ -78,6 +87,7 @@ def segment(
 def _marked(picture: Picture, marks: NDArray | None) -> Picture:
     if marks is None:
         return picture
+    marks = np.asarray(marks)
     if marks.shape != picture.shape:
         raise InputError(
             f"The marked pixels have the shape {marks.shape}, but their image has {picture.shape}. "

@@ -16,7 +16,6 @@ from calibration import (
     SpectralConversion,
     Subject,
     Target,
-    load_calibration,
     make_conversion,
     require_device_rgb,
     xyz_profile,
@@ -28,14 +27,15 @@ from imaging import (
     Progress,
     Scale,
     Strips,
+    as_path,
     check_output,
-    file_digest,
     output_path,
     read_strips,
     to_unit,
     write_tiff_samples,
 )
 from leaflab.batch import (
+    FilePath,
     ImageInput,
     ImagePaths,
     Journal,
@@ -43,6 +43,7 @@ from leaflab.batch import (
     collect_images,
     run_batch,
 )
+from leaflab.workflows.arguments import as_calibration, check_numbers, fingerprint
 
 _ENCODINGS = {"lab": Encoding.LAB, "srgb": Encoding.SRGB, "xyz": Encoding.DEVICE_RGB}
 _ENVI_FLOAT32 = 4
@@ -78,9 +79,9 @@ class _Job:
 
 
 def apply_calibration(
-    path: Path,
+    path: Calibration | FilePath,
     images: ImagePaths,
-    out: Path,
+    out: FilePath,
     *,
     to: Target = "lab",
     illuminant: str = "D50",
@@ -91,8 +92,30 @@ def apply_calibration(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Applied:
-    """Convert each image into the folder `out`. Running it again redoes only what changed."""
-    calibration = load_calibration(path)
+    """Convert pictures to true colour or to spectra. A rerun redoes only what changed.
+
+    Args:
+        path: A `Calibration` or its file.
+        images: A file or folder, or a list of them. For an array, use `calibration.to_lab()(pixels)`.
+        out: The folder for the TIFF files or spectral cubes.
+        to: "lab", "xyz", "srgb" or "spectral".
+        illuminant: The light that the colours are for, such as "D65".
+        subject: "general", or "leaves" to use the leaf model.
+        backing: What lay behind the leaves: "white" or "black".
+        dpi: The resolution, in place of the file's own.
+        jobs: How many processes to use. By default, one for each core.
+        cluster: The address of a Dask scheduler to run on instead.
+        progress: Called with (done, total).
+
+    Returns:
+        The `count` of images and the `failures`, with `to_frame()`.
+
+    Example:
+        >>> leaflab.apply_calibration("demo/scanner.cal", "demo/species/round/round_1.png", "lab")
+        Applied(1 images, 0 reused, 0 failed)
+    """
+    calibration, out = as_calibration(path), as_path(out, "out")
+    check_numbers(dpi=dpi)
     conversion = make_conversion(calibration, to, illuminant, subject, backing)
     inputs = collect_images(images, skip=out)
     folder = out.resolve()
@@ -100,7 +123,7 @@ def apply_calibration(
     scale = None if dpi is None else Scale.from_dpi(dpi, "dpi")
     job = _Job(calibration, conversion, subject, backing, illuminant.upper(), scale, folder, at_risk)
 
-    settings = [file_digest(path), to, job.illuminant, subject, backing, dpi]
+    settings = [fingerprint(path), to, job.illuminant, subject, backing, dpi]
     with Journal(out, "apply", settings, job.outputs) as journal:
         outcomes = run_batch(
             _convert, inputs, job, jobs=jobs, cluster=cluster, progress=progress, journal=journal

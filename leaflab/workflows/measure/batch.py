@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import calibration as calibrations
 import leafid
-from imaging import InputError, Progress, file_digest
+from imaging import InputError, Progress, as_path, file_digest
 from leaflab.batch import (
     FilePath,
     ImageInput,
@@ -15,6 +15,14 @@ from leaflab.batch import (
     run_batch,
 )
 from leaflab.version import VERSION
+from leaflab.workflows.arguments import (
+    as_assay,
+    as_library,
+    as_taught,
+    check_numbers,
+    fingerprint,
+    short_name,
+)
 from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.locate import LocateOptions
 from leaflab.workflows.measure.collector import Collector
@@ -39,8 +47,8 @@ def measure(
     images: ImagePaths,
     out: FilePath,
     *,
-    calibration: FilePath | None = None,
-    library: FilePath | None = None,
+    calibration: "Calibration | FilePath | None" = None,
+    library: "leafid.Library | FilePath | None" = None,
     dpi: float | None = None,
     square_mm: float | None = None,
     dots_mm: float | None = None,
@@ -50,8 +58,8 @@ def measure(
     method: str | None = None,
     masks: FilePath | None = None,
     labels: FilePath | None = None,
-    taught: FilePath | None = None,
-    assay: FilePath | None = None,
+    taught: "leafid.Taught | FilePath | None" = None,
+    assay: "calibrations.DeviceAssay | FilePath | None" = None,
     ends: FilePath | None = None,
     backing: "Backing" = "white",
     traits: Traits = "basic",
@@ -64,8 +72,53 @@ def measure(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Measurements:
-    """Do what `leaflab measure` does. Images that fail are listed in the result, and in errors.csv."""
-    folder = Path(out).absolute()
+    """Measure every leaf in some pictures, and write the tables, masks and report into a folder.
+
+    An image that fails is listed in the result and in errors.csv. A rerun measures only what changed.
+
+    Args:
+        images: A file or folder, or a list of them. For an array, use `measure_sheet`.
+        out: The folder for the results.
+        calibration: A `Calibration` or its file, for true colour and spectra.
+        library: A `Library` or its file, to name the species.
+        dpi: The resolution, in place of the file's own.
+        square_mm: The side of a reference square in the picture, in mm.
+        dots_mm: The side of the square that four dots mark out, in mm.
+        card_mm: The distance between the centres of a colour card's patches, in mm.
+        card_reference: That card's own reference file, or the name of a built-in one.
+        all_objects: Also measure what is not a leaf.
+        method: Find leaves with "thesis" or a method of `segment`.
+        masks: A folder of corrected masks, named after the images.
+        labels: A folder of label images that correct lesions and outlines.
+        taught: A `Taught` or its file, from `teach`.
+        assay: A `DeviceAssay` or its file, from `fit_chlorophyll`.
+        ends: A table that corrects the base and apex of some leaves.
+        backing: What lay behind the leaves: "white" or "black".
+        traits: "basic", or "all" to add shape, herbivory, lesions and outlines.
+        lesion_method: Find lesions with a method of `segment`.
+        sample_from: Where a sample's ID is: "name", "folder", "barcode", or a regular expression's first
+            group.
+        samples: Your table, with a `sample` column: a CSV or .xlsx file, a DataFrame or a dictionary of
+            columns.
+        petiole: "include" or "exclude" the petiole from the area in SLA, as you weighed it.
+        report: Whether to write report.html.
+        jobs: How many processes to use. By default, one for each core.
+        cluster: The address of a Dask scheduler to run on instead.
+        progress: Called with (done, total).
+
+    Example:
+        >>> masses = {"sample": ["round"], "dry_mass_g": [0.5]}
+        >>> done = leaflab.measure("demo/species/round", "sla", sample_from="folder", samples=masses, jobs=1)
+        >>> (sample,) = done.samples.rows()
+        >>> sample["leaves"], round(sample["area_mm2"] / sample["sla_mm2_mg"])
+        (6, 500)
+    """
+    folder = as_path(out, "out").absolute()
+    corrected, label_folder, ends_table = (
+        None if path is None else as_path(path, name).absolute()
+        for name, path in (("masks", masks), ("labels", labels), ("ends", ends))
+    )
+    check_numbers(dpi=dpi, square_mm=square_mm, dots_mm=dots_mm, card_mm=card_mm)
     card = None if card_reference is None else _read_card(card_reference)
     locate = LocateOptions(
         dpi=dpi, square_mm=square_mm, dots_mm=dots_mm, card_mm=card_mm, card_reference=card,
@@ -73,24 +126,21 @@ def measure(
     )  # fmt: skip
     settings = MeasureSettings(
         calibration=open_calibration(calibration),
-        library=None if library is None else leafid.Library.open(Path(library)),
+        library=None if library is None else as_library(library),
         locate=locate,
         backing=backing,
         traits=traits,
         lesion_method=lesion_method,
-        taught=None if taught is None else leafid.Taught.open(taught),
+        taught=None if taught is None else as_taught(taught),
         lesions=labels is not None,
-        assay=None if assay is None else calibrations.DeviceAssay.open(assay),
+        assay=None if assay is None else as_assay(assay),
     )
-    corrected = None if masks is None else Path(masks).absolute()
-    label_folder = None if labels is None else Path(labels).absolute()
     found = collect_images(images, skip=[folder, label_folder])
     if label_folder:
         _check_labels(label_folder, folder, found)
     inputs = found if corrected is None else _check_masks(corrected, folder, found)
     sampling = Sampling(inputs, sample_from, samples, petiole)
     preview_side = _LARGE_PREVIEW_PX if len(inputs) <= _FEW_SHEETS else _SMALL_PREVIEW_PX
-    ends_table = None if ends is None else Path(ends).absolute()
     if ends_table and ends_table.resolve() == (folder / "leaves.csv").resolve():
         raise InputError(f"{ends_table} is about to be replaced. Correct a copy of it.", options=["ends"])
     job = SheetJob(
@@ -103,7 +153,7 @@ def measure(
         ends_table=ends_table,
         ends=read_ends(ends_table, {item.name for item in inputs}) if ends_table else {},
     )
-    stored = [path and file_digest(Path(path)) for path in (calibration, library, taught, assay)]
+    stored = [fingerprint(given) for given in (calibration, library, taught, assay)]
     stated = vars(locate) | {"card_reference": card_reference and str(card_reference)}
     if card_reference and Path(card_reference).is_file():
         stored.append(file_digest(Path(card_reference)))
@@ -117,13 +167,9 @@ def measure(
         calibration_greens=calibrations.greens_of(settings.calibration, backing)
         if settings.calibration
         else None,
-        library=None if library is None else Path(library).name,
+        library=None if library is None else short_name(library),
         resolutions=[dpi] if dpi else [],
-        settings={
-            name: Path(value).name if isinstance(value, FilePath) else value
-            for name, value in chosen.items()
-            if value and name != "dpi"
-        },
+        settings={name: short_name(value) for name, value in chosen.items() if value and name != "dpi"},
     )
     with Journal(
         folder, "measure", identity, lambda item: job.outputs(item) + job.corrections(item)

@@ -8,7 +8,7 @@ from imaging import InputError, check_output, remove_output
 from imaging.tables import write_csv
 from leaflab.batch import ImageInput, Journal, Outcome, TableKeeper, write_errors
 from leaflab.batch.keeping import Writers
-from leaflab.workflows.measure.measurements import Measurements
+from leaflab.workflows.measure.measurements import MOST_PICTURES, Measurements
 from leaflab.workflows.measure.sampling import Sampling
 from leaflab.workflows.measure.tables import FIRST_COLUMNS, table_writers
 from leaflab.workflows.measure.task import Record, SheetJob
@@ -69,6 +69,8 @@ class Collector:
             self.result.failures.append(outcome)
             return
         self._measured.append(outcome.input)
+        if outcome.value["card"] and len(self.result.cards) < MOST_PICTURES:
+            self.result.cards[outcome.input.name] = outcome.value["card"]
         self.result.sheets += 1
         self.result.reused += outcome.reused
         self.result.leaves += len(outcome.value["leaves"])

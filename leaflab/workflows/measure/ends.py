@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import leafid
-from imaging import InputError, Region
-from imaging.tables import Table, read_table
+from imaging import InputError, Region, tables
+from imaging.tables import Table
 from leaflab.workflows.measure.colour import Row
 
 Point = tuple[float, float]
@@ -27,8 +27,17 @@ _UNMOVED_PX = 0.11
 class LeafEnds:
     """A corrected base or apex, or both, of the leaf on which the points lie.
 
-    Points are (x, y) in pixels of the mask, as in the columns `base_x` to `apex_y`: y runs downward, and the
-    centre of the top left pixel is (0, 0). An end that is None is found as usual.
+    Attributes:
+        base, apex: (x, y) in pixels of the mask, as in the columns `base_x` to `apex_y`: y runs downward, and
+            the centre of the top left pixel is (0, 0). An end that is None is found as usual.
+
+    Example:
+        >>> picture = "demo/species/elliptic/elliptic_1.png"
+        >>> (leaf,) = leaflab.measure_sheet(picture).leaves
+        >>> turned = leaflab.LeafEnds(base=(leaf.apex_x, leaf.apex_y), apex=(leaf.base_x, leaf.base_y))
+        >>> (corrected,) = leaflab.measure_sheet(picture, leaflab.MeasureSettings(ends=[turned])).leaves
+        >>> abs(corrected.base_x - leaf.apex_x) < 3
+        True
     """
 
     base: Point | None = None
@@ -115,7 +124,7 @@ def end_columns(leaf: Region, form: "leafid.Form") -> Row:
 
 def read_ends(path: Path, images: Collection[str]) -> dict[str, tuple[LeafEnds, ...]]:
     """The corrections of each image, from a table such as an edited copy of leaves.csv."""
-    table = read_table(path)
+    table = tables.read_table(path)
     image = table.find("image")
     columns = {end: (table.find(f"{end}_x"), table.find(f"{end}_y")) for end in ("base", "apex")}
     given = {end: (x, y) for end, (x, y) in columns.items() if x is not None and y is not None}

@@ -2,12 +2,11 @@
 
 import textwrap
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from imaging import MM_PER_INCH, InputError, output_path
+from imaging import MM_PER_INCH, InputError, as_path, output_path
 from leaflab.workflows.samples.sample_table import as_sample_table
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies
     from matplotlib.backends.backend_pdf import PdfPages
     from matplotlib.figure import Figure
 
-    table, out = as_sample_table(samples), Path(out)
+    table, out = as_sample_table(samples), as_path(out, "out")
     ids = [sample for sample in dict.fromkeys(table.ids) for _ in range(min(copies, MOST_LABELS + 1))]
     if paper not in _PAPERS_MM:
         raise InputError(f"The paper must be {' or '.join(_PAPERS_MM)}, not '{paper}'.", options=["paper"])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from imaging import InputError
 from imaging.tables import read_keyed_table
 from imaging.tables.numbers import is_missing, parse_number
-from imaging.tables.write import FORMULA_STARTS
+from imaging.tables.write import as_typed
 from leaflab.batch.keeping import open_rows
 from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, LeafTable, is_trait
 from leaflab.workflows.samples.naming import SampleRule, file_of
@@ -56,7 +56,7 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
             columns = dict(zip(header, zip(*part, strict=True), strict=True))
             for name, cells in text.items():
                 column = columns.get(name, ("",) * len(part))
-                shared.update((cell, _as_typed(cell)) for cell in set(column).difference(shared))
+                shared.update((cell, as_typed(cell)) for cell in set(column).difference(shared))
                 cells += map(shared.__getitem__, column)
             for name, arrays in numbers.items():
                 values, word = _numbers(columns[name], mark)
@@ -98,7 +98,7 @@ def _read_images(folder: Path, measured: Iterable[str]) -> list[ImageRecord]:
                 f"{folder / 'images.csv'} lacks some of its columns. Move it away and measure again."
             )
         records = map(ImageRecord._make, map(itemgetter(*map(header.index, ImageRecord._fields)), rows))
-        return [ImageRecord._make(map(_as_typed, each)) if "'" in "".join(each) else each for each in records]
+        return [ImageRecord._make(map(as_typed, each)) if "'" in "".join(each) else each for each in records]
 
 
 def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.float32] | None:
@@ -121,7 +121,7 @@ def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.f
     if table["image"].tolist() == keys[0] and table["leaf"].tolist() == keys[1]:
         return table["values"]
     places = {
-        key: at for at, key in enumerate(zip(map(_as_typed, table["image"]), table["leaf"], strict=True))
+        key: at for at, key in enumerate(zip(map(as_typed, table["image"]), table["leaf"], strict=True))
     }
     order = np.array([places.get(key, -1) for key in zip(*keys, strict=True)])
     values = table["values"][order]
@@ -149,8 +149,3 @@ def _whole_rows(path: Path, rows: Iterator[list[str]], width: int) -> Iterator[l
             if len(row) != width:
                 raise InputError(f"{path}, row {line}: it has {len(row)} cells where the header has {width}.")
             yield row
-
-
-def _as_typed(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
-    return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell

@@ -35,12 +35,23 @@ _ROWS_AT_ONCE = 2000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    """The table that samples.csv holds, with what a summary needs of the leaves behind it."""
+    """The table that samples.csv holds: a row for each sample.
+
+    `rows()` gives each as a dictionary, `to_frame()` gives a DataFrame, and `write(path)` a CSV file.
+
+    Attributes:
+        columns: By name. Measured figures are arrays, with NaN where unknown. The others are lists, with
+            None.
+        notes: What to check: IDs on one side only, repeated IDs and doubtful masses.
+
+    Example:
+        >>> samples = leaflab.measure("demo/species/round", "round", jobs=1).samples
+        >>> len(samples), samples.to_frame().columns[:4].tolist()
+        (6, ['sample', 'images', 'leaves', 'area_mm2'])
+    """
 
     columns: Mapping[str, Column]
-    """Measured figures are arrays with NaN for an empty cell. The others are lists with None."""
     notes: Sequence[str]
-    """What the user should know: IDs on one side only, repeated IDs and doubtful masses."""
     leaves: LeafTable
     sample_of_row: NDArray[np.intp]
     """The row here of each row of `leaves`."""

@@ -14,9 +14,9 @@ from imaging import (
     Image,
     InputError,
     ToLab,
-    file_digest,
 )
-from leaflab.batch import ImageInput
+from leaflab.batch import FilePath, ImageInput
+from leaflab.workflows.arguments import fingerprint
 from leaflab.workflows.given_calibration import open_calibration
 from segmentation import Segmentation, find_method, segment
 
@@ -38,15 +38,20 @@ class Guidance:
     """Changes whenever the calibration or the training files do."""
 
     @classmethod
-    def load(cls, calibration: Path | None, seeds: Path | None, training: tuple[Path, Path] | None) -> Self:
+    def load(
+        cls,
+        calibration: "Calibration | FilePath | None",
+        seeds: Path | None,
+        training: tuple[Path, Path] | None,
+    ) -> Self:
         if seeds and not seeds.exists():
             raise InputError(f"{seeds}: There is no such file or folder of seeds. Check the name.")
         loaded, examples = open_calibration(calibration), None
         if training:
             image, _ = cls(loaded).corrected(imaging.read_image(training[0]))
             examples = image, imaging.read_labels(training[1])
-        fingerprint = [file_digest(path) for path in (calibration, *(training or ())) if path]
-        return cls(loaded, seeds and seeds.resolve(), examples, fingerprint)
+        digests = [fingerprint(given) for given in (calibration, *(training or ()))]
+        return cls(loaded, seeds and seeds.resolve(), examples, list(filter(None, digests)))
 
     @property
     def to_lab(self) -> ToLab | None:

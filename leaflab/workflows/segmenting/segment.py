@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,13 +12,18 @@ from imaging import (
     Encoding,
     Image,
     Progress,
+    as_path,
     check_output,
+    optional_path,
     output_path,
     remove_output,
 )
-from leaflab.batch import ImageInput, ImagePaths, Journal, Summary, collect_images, run_batch
+from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Summary, collect_images, run_batch
 from leaflab.workflows.segmenting.guidance import Guidance
 from segmentation import Segmentation, find_method, overlay
+
+if TYPE_CHECKING:
+    from calibration import Calibration
 
 _PREVIEW_SIDE = 1600
 
@@ -54,27 +59,52 @@ class _Job:
 
 def segment_images(
     images: ImagePaths,
-    out: Path,
+    out: FilePath,
     *,
     method: str | None = None,
     params: Mapping[str, object] | None = None,
-    calibration: Path | None = None,
-    seeds: Path | None = None,
-    training: tuple[Path, Path] | None = None,
+    calibration: "Calibration | FilePath | None" = None,
+    seeds: FilePath | None = None,
+    training: tuple[FilePath, FilePath] | None = None,
     preview: bool = False,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Segmented:
-    """Write each image's labels into the folder `out`. Running it again redoes only what changed."""
+    """Segment many pictures, and write each one's labels as a 16-bit PNG. A rerun redoes only what changed.
+
+    Args:
+        images: A file or folder, or a list of them. For an array, use `segment`.
+        out: The folder for the label images.
+        method: A name from `leaflab segment --list`.
+        params: The method's parameters, by name.
+        calibration: A `Calibration` of the device, or its file.
+        seeds: A label image of scribbles, or a folder of them named after the images.
+        training: The files of another picture and of its label image.
+        preview: Also write a picture of each result.
+        jobs: How many processes to use. By default, one for each core.
+        cluster: The address of a Dask scheduler to run on instead.
+        progress: Called with (done, total).
+
+    Returns:
+        The `count` of images, their `regions` and the `failures`, with `to_frame()`.
+
+    Example:
+        >>> leaflab.segment_images("demo/species/round/round_1.png", "segments")
+        Segmented(1 images, 0 reused, 0 failed)
+    """
+    out, seeds = as_path(out, "out"), optional_path(seeds, "seeds")
+    examples = (
+        None if training is None else (as_path(training[0], "training"), as_path(training[1], "training"))
+    )
     chosen = find_method(method)
     settings = chosen.settings(params or {})
     if seeds or training:
         chosen.require_trained()
-    guidance = Guidance.load(calibration, seeds, training)
+    guidance = Guidance.load(calibration, seeds, examples)
     inputs = collect_images(images, skip=out)
     folder = out.resolve()
-    sources = [*(item.path for item in inputs), *(training or ())]
+    sources = [*(item.path for item in inputs), *(examples or ())]
     at_risk = frozenset(real for path in sources if (real := path.resolve()).is_relative_to(folder))
     job = _Job(chosen.name, settings, guidance, preview, folder, at_risk)
 

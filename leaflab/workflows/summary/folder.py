@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imaging import InputError, check_output, output_path, remove_output
+from imaging import InputError, as_path, check_output, output_path, remove_output
 from leaflab.batch import FilePath, TableKeeper
 from leaflab.workflows.measure.flags import FLAG_MEANINGS
 from leaflab.workflows.samples import (
@@ -55,14 +55,14 @@ def summarise(
         out: The folder to write to. By default, that of the results.
 
     Example:
-        >>> result = leaflab.measure("demo/species", "results")
+        >>> result = leaflab.measure(["demo/species/round", "demo/species/lobed"], "results", jobs=1)
         >>> summary = leaflab.summarise(result, by="folder")
         >>> first = summary.means[0]
         >>> first.trait, first.ci95_low < first.mean < first.ci95_high
         ('mean_area_mm2', True)
     """
     folder = results_folder(results)
-    target = folder if out is None else Path(out)
+    target = folder if out is None else as_path(out, "out")
     by, exclude = ([names] if isinstance(names, str) else list(names) for names in (by, exclude))
     inputs = [Path(samples)] if isinstance(samples, str | PathLike) else []
     for name in ("samples.csv", "summary.csv", "summary.html", "methods.txt", RUN_RECORD):

@@ -45,7 +45,8 @@ class StudySummary:
         folder: Where the files were written, if they were.
 
     Example:
-        >>> summary = leaflab.summarise(leaflab.measure("demo/species", "results"), by="folder")
+        >>> result = leaflab.measure(["demo/species/round", "demo/species/lobed"], "results", jobs=1)
+        >>> summary = leaflab.summarise(result, by="folder")
         >>> summary.to_frame().columns.tolist()
         ['folder', 'trait', 'n', 'mean', 'sd', 'se', 'ci95_low', 'ci95_high']
         >>> summary.plots["mean_area_mm2"]
