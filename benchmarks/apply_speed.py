@@ -18,7 +18,7 @@ from imaging import delta_e00, read_image, srgb_to_lab
 from imaging.tables import write_ti3
 
 A4_AT_300_DPI = (2480, 3508)
-SHEETS = 12
+SHEETS = 7
 HEADER = ["Work", "Peer", "leaflab", "Peer's time", "Ratio", "Agreement"]
 
 
@@ -28,17 +28,16 @@ def a4_scan() -> NDArray[np.uint16]:
     return page.astype(np.uint16) * 256 + np.random.default_rng(0).integers(0, 256, page.shape, np.uint16)
 
 
-def run(command: list, folder: Path, cores: int = 1) -> float:
-    return run_command(*command, cores=cores, cwd=folder).seconds
+def run(command: list, folder: Path) -> float:
+    return run_command(*command, cwd=folder).seconds
 
 
 def row(work: str, peer: str, ours: float, theirs: float, agreement: str) -> list[str]:
     return [work, peer, f"{ours:.3f} s", f"{theirs:.3f} s", f"{theirs / ours:.1f}x", agreement]
 
 
-def srgb_agreement(ours: NDArray, theirs: NDArray) -> str:
-    first, second = (srgb_to_lab(pixels[::23, ::23] / 65535) for pixels in (ours, theirs))
-    difference = delta_e00(first, second).mean()
+def lab_agreement(ours: NDArray, theirs: NDArray) -> str:
+    difference = delta_e00(ours, theirs).mean()
     if difference > 0.5:
         raise SystemExit(f"The two programs did not do the same work: mean ΔE00 {difference:.2f}.")
     return f"ΔE00 {difference:.2f}"
@@ -51,7 +50,9 @@ def in_memory(folder: Path) -> list[list[str]]:
     def little_cms() -> NDArray:
         return imagecodecs.cms_transform(pixels, *profiles, colorspace="rgb", outcolorspace="rgb", intent=1)
 
-    agreement = srgb_agreement(convert(pixels), little_cms())
+    agreement = lab_agreement(
+        *(srgb_to_lab(each[::23, ::23] / 65535) for each in (convert(pixels), little_cms()))
+    )
     times = best_seconds(lambda: convert(pixels)), best_seconds(little_cms)
     return [row("A4, 16 bits, to sRGB in memory", "Little CMS", *times, agreement)]
 
@@ -62,35 +63,37 @@ def file_to_file(folder: Path) -> list[list[str]]:
     tifffile.imwrite(
         scans / "0.tif", a4_scan(), photometric="rgb", resolution=(300, 300), rowsperstrip=64, metadata=None
     )
-    for number in range(1, 3 * SHEETS):
+    for number in range(1, SHEETS):
         (scans / f"{number}.tif").hardlink_to(scans / "0.tif")
-    srgb = next(Path("/usr/share").glob("**/argyll/ref/sRGB.icm"))
 
-    def ours(sheets: int, cores: int) -> float:
+    def ours(sheets: int) -> float:
         rmtree(out, ignore_errors=True)
         files = [scans / f"{number}.tif" for number in range(sheets)]
-        return run([LEAFLAB, "apply", "x.cal", *files, "--to", "srgb", "-o", out], folder, cores)
+        return run([LEAFLAB, "apply", "x.cal", *files, "--to", "lab", "-o", out], folder)
 
-    def cctiff() -> float:
-        (folder / "peer.tif").unlink(missing_ok=True)
-        return run(["cctiff", "-N", "-ir", "x.icc", "-ir", srgb, scans / "0.tif", "peer.tif"], folder)
-
-    theirs, alone = min(cctiff() for _ in range(5)), min(ours(1, 1) for _ in range(3))
-    agreement = srgb_agreement(tifffile.imread(out / "0.tif"), tifffile.imread(folder / "peer.tif"))
-    rows = [row("`apply`, one A4 TIFF, start-up included", "`cctiff`", alone, theirs, agreement)]
-    for cores in (1, 2):
-        few, many = (min(ours(sheets, cores) for _ in range(3)) for sheets in (SHEETS, 3 * SHEETS))
-        each = (many - few) / (2 * SHEETS)
-        rows.append(
-            row(
-                f"`apply` on {cores} of 2 cores, each further A4 TIFF",
-                "`cctiff`, one core",
-                each,
-                theirs,
-                agreement,
-            )
+    def cctiff(sheets: int) -> float:
+        rmtree(folder / "peer", ignore_errors=True)
+        (folder / "peer").mkdir()
+        commands = (
+            ["cctiff", "-N", "-t1", "-ir", "x.icc", f"scans/{n}.tif", f"peer/{n}.tif"] for n in range(sheets)
         )
-    return rows
+        return sum(run(command, folder) for command in commands)
+
+    # The two take turns and write as many files each, so that they meet the same load and page cache.
+    rounds = [(cctiff(SHEETS) / SHEETS, ours(1), ours(SHEETS)) for _ in range(5)]
+    theirs, alone, many = np.min(rounds, axis=0)
+    labs = (read_image(place / "0.tif").pixels[::23, ::23] for place in (out, folder / "peer"))
+    agreement = lab_agreement(*labs)
+    return [
+        row("`apply --to lab`, one A4 TIFF, start-up included", "`cctiff`", alone, theirs, agreement),
+        row(
+            "`apply --to lab`, each further A4 TIFF",
+            "`cctiff`",
+            (many - alone) / (SHEETS - 1),
+            theirs,
+            agreement,
+        ),
+    ]
 
 
 def fitting(folder: Path) -> list[list[str]]:

@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.common import DATA, chosen_sections, print_table
+import leaflab
+import simulators
+from benchmarks.common import chosen_sections, print_table
 from calibration import (
     Calibration,
     Chips,
@@ -21,56 +23,36 @@ from calibration import (
     lab_profile,
     screen,
 )
-from imaging import Spectra, delta_e00, lab_to_xyz, xyz_to_lab
+from calibration.glare import draw_glare_sheet, estimate_glare
+from imaging import Viewing, adaptation_matrix, delta_e00, lab_to_xyz, xyz_to_lab
 from imaging.interpretation import profile_to_lab
-from imaging.tables import read_pairs, read_spectra, write_ti3
-from simulators import CAMERA, FINE_WAVELENGTHS, SCANNERS, Sensor, to_fine
+from imaging.tables import read_pairs, write_ti3
+from leaflab.workflows.devices import open_scanner
+from leaflab.workflows.session import open_session, run_unattended
+from simulators import FINE_WAVELENGTHS, Sensor
+from training.leaf_prior import recipe
+from training.leaf_prior.devices import (
+    MUNSELL,
+    SPECTRA,
+    capture,
+    munsell_calibration,
+    sensors,
+    spectra,
+    split,
+)
 
-SPECTRA = DATA / "spectra"
 EPSON_RGB = SPECTRA / "paired" / "epson_v850_inkjet_2871_rgb.csv"
 EPSON_SPECTRA = SPECTRA / "paired" / "epson_v850_inkjet_2871_spectra.csv"
-MUNSELL, LEAVES = "chips/munsell_matte_1269", "leaves/angers_276"
+LEAVES = "leaves/angers_276"
 SIZES, SEEDS = (24, 126, 500), (0, 1, 2)
-CAMERAS = ("nikon_d5100", "canon_eos_5d_mark_ii", "sony_ilce-7m4", "fujifilm_x-t4")
 Predictor = Callable[[Chips, NDArray], NDArray]
 
 
 @cache
-def epson() -> Chips:
-    pairs = read_pairs(EPSON_RGB, EPSON_SPECTRA, 255)
-    return Chips(pairs.ids, pairs.rgb, pairs.spectra, pairs.lab)
-
-
-@cache
-def spectra(name: str) -> Spectra:
-    return read_spectra(SPECTRA / f"{name}.csv")
-
-
-@cache
-def sensors() -> dict[str, Sensor]:
-    devices = {f"{name} scanner": model.sensor for name, model in SCANNERS.items()}
-    devices["camera with a colour matrix"] = CAMERA.sensor
-    for name, gamma in zip(CAMERAS, (1.0, 2.2, 1.0, 2.2), strict=True):
-        curves = np.loadtxt(SPECTRA / "sensitivities" / f"{name}.csv", delimiter=",", skiprows=1)
-        devices[f"{name}, gamma {gamma}"] = Sensor.from_curves(curves[:, 0], curves[:, 1:], gamma=gamma)
-    return devices
-
-
-def split(chips: Chips, size: int, seed: int) -> tuple[Chips, Chips]:
-    order = np.random.default_rng(seed).permutation(len(chips))
-    return chips.take(order[:size]), chips.take(order[size:])
-
-
-def capture(sensor: Sensor, name: str, seed: int) -> Chips:
-    """Real spectra as a simulated device sees them, with the noise of a mean over a chip."""
-    measured = spectra(name)
-    rgb = sensor.rgb(to_fine(measured.wavelengths, measured.values), np.random.default_rng(seed))
-    return Chips.from_spectra(rgb, measured)
-
-
-@cache
-def munsell_calibration(device: str, seed: int, model: str = "default") -> Calibration:
-    return fit_calibration(split(capture(sensors()[device], MUNSELL, seed), 126, seed)[0], model)
+def epson(*, corrected: bool = False) -> Chips:
+    """`corrected` takes the RGB from which the data's author removed glare."""
+    table = EPSON_RGB.with_stem(f"{EPSON_RGB.stem}_glare_corrected") if corrected else EPSON_RGB
+    return Chips.from_samples(read_pairs(table, EPSON_SPECTRA, 255))
 
 
 def score(calibration: Calibration, chips: Chips, subject: str = "general", backing: str = "white") -> list:
@@ -112,10 +94,15 @@ def colour_science(options: dict, train: Chips, rgb: NDArray) -> NDArray:
 
 def epson_pairs() -> None:
     rows = []
-    for model in ("default", "network", "network-rgb"):
-        splits = ([split(epson(), size, seed) for seed in SEEDS] for size in SIZES)
+    for model, corrected in (
+        ("default", False),
+        ("default", True),
+        ("network", False),
+        ("network-rgb", False),
+    ):
+        splits = ([split(epson(corrected=corrected), size, seed) for seed in SEEDS] for size in SIZES)
         scores = ([score(fit_calibration(train, model), test) for train, test in each] for each in splits)
-        rows.append([f"leaflab, {model}", *map(cell, scores)])
+        rows.append([f"leaflab, {model}" + ", glare corrected" * corrected, *map(cell, scores)])
     print_table(
         "Epson V850: held-out ΔE00 (spectral RMS), coverage of de00_p90", ["Model", *map(str, SIZES)], rows
     )
@@ -135,11 +122,15 @@ def peers() -> None:
         ),
     }
 
-    def mean_error(predict: Predictor, size: int) -> str:
-        splits = (split(epson(), size, seed) for seed in SEEDS)
+    def mean_error(predict: Predictor, size: int, corrected: bool) -> str:
+        splits = (split(epson(corrected=corrected), size, seed) for seed in SEEDS)
         return f"{np.mean([delta_e00(predict(train, test.rgb), test.lab) for train, test in splits]):.2f}"
 
-    rows = ([name, *(mean_error(predict, size) for size in SIZES)] for name, predict in predictors.items())
+    rows = (
+        [name + ", glare corrected" * corrected, *(mean_error(predict, size, corrected) for size in SIZES)]
+        for corrected in (False, True)
+        for name, predict in predictors.items()
+    )
     print_table("Peers on the same splits: held-out ΔE00", ["Model", *map(str, SIZES)], rows)
 
 
@@ -173,6 +164,61 @@ def leaves() -> None:
         "From a ColorChecker",
     ]
     print_table("ANGERS leaves, 126 Munsell chips: ΔE00 (spectral RMS), coverage", header, rows())
+
+
+def collections() -> None:
+    title = "Left-out leaf collections, 126 Munsell chips: ΔE00 (spectral RMS), coverage"
+    print_table(title, *recipe.score_table(recipe.all_trials()))
+
+
+def two_scanners() -> None:
+    """Each simulated scanner is calibrated by its own 126-chip session, and measures the same sheets."""
+    scenes = [simulators.leaf_sheet(seed=seed, kind="any") for seed in range(600, 620)]
+
+    def colours(name: str, corrected: bool) -> list[list[float]]:
+        bench = simulators.Bench(scanner=simulators.SCANNERS[name])
+        sheet = simulators.picture_scene(draw_glare_sheet(75), 210)
+        glare = estimate_glare(bench.scanner.scan(sheet, dpi=100)) if corrected else None
+        devices = {"scanner": "sim", "spectrometer": "sim", "bench": bench}
+        with (
+            TemporaryDirectory() as folder,
+            open_session(Path(folder, "x.cal"), glare=glare, **devices) as session,
+        ):
+            calibration = run_unattended(session, lambda step: None).calibration
+        found = []
+        with open_scanner("sim", bench) as scanner:
+            for bench.glass in scenes:
+                measured = leaflab.measure_sheet(
+                    scanner.scan(), leaflab.MeasureSettings(calibration=calibration)
+                )
+                found += [[leaf.row[axis] for axis in "Lab"] for leaf in measured.leaves]
+        return found
+
+    def row(corrected: bool) -> list[object]:
+        apart = delta_e00(colours("led", corrected), colours("broadband", corrected))
+        figures = f"{apart.mean():.2f}", f"{apart.max():.2f}", f"{np.mean(apart < 1):.0%}"
+        return ["Corrected" if corrected else "Not corrected", len(apart), *figures]
+
+    header = ["Glare", "Leaves", "Mean ΔE00", "Worst", "Under 1"]
+    print_table("The same leaves on two simulated scanners", header, map(row, (False, True)))
+
+
+def other_whites() -> None:
+    def row(viewing: Viewing) -> list[str]:
+        cells = [str(viewing), f"{viewing.conversion_de00:.1f}"]
+        for chips in (spectra(MUNSELL), epson().spectra):
+            xyz, truth = viewing.xyz(chips), xyz_to_lab(Viewing().xyz(chips))
+            adapted = xyz_to_lab(xyz @ adaptation_matrix(viewing.white, Viewing().white).T)
+            cells += [
+                f"{np.quantile(delta_e00(lab, truth), 0.9):.1f}" for lab in (viewing.to_d50_lab(xyz), adapted)
+            ]
+        return cells
+
+    header = ["From", "Added to the bound", "Munsell", "by Bradford", "Inkjet", "by Bradford"]
+    viewings = map(Viewing.parse, ("D65", "D65/10", "C", "A", "F11/10"))
+    print_table(
+        "Converting a reference to D50/2°: the ΔE00 that nine in ten stay under", header, map(row, viewings)
+    )
 
 
 def infrared() -> None:
@@ -289,7 +335,18 @@ def export() -> None:
 
 
 def main() -> None:
-    for section in chosen_sections(epson_pairs, peers, leaves, infrared, objects, outliers, export):
+    for section in chosen_sections(
+        epson_pairs,
+        peers,
+        collections,
+        two_scanners,
+        other_whites,
+        leaves,
+        infrared,
+        objects,
+        outliers,
+        export,
+    ):
         section()
 
 

@@ -3,18 +3,38 @@
 import subprocess
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.common import DATA, best_seconds, print_table
+from benchmarks.common import DATA, best_seconds, chosen_sections, print_table
+from calibration import Chips, is_clipped
 from calibration.charts import FoundChart, colorchecker_reference, find_card, read_chart
+from calibration.fitting import cross_validate
 from calibration.glare import Glare, remove_glare
-from imaging import Image, InputError, Scale, delta_e00, lab_converter, read_image, to_unit, write_image
+from calibration.models import trend
+from calibration.models.layered import fit_layered
+from calibration.models.trend import fit_trend
+from imaging import (
+    Image,
+    InputError,
+    Scale,
+    delta_e00,
+    lab_converter,
+    lab_to_xyz,
+    read_image,
+    to_unit,
+    write_image,
+    xyz_to_lab,
+)
+from imaging.colorimetry import lit_observer
 from imaging.tables import Samples, read_reference, read_samples
 from leaflab.workflows.calibrate.glare import measure_glare
+from simulators import Sensor, to_fine
 from simulators.chart_photos import READABLE, UNREADABLE, Card, photograph, random_shot
 
 TARGETS = DATA / "targets"
@@ -87,6 +107,76 @@ def real_photos() -> None:
     )
 
 
+def photo_errors() -> None:
+    """What each cause adds to the error of a real photo's patches, each held out in turn."""
+    others = [
+        DATA / "faults/charts/calibrite-passport.png",
+        *sorted((DATA / "leaves/studies/herbarium/images").iterdir()),
+    ]
+    rows = []
+    for group, paths in (("Six photos", sorted((TARGETS / "photos").iterdir())), ("Other labs'", others)):
+        cards = [card for path in paths if (card := find_card(read_image(path))) and not card.problem]
+        errors = np.array([_errors_by_cause(card) for card in cards if card.layout.editions])
+        rows.append(
+            [
+                f"{group} ({len(errors)})",
+                *(f"{each.mean():.2f} ({each.min():.1f}-{each.max():.1f})" for each in errors.T),
+            ]
+        )
+    header = [
+        "",
+        "Plain gamma and flare",
+        "With the camera's rendering",
+        "With the likelier edition",
+        "With a slope in the light",
+    ]
+    print_table("Cross-validated ΔE00 of real ColorChecker photos: mean (range)", header, rows)
+
+    card, rows = colorchecker_reference().spectra, []
+    for light in ("D50", "A", "LED-B3", "FL2", "FL11"):
+        wavelengths, lit = lit_observer(light)
+        power = to_fine(wavelengths, lit.sum(axis=1) / lit_observer("E")[1].sum(axis=1))
+        errors = []
+        for path in sorted((DATA / "spectra/sensitivities").iterdir())[::4]:
+            curves = np.loadtxt(path, delimiter=",", skiprows=1)
+            rgb = Sensor.from_curves(curves[:, 0], curves[:, 1:], power).rgb(
+                to_fine(card.wavelengths, card.values)
+            )
+            errors.append(
+                cross_validate(replace(Chips.from_spectra(rgb, card), spectra=None), "default").mean
+            )
+        rows.append([light, f"{np.mean(errors):.2f}"])
+    print_table(
+        "The floor: flawless RAW photos through seven cameras' sensitivities", ["Light", "ΔE00"], rows
+    )
+
+
+def _errors_by_cause(card: FoundChart) -> list[float]:
+    usable = ~is_clipped(card.samples.rgb)
+    older, likelier = (
+        replace(chips, spectra=None).take(usable) for chips in (Chips.from_samples(card.samples), card.chips)
+    )
+    places = card.layout.positions[~card.suspect][usable]
+    places = (places - places.mean(axis=0)) / 5
+
+    def relit(chips: Chips, slopes: NDArray, at: NDArray) -> Chips:
+        return replace(chips, lab=xyz_to_lab(lab_to_xyz(chips.lab) * np.exp(at @ slopes)[:, None]))
+
+    def held_out_in_sloping_light(row: int) -> float:
+        rest, at, slopes = likelier.without([row]), np.delete(places, row, axis=0), np.zeros(2)
+        for _ in range(4):
+            lit = relit(rest, slopes, at)
+            seen = lab_to_xyz(fit_trend(lit.rgb, lit.lab).lab(lit.rgb))[:, 1].clip(1e-3)
+            slopes += np.linalg.lstsq(at, np.log(seen / lab_to_xyz(lit.lab)[:, 1]))[0]
+        predicted = fit_layered(relit(rest, slopes, at)).model.estimate(likelier.rgb[[row]]).lab
+        return delta_e00(predicted, relit(likelier.take([row]), slopes, places[[row]]).lab)[0]
+
+    with patch.object(trend, "_MOST_PLAIN_DE00", np.inf):
+        plain = cross_validate(older, "default").mean
+    sloping = np.mean([held_out_in_sloping_light(row) for row in range(len(likelier))])
+    return [plain, cross_validate(older, "default").mean, cross_validate(likelier, "default").mean, sloping]
+
+
 def kodak_scan() -> None:
     folder = TARGETS / "kodak-q60e3"
     image, reference = read_image(folder / "scandmo.png"), read_reference(folder / "e3199608.TXT")
@@ -145,10 +235,8 @@ def a4_ms(glare: Glare) -> float:
 
 
 def main() -> None:
-    real_photos()
-    kodak_scan()
-    glare_removal()
-    simulated_charts()
+    for section in chosen_sections(real_photos, photo_errors, kodak_scan, glare_removal, simulated_charts):
+        section()
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.calibration import LEAVES, MUNSELL, SEEDS, SPECTRA, capture, print_table, sensors, split
+from benchmarks.calibration import LEAVES, SEEDS, print_table
 from calibration import fit_assay, fit_calibration
 from imaging import srgb_to_lab
 from imaging.tables import read_table
+from training.leaf_prior.devices import MUNSELL, SPECTRA, capture, sensors, split
 
 ROUTES = ("Calibration with spectra", "Calibration without spectra", "No calibration")
 

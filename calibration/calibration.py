@@ -103,7 +103,7 @@ class Calibration:
             estimate.lab,
             estimate.spectra,
             self._de00_p90(rows, estimate, weight, subject, backing),
-            self.gamut.excludes(self.layered.trend.lab(rows)) & (weight < 0.5),
+            self._is_outside(rows, weight),
             weight,
         )
         shaped = {
@@ -130,6 +130,14 @@ class Calibration:
             spectra[near] += share * (leaf.spectra - spectra[near])
             lab[near] = spectra_to_lab(spectra[near])
         return Estimate(lab, spectra), weight
+
+    def share_outside(self, rgb: NDArray, subject: Subject, backing: Backing) -> float:
+        """The mean of `predict`'s `outside` for (count, 3) RGB, at a small part of the cost."""
+        leaves = self.leaf_models.get(backing) if subject == "leaves" else None
+        return float(self._is_outside(rgb, leaves.weight(rgb) if leaves else np.zeros(len(rgb))).mean())
+
+    def _is_outside(self, rgb: NDArray, leaf_weight: NDArray) -> NDArray[np.bool_]:
+        return self.gamut.excludes(self.layered.trend.lab(rgb)) & (leaf_weight < 0.5)
 
     def _de00_p90(
         self, rgb: NDArray, estimate: Estimate, weight: NDArray, subject: Subject, backing: Backing

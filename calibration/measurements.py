@@ -78,7 +78,7 @@ class Chips:
         return replace(self, ids=ids, rgb=self.rgb[chosen], spectra=spectra, lab=self.lab[chosen])
 
     def without(self, rows: Sequence[int]) -> Self:
-        return self.take(np.setdiff1d(np.arange(len(self)), rows).astype(np.intp))
+        return self.take(np.delete(np.arange(len(self)), np.asarray(rows, np.intp)))
 
     @cached_property
     def reflectance(self) -> NDArray[np.float64] | None:

@@ -108,8 +108,19 @@ def _check_usable(calibration: Calibration) -> None:
     models = [calibration.layered, *(leaf.model for leaf in calibration.leaf_models.values())]
     if any(len(layer.centres) > MOST_CENTRES for model in models for layer in model.layers):
         raise ValueError("a model is too large")
+    # Working out a bound would take as long as the rest of opening the file, so its parts are only inspected.
+    kernels = [layer.kernel for model in models for layer in model.layers]
+    bounds = [calibration.bound, *(leaf.bound for leaf in calibration.leaf_models.values())]
+    if any(min(kernel.length, kernel.noise, kernel.slope) <= 0 for kernel in kernels) or any(
+        bound.coefficients.shape != (3,) for bound in bounds
+    ):
+        raise ValueError("an error bound cannot be computed")
+    grey = np.full((1, 3), 0.5)
     with np.errstate(over="raise", invalid="raise", divide="raise"):
         for backing in BACKING_REFLECTANCE:
-            spectra = calibration.predict(np.full(3, 0.5), "leaves", backing).spectra
+            calibration.share_outside(grey, "leaves", backing)
+            spectra = calibration.estimate_with_weight(grey, "leaves", backing)[0].spectra
+        for model in models:
+            model.estimate(grey)
         if spectra is not None:
             calibration.chlorophyll(spectra)

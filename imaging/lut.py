@@ -1,30 +1,12 @@
 """3-D lookup tables, which make any smooth function of RGB cost a few nanoseconds a pixel."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from importlib import import_module
-from typing import Any, Self
+from typing import Self
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 from numpy.typing import NDArray
-
-_LANES = 4
-_BLOCK = 256
-_BLAS = "scipy.linalg.cython_blas"
-
-# Loading any kernel makes numba import scipy.linalg, only to learn whether its np.convolve may use BLAS.
-# That is a sixth of a one-sheet run, so the import is skipped, and numba is told the answer: scipy is here.
-if _BLAS not in sys.modules:
-    sys.modules[_BLAS] = None  # type: ignore[assignment]
-    try:
-        import_module("numba.np.arraymath")._HAVE_BLAS = True  # type: ignore[attr-defined]
-    finally:
-        del sys.modules[_BLAS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +18,17 @@ class ColourLut:
 
     table: NDArray[np.float32]
     warp: float = 1.0
+
+    def __post_init__(self) -> None:
+        # The compiled code checks no bounds.
+        if (
+            self.table.shape != (len(self.table),) * 3 + (3,)
+            or len(self.table) < 2
+            or not 0 < self.warp < 100
+        ):
+            raise ValueError(
+                f"A table of shape {self.table.shape} with warp {self.warp} is no grid over RGB."
+            )
 
     @staticmethod
     def nodes(size: int, warp: float = 1.0) -> NDArray[np.float64]:
@@ -74,18 +67,24 @@ class ColourLut:
             pixels = (np.clip(pixels, 0, 1) * 65535 + 0.5).astype(np.uint16)
         if pixels.dtype not in (np.uint8, np.uint16) or pixels.shape[-1:] != (3,):
             raise ValueError(f"Pixels of type {pixels.dtype} and shape {pixels.shape} are not RGB.")
-        size = len(self.table)
-        values = pixels.ravel()
-        values.flags.writeable = False  # one compiled version then serves read-only pixels too
-        result: NDArray = np.empty(pixels.shape, dtype)
-        positions = _grid_positions(np.iinfo(pixels.dtype).max, size, self.warp)
-        _interpolate(values, positions, self._padded, size, np.float32(lowest), result.ravel())
-        return result
+        from imaging.lut_kernel import GROUP, kernel
+
+        rows = np.ascontiguousarray(pixels).reshape(-1, 3)
+        result: NDArray = np.empty(rows.shape, dtype)
+        groups, rest = divmod(len(rows), GROUP)
+        if groups:
+            size, table = len(self.table), self._padded
+            positions = _grid_positions(np.iinfo(rows.dtype).max, size, self.warp)
+            addresses = rows.ctypes.data, positions.ctypes.data, table.ctypes.data, result.ctypes.data
+            kernel(rows.dtype, result.dtype)(*addresses, groups, size, lowest)
+        if rest:
+            result[-rest:] = self._look_up(np.resize(rows[-rest:], (GROUP, 3)), dtype, lowest)[:rest]
+        return result.reshape(pixels.shape)
 
     @cached_property
     def _padded(self) -> NDArray[np.float32]:
         """With a spare value at the end, because a node is read as four lanes."""
-        return np.append(self.table, 0).astype(np.float32)
+        return np.append(self.table.astype(np.float32, copy=False), np.float32(0))
 
 
 @lru_cache(maxsize=16)
@@ -93,84 +92,3 @@ def _grid_positions(largest: int, size: int, warp: float) -> NDArray[np.float32]
     positions = np.linspace(0, 1, largest + 1) ** (1 / warp) * (size - 1)
     # Full scale stays inside the last cell.
     return np.minimum(positions.astype(np.float32), np.nextafter(np.float32(size - 1), np.float32(0)))
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _interpolate(
-    values: NDArray, positions: NDArray, table: NDArray, size: int, lowest: float, result: NDArray
-) -> None:
-    """Works on blocks in three passes, so that the compiler can vectorise the choice of tetrahedra."""
-    red_step, green_step, blue_step = np.int32(3 * size * size), np.int32(3 * size), np.int32(3)
-    diagonal = np.int32(red_step + green_step + blue_step)
-    reals, nodes = np.empty(7 * _BLOCK, np.float32), np.empty(3 * _BLOCK, np.int32)
-    for start in range(0, len(values), 3 * _BLOCK):
-        count = min(_BLOCK, (len(values) - start) // 3)
-        for pixel in range(count):
-            for channel in range(3):
-                reals[channel * _BLOCK + pixel] = positions[values[np.uintp(start + 3 * pixel + channel)]]
-        for pixel in range(count):
-            red, green, blue = reals[pixel], reals[_BLOCK + pixel], reals[2 * _BLOCK + pixel]
-            corner = np.int32(red) * red_step + np.int32(green) * green_step + np.int32(blue) * blue_step
-            red, green, blue = red - np.floor(red), green - np.floor(green), blue - np.floor(blue)
-            high, low = max(red, green, blue), min(red, green, blue)
-            middle = red + green + blue - high - low
-            first = red_step if red == high else green_step if green == high else blue_step
-            last = blue_step if blue == low else green_step if green == low else red_step
-            nodes[pixel] = corner
-            nodes[_BLOCK + pixel] = corner + first
-            nodes[2 * _BLOCK + pixel] = corner + diagonal - last
-            reals[3 * _BLOCK + pixel] = np.float32(1) - high
-            reals[4 * _BLOCK + pixel] = high - middle
-            reals[5 * _BLOCK + pixel] = middle - low
-            reals[6 * _BLOCK + pixel] = low
-        for pixel in range(count):
-            corners = (
-                nodes[pixel],
-                nodes[_BLOCK + pixel],
-                nodes[2 * _BLOCK + pixel],
-                np.int32(nodes[pixel] + diagonal),
-            )
-            weights = (
-                reals[3 * _BLOCK + pixel], reals[4 * _BLOCK + pixel],
-                reals[5 * _BLOCK + pixel], reals[6 * _BLOCK + pixel],
-            )  # fmt: skip
-            _store_blend(table, corners, weights, lowest, result, start + 3 * pixel)
-
-
-@intrinsic
-def _store_blend(_: Any, table: Any, corners: Any, weights: Any, lowest: Any, result: Any, at: Any) -> Any:
-    """`result[at : at + 3]` becomes the weighted sum of four nodes; an integer result is rounded and clipped.
-
-    numba would blend the channels one by one. Written as LLVM vectors, all three take one instruction.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        lane, floats = ir.IntType(32), ir.VectorType(ir.FloatType(), _LANES)
-
-        def address(array_type: Any, array: Any, index: Any, vector: Any) -> Any:
-            data = context.make_array(array_type)(context, builder, array).data
-            return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
-
-        def pick(vector: Any, lanes: list[int]) -> Any:
-            return builder.shuffle_vector(vector, vector, ir.VectorType(lane, len(lanes))(lanes))
-
-        def spread(scalar: Any) -> Any:
-            return pick(builder.insert_element(floats(None), scalar, lane(0)), [0] * _LANES)
-
-        total = floats(None)
-        for corner in range(len(corners)):
-            node = address(table, arguments[0], builder.extract_value(arguments[1], corner), floats)
-            share = builder.fmul(
-                builder.load(node, align=4), spread(builder.extract_value(arguments[2], corner))
-            )
-            total = builder.fadd(total, share)
-        if result.dtype == numba.uint16:
-            for order, limit in ((">", spread(arguments[3])), ("<", floats(65535.0))):
-                total = builder.select(builder.fcmp_ordered(order, total, limit), total, limit)
-            # Adding a whole turn of the word makes truncation round negative values correctly too.
-            whole = builder.fptosi(builder.fadd(total, floats(65536.5)), ir.VectorType(lane, _LANES))
-            total = builder.trunc(whole, ir.VectorType(ir.IntType(16), _LANES))
-        channels = pick(total, [0, 1, 2])
-        builder.store(channels, address(result, arguments[4], arguments[5], channels.type), align=2)
-
-    return numba.void(table, corners, weights, lowest, result, at), generate

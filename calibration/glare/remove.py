@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,17 +44,8 @@ def remove_glare_in_strips(
 
     top = 0
     for strip in read():
-        corrected = np.empty(strip.shape, strip.dtype)
-        _multiply(
-            np.ascontiguousarray(strip).reshape(len(strip), -1),
-            factors,
-            cell_rows[top : top + len(strip)],
-            np.float32(full_scale(strip)),
-            np.float32(0.5 if strip.dtype.kind == "u" else 0),
-            corrected.reshape(len(strip), -1),
-        )
+        yield _multiplied(strip, factors, cell_rows[top : top + len(strip)])
         top += len(strip)
-        yield corrected
 
 
 def _every_nth(strips: Iterable[NDArray], step: int) -> NDArray[np.float32]:
@@ -66,16 +56,18 @@ def _every_nth(strips: Iterable[NDArray], step: int) -> NDArray[np.float32]:
     return np.concatenate(parts).clip(0, 1)
 
 
-@numba.njit(cache=True, nogil=True)
-def _multiply(
-    values: NDArray, factors: NDArray, cell_rows: NDArray, clipped: float, rounding: float, out: NDArray
-) -> None:
-    for row in range(len(cell_rows)):
-        cell = int(cell_rows[row])
-        share = np.float32(cell_rows[row] - cell)
+def _multiplied(strip: NDArray, factors: NDArray, cell_rows: NDArray) -> NDArray:
+    """Each row times the factors at its place between two rows of cells."""
+    values = np.ascontiguousarray(strip).reshape(len(strip), -1)
+    result, clipped = np.empty_like(values), full_scale(strip)
+    cells, starts = np.unique(cell_rows.astype(int), return_index=True)
+    for cell, start, stop in zip(cells, starts, [*starts[1:], len(strip)], strict=True):
         above, below = factors[cell], factors[min(cell + 1, len(factors) - 1)]
-        source, target = values[row], out[row]
-        for column in range(len(above)):
-            value = np.float32(source[column])
-            factor = above[column] + share * (below[column] - above[column])
-            target[column] = value if value >= clipped else value * factor + rounding
+        rows, target = values[start:stop], result[start:stop]
+        blended = (cell_rows[start:stop, None] - cell).astype(np.float32) * (below - above)
+        blended += above
+        blended *= rows
+        target[:] = np.rint(blended, out=blended) if strip.dtype.kind == "u" else blended
+        if rows.max() >= clipped:
+            np.copyto(target, rows, where=rows >= clipped)
+    return result.reshape(strip.shape)

@@ -49,7 +49,7 @@ class LeafPrior:
         with np.load(PRIOR_FILE) as stored:
             return cls(**stored)
 
-    def draw(self, backing: Backing, random: np.random.Generator) -> Spectra:
+    def draw(self, backing: Backing, random: "np.random.Generator") -> Spectra:
         """Leaves on a backing. The first `REAL_LEAVES` are like real ones, and the rest are PROSPECT's."""
         optics = leaf_optics()
         wavelengths = optics.wavelengths
@@ -82,7 +82,7 @@ def _without_gloss(reflectance: NDArray) -> NDArray[np.float64]:
     return reflectance - reflectance[:, first:last].mean(axis=1, keepdims=True)
 
 
-def _varied(leaves: NDArray, wavelengths: NDArray, random: np.random.Generator) -> NDArray[np.float64]:
+def _varied(leaves: NDArray, wavelengths: NDArray, random: "np.random.Generator") -> NDArray[np.float64]:
     """With the differences that another lab's plants and instrument bring: gloss, gain and smooth ripples."""
     count = len(leaves)
     blur = np.exp(-(((wavelengths[:, None] - wavelengths) / _RIPPLE_WIDTH_NM) ** 2))

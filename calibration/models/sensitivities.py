@@ -56,7 +56,7 @@ class Channel:
     held_out: NDArray[np.float64]
     """The value expected of each chip that was used, when that chip is left out."""
 
-    def render(self, reflectance: NDArray, random: np.random.Generator) -> NDArray[np.float64]:
+    def render(self, reflectance: NDArray, random: "np.random.Generator") -> NDArray[np.float64]:
         """Each sample gets its own noise, and its own draw from the sensitivities that the chips allow."""
         design = _with_black(reflectance)
         draws = random.normal(size=(len(design), self.weights_spread.shape[1]))
@@ -80,7 +80,7 @@ class Sensitivities:
     def held_out_rgb(self) -> NDArray[np.float64]:
         return np.column_stack([channel.held_out for channel in self.channels])
 
-    def render(self, spectra: Spectra, random: np.random.Generator) -> NDArray[np.float64]:
+    def render(self, spectra: Spectra, random: "np.random.Generator") -> NDArray[np.float64]:
         reflectance = _on_grid(spectra)
         return np.column_stack([channel.render(reflectance, random) for channel in self.channels])
 

@@ -148,8 +148,10 @@ def _convert(item: ImageInput, job: _Job) -> dict[str, bool | float]:
         with output_path(job.outputs(item)[0]) as temporary:
             like = _output_like(first, job.conversion, job.illuminant)
             write_tiff_samples(temporary, like, map(job.conversion, bands), strips.height)
-    outside = job.calibration.predict(to_unit(np.concatenate(sample)), job.subject, job.backing).outside
-    return {"is_verified": is_verified, "outside": float(outside.mean())}
+    outside = job.calibration.share_outside(
+        to_unit(np.concatenate(sample)).clip(0, 1), job.subject, job.backing
+    )
+    return {"is_verified": is_verified, "outside": outside}
 
 
 def _sampled(bands: Iterable[NDArray], strips: Strips, sample: list[NDArray]) -> Iterator[NDArray]:

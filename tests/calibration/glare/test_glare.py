@@ -69,7 +69,7 @@ def test_an_even_field_follows_the_model_and_clipped_values_stay_clipped():
     pixels = np.full((50, 50, 3), (200, 0, 255), np.uint8)
     red = round(200 / (1 + 0.25 * (200 / 255) ** 2.2) ** (1 / 2.2))
     assert (remove_glare(Image(pixels, scale=SCALE), GLARE).pixels == (red, 0, 255)).all()
-    with pytest.raises(InputError, match="--dpi"):
+    with pytest.raises(InputError, match="resolution"):
         remove_glare(Image(pixels), GLARE)
 
 
