@@ -19,6 +19,8 @@ from calibration.pigments import fit_assay
 from calibration.screening import screen
 from calibration.uncertainty import fit_error_bound, fit_gamut
 from imaging import InputError, Setting, delta_e00, one_blas_thread
+from imaging.arguments import wrong_type
+from imaging.tables import Samples
 
 if TYPE_CHECKING:
     from calibration.glare import Glare
@@ -39,7 +41,7 @@ _LEAST_DISTINCT_SHARE = 0.6
 
 @one_blas_thread()
 def fit_calibration(
-    chips: Chips,
+    chips: Chips | Samples,
     model: str = "default",
     *,
     device: str | None = None,
@@ -48,11 +50,25 @@ def fit_calibration(
     rgb_max: float = 255.0,
     quick: bool = False,
 ) -> Calibration:
-    """Fit one of `MODELS`. Where `glare` is given, the chips' RGB must already be corrected for it.
+    """Fit a calibration in memory. `calibrate` also saves it.
 
-    `quick` is for a session in progress: it screens no chips, makes no leaf model and approximates the
-    cross-validation.
+    Args:
+        chips: `Chips`, or what `read_pairs` gives.
+        model: "default", "network" or "network-rgb".
+        device, settings: The device's make and model, and its settings, which images are checked against.
+        glare: A scanner's glare. The chips' RGB must already be corrected for it.
+        rgb_max: Full scale in the table that the chips came from.
+        quick: For a session in progress: screen no chips, make no leaf model and approximate the errors.
+
+    Example:
+        >>> pairs = leaflab.read_pairs("demo/chips_rgb.csv", "demo/chips_spectra.csv", rgb_max=255)
+        >>> leaflab.fit_calibration(pairs, quick=True).validation.mean < 2  # ΔE00, cross-validated
+        True
     """
+    if isinstance(chips, Samples):
+        chips = Chips.from_samples(chips)
+    if not isinstance(chips, Chips):
+        raise wrong_type(chips, "chips", "Chips (for files, use `calibrate_table`)")
     check_model_name(model)
     left_out = () if quick else screen(chips)
     used = chips.without([chip.row for chip in left_out])

@@ -8,7 +8,20 @@ from pathlib import Path
 from calibration import check_model_name
 from calibration.charts import FoundChart, card_reference, check_card_illuminant, draw_sampling, read_chart
 from calibration.glare import Glare, remove_glare
-from imaging import Image, InputError, Scale, check_output, full_scale, output_path, read_image, write_image
+from imaging import (
+    Image,
+    ImageLike,
+    InputError,
+    Scale,
+    as_image,
+    as_path,
+    check_output,
+    full_scale,
+    optional_path,
+    output_path,
+    write_image,
+)
+from leaflab.batch import FilePath
 from leaflab.workflows.calibrate.fit import Calibrated, calibrate, check_calibration_output
 from leaflab.workflows.calibrate.glare import measure_glare
 
@@ -26,23 +39,47 @@ class ChartCalibrated:
         read = f"Read {len(self.chart.samples)} patches of the {self.chart.layout.name}"
         return [f"{read}; {self.picture} shows where.", *self.notes, *self.calibrated.summary]
 
+    def __repr__(self) -> str:
+        return f"ChartCalibrated({self.chart.layout.name}, {self.calibrated!r})"
+
 
 def calibrate_chart(
-    image_path: Path,
-    reference_path: Path | None,
-    out: Path,
+    image_path: ImageLike,
+    reference_path: FilePath | None,
+    out: FilePath,
     *,
     model: str = "default",
     corners: Sequence[tuple[float, float]] | None = None,
-    glare_path: Path | None = None,
+    glare_path: FilePath | None = None,
     dpi: float | None = None,
     illuminant: str | None = None,
 ) -> ChartCalibrated:
-    """Fit a calibration from a scan or photo of a chart. The diagnostic image is written even on failure.
+    """Fit a calibration from a scan or photo of a colour chart, and save it with its report.
 
-    The reference is a file or the name of a built-in one. Without it, the chart is any built-in card.
+    A picture of where the patches were read is written beside it, even on failure.
+
+    Args:
+        image_path: The chart's picture: a file, an `Image` or an array of RGB.
+        reference_path: The chart's reference file, the name of a built-in one, or None for any built-in card.
+        out: The .cal file to write.
+        model: "default", "network" or "network-rgb".
+        corners: The chart's four corners, as (x, y) in pixels, if it is not found without them.
+        glare_path: A scan of the sheet from `leaflab glare-sheet`.
+        dpi: The resolution, in place of the file's own.
+        illuminant: The white that the reference's Lab or XYZ is for, where the file does not say.
+
+    Returns:
+        `calibrated`, which is what `calibrate` returns, the `picture`, and a `summary` in sentences.
+
+    Example:
+        >>> done = leaflab.calibrate_chart("demo/chart.tif", None, "chart.cal")
+        >>> len(done.calibrated.calibration.chips)
+        24
     """
-    inputs = [path for path in (image_path, reference_path, glare_path) if path]
+    out, reference_path = as_path(out, "out"), optional_path(reference_path, "reference_path")
+    glare_path, image = optional_path(glare_path, "glare_path"), as_image(image_path, "image_path")
+    name = image.origin.path or "The picture"
+    inputs = [path for path in (image.origin.path, reference_path, glare_path) if path]
     picture = out.with_name(f"{out.name}.png")
     check_model_name(model)
     check_calibration_output(out, inputs)
@@ -50,12 +87,11 @@ def calibrate_chart(
     reference = card_reference(reference_path, illuminant=illuminant) if reference_path else None
     if reference and illuminant is None:
         check_card_illuminant(reference)
-    image = read_image(image_path)
     if dpi is not None:
         image = replace(image, scale=Scale.from_dpi(dpi, "dpi"))
     if glare_path and image.origin.is_photo:
         raise InputError(
-            f"{image_path} is a photo. Leave out the glare scan, which is for scanners.",
+            f"{name} is a photo. Leave out the glare scan, which is for scanners.",
             options=["glare_path"],
         )
     glare = measure_glare(glare_path, dpi) if glare_path else None
@@ -63,11 +99,11 @@ def calibrate_chart(
     try:
         chart = read_chart(remove_glare(image, glare) if glare else image, reference, corners)
     except InputError as error:
-        raise error.about(image_path) from error
+        raise error.about(name) from error
     with output_path(picture, inputs=inputs) as temporary:
         write_image(temporary, Image(draw_sampling(image, chart)))
     if chart.problem:
-        raise InputError(f"{image_path}: {chart.problem} {picture} shows where it was sampled.")
+        raise InputError(f"{name}: {chart.problem} {picture} shows where it was sampled.")
 
     notes = _notes(chart, glare)
     calibrated = calibrate(

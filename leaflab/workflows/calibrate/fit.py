@@ -14,12 +14,14 @@ from calibration import (
     refit_calibration,
     save_calibration,
 )
-from imaging import InputError, Setting, atomic_path, back_up, check_output, output_path
+from imaging import InputError, Setting, as_path, atomic_path, back_up, check_output, output_path
+from leaflab.batch import FilePath
 from leaflab.workflows.calibrate.report import calibration_report
 from leaflab.workflows.calibrate.summary import describe
 
 if TYPE_CHECKING:
     from calibration.glare import Glare
+    from imaging.tables import Samples
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,38 @@ class Calibrated:
 
 
 def calibrate(
-    chips: Chips,
-    out: Path,
+    chips: "Chips | Samples",
+    out: FilePath,
     *,
     model: str = "default",
     device: str | None = None,
     settings: Mapping[str, Setting] | None = None,
     glare: "Glare | None" = None,
     rgb_max: float = 255.0,
-    inputs: Iterable[Path] = (),
+    inputs: Iterable[FilePath] = (),
     report: bool = True,
     notes: Sequence[str] = (),
 ) -> Calibrated:
-    """Fit a calibration and save it. `notes` go into its report."""
-    check_calibration_output(out, inputs, report=report)
+    """Fit a calibration to chips in memory, and save it with its report.
+
+    Args:
+        chips: `Chips`, or what `read_pairs` gives. For files, use `calibrate_table`.
+        out: The .cal file to write. One that is there already is kept as a backup.
+        model, device, settings, glare, rgb_max: As for `fit_calibration`.
+        inputs: Files that must not be replaced.
+        report: Whether to write the report, whose name is that of `out` with .html added.
+        notes: Sentences for the report.
+
+    Returns:
+        The `calibration`, its `path` and `report`, and a `summary` in sentences.
+
+    Example:
+        >>> pairs = leaflab.read_pairs("demo/chips_rgb.csv", "demo/chips_spectra.csv", rgb_max=255)
+        >>> leaflab.calibrate(pairs, "mine.cal").report.name
+        'mine.cal.html'
+    """
+    out = as_path(out, "out")
+    check_calibration_output(out, [as_path(path, "inputs") for path in inputs], report=report)
     calibration = fit_calibration(
         chips, model, device=device, settings=settings, glare=glare, rgb_max=rgb_max
     )

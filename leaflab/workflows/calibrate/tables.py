@@ -22,8 +22,9 @@ from calibration import (
     pigment_indices,
 )
 from calibration.charts import check_card_illuminant
-from imaging import WAVELENGTHS, InputError, check_output, output_path
+from imaging import WAVELENGTHS, InputError, as_path, check_output, optional_path, output_path
 from imaging.tables import Samples, read_pairs, read_samples, read_table, write_csv
+from leaflab.batch import FilePath
 from leaflab.workflows.assays import assayed_amounts
 from leaflab.workflows.calibrate.fit import Calibrated, calibrate, store_calibration
 
@@ -62,9 +63,9 @@ class Check:
 
 
 def calibrate_table(
-    table: Path,
-    reference: Path | None,
-    out: Path,
+    table: FilePath,
+    reference: FilePath | None,
+    out: FilePath,
     *,
     rgb_max: float | None = None,
     model: str = "default",
@@ -72,6 +73,28 @@ def calibrate_table(
     illuminant: str | None = None,
     notify: Notify = print,
 ) -> Calibrated:
+    """Fit a calibration to a table of a device's RGB, and save it with its report.
+
+    Args:
+        table: `id,R,G,B` as CSV, .xlsx or CGATS.
+        reference: The chips' spectra, Lab or XYZ, or None if the table holds them.
+        out: The .cal file to write.
+        rgb_max: Full scale of the RGB, such as 255, where the format does not say.
+        model: "default", "network" or "network-rgb".
+        device: The device's make and model, which images are checked against.
+        illuminant: The white that the reference's Lab or XYZ is for, where the file does not say.
+        notify: Called with each remark on the tables.
+
+    Returns:
+        The same as `calibrate`.
+
+    Example:
+        >>> tables = "demo/chips_rgb.csv", "demo/chips_spectra.csv"
+        >>> done = leaflab.calibrate_table(*tables, "table.cal", rgb_max=255)
+        >>> done.calibration.has_spectra
+        True
+    """
+    table, reference = as_path(table, "table"), optional_path(reference, "reference")
     check_model_name(model)
     samples = read_pairs(table, reference, rgb_max, illuminant=illuminant)
     if illuminant is None:
