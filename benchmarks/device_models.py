@@ -50,7 +50,7 @@ def model_row(scanner: str, spectrometer: str, folder: Path) -> list[str]:
         f"{delta_e00(calibration.predict(unread.rgb).lab, unread.lab).mean():.2f}",
         f"{delta_e00(calibrated, truth).mean():.2f}",
         f"{delta_e00(plain, truth).mean():.1f}",
-        f"{np.abs(plain - calibrated)[:, 0].max():.1f}",
+        *(f"{gaps.max():.1f}" for gaps in np.split(np.abs(plain - calibrated)[:, 0], [len(SPECIES)])),
         f"{len(areas)}, {max(areas):.2%}",
         " ".join(sorted(flags)),
     ]
@@ -65,7 +65,7 @@ def models() -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(
             "Mean ΔE00 against the simulator's truth",
-            [*header, "Largest gap in L*", "Leaves found, worst area", "Flags"],
+            [*header, "L* gap, green", "L* gap, any", "Leaves found, worst area", "Flags"],
             (model_row(*pair, Path(folder)) for pair in zip(scanners, cycle(spectrometers))),
         )
 

@@ -71,6 +71,14 @@ class Sensor:
         encoded += 0.5
         return encoded.astype(f"uint{depth}")
 
+    def to_linear(self, values: NDArray) -> NDArray[np.float32]:
+        """Undo the tone curve, for values from 0 to 1."""
+        black, white = self._curve_ends()
+        return np.clip((black + values * (white - black)) ** self.gamma - self.toe, 0, 1).astype(np.float32)
+
+    def _curve_ends(self) -> NDArray[np.float64]:
+        return np.array([self.toe, 1 + self.toe]) ** (1 / self.gamma)
+
     def _encode(self, linear: Canvas, noise: Canvas, full_scale: float) -> Canvas:
         signal = linear * self.white_level
         spread = np.abs(signal)  # a colour matrix can make the signal negative
@@ -81,7 +89,7 @@ class Sensor:
         signal += spread
         signal += self.flare + self.toe
         encoded = cv2.pow(np.clip(signal, self.toe, 1 + self.toe, out=signal), 1 / self.gamma)
-        black, white = np.array([self.toe, 1 + self.toe]) ** (1 / self.gamma)
+        black, white = self._curve_ends()
         encoded -= float(black)
         encoded *= float(full_scale / (white - black))
         return np.clip(encoded, 0, full_scale, out=encoded)

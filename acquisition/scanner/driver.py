@@ -38,11 +38,17 @@ _DEFAULTS = ScanSettings()
 
 @contextmanager
 def connect_scanner(
-    name: str, *, network: bool = False, deadline_s: float | None = None, library: SaneLibrary | None = None
+    name: str,
+    *,
+    network: bool = False,
+    deadline_s: float | None = None,
+    library: SaneLibrary | None = None,
+    icc_profile: bytes | None = None,
 ) -> Iterator[Scanner]:
     """Open a scanner by its SANE address, its URL or words from its make and model, or as `auto`.
 
-    `library` takes the place of libsane, in this process.
+    `library` takes the place of libsane, in this process. `icc_profile` goes into the scans, for a
+    scanner whose tone curve the caller knows.
     """
     load: Callable[[], SaneLibrary] = (lambda: library) if library else PythonSane
     name = spelt_out(name, network=network)
@@ -55,12 +61,13 @@ def connect_scanner(
             "scanner", open_port, deadline_s=deadline_s, environment=environment, isolated=not library
         ) as link,
     ):
-        yield SaneScanner(link)
+        yield SaneScanner(link, icc_profile)
 
 
 class SaneScanner:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, icc_profile: bytes | None) -> None:
         self._link = link
+        self._icc_profile = icc_profile
         self._last = _DEFAULTS
         self._has_asked_for_linear = False
 
@@ -101,7 +108,7 @@ class SaneScanner:
                 f"The scanner sent {depth} bits a channel. Leave the depth unset.", options=["depth"]
             )
         origin = Origin(device=self.identity, settings=recorded | {"depth": depth}, captured_at=captured_at)
-        return with_tone_curve(Image(pixels, scale=scale, origin=origin))
+        return with_tone_curve(Image(pixels, scale=scale, origin=origin, icc_profile=self._icc_profile))
 
     def describe(self) -> ScannerOptions:
         self._link.disconnect()  # the options return to their defaults

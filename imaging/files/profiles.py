@@ -4,11 +4,12 @@ A profile of None stands for sRGB.
 """
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imaging.errors import InputError
 from imaging.files.exif import Tags, tag_text
@@ -46,6 +47,11 @@ def srgb_profile() -> bytes:
 def gamma_profile(gamma: float) -> bytes:
     """A plain power curve. The primaries are sRGB's, which is the best guess without a calibration."""
     return _matrix_profile(_SRGB, gamma)
+
+
+def curve_profile(to_linear: Callable[[NDArray], NDArray]) -> bytes:
+    """As `gamma_profile`, for any curve from values to light, both from 0 to 1."""
+    return _matrix_profile(_SRGB, None, to_linear)
 
 
 def tagged_profile(tags: Tags) -> bytes | None:
@@ -93,13 +99,18 @@ def _profile(chromaticities: Sequence[float], gamma: float | None) -> bytes | No
     return _matrix_profile(chromaticities, gamma)
 
 
-def _matrix_profile(chromaticities: Sequence[float], gamma: float | None) -> bytes:
+def _matrix_profile(
+    chromaticities: Sequence[float],
+    gamma: float | None,
+    to_linear: Callable[[NDArray], NDArray] | None = None,
+) -> bytes:
     import imagecodecs
 
     from imaging.colorimetry import srgb_to_linear
 
     white, *primaries = np.column_stack([np.reshape(chromaticities, (4, 2)), np.ones(4)]).tolist()
-    curve = None if gamma else srgb_to_linear(np.linspace(0, 1, _CURVE_POINTS, dtype=np.float32))
+    values = np.linspace(0, 1, _CURVE_POINTS, dtype=np.float32)
+    curve = None if gamma else (to_linear or srgb_to_linear)(values)
     return _undated(
         imagecodecs.cms_profile(
             "rgb",

@@ -9,7 +9,7 @@ from typing import Literal
 import acquisition
 import simulators
 from acquisition import Camera, DeviceInfo, Inventory, Scanner, Spectrometer
-from imaging import LeaflabError
+from imaging import LeaflabError, curve_profile
 from simulators import Bench, wire
 from simulators.wire import Faults
 
@@ -41,11 +41,15 @@ def open_scanner(
 ) -> Iterator[Scanner]:
     """Open `sim`, `auto` or a named scanner. Unless told, `sim` takes the wire wherever it can."""
     with ExitStack() as stack:
-        library = None
+        library, profile = None, None
         if is_simulated(name):
             bench, faults, network = bench or Bench(), faults or Faults(), False
             if model := _model_in(name):
                 bench.scanner = simulators.scanner_model(model)
+            if (
+                bench.scanner.backend is None
+            ):  # the plain simulator has no backend whose source tells its curve
+                profile = curve_profile(bench.scanner.sensor.to_linear)
             if route == "wire":
                 name = stack.enter_context(wire.serve_scanner(bench, faults))
             elif route is None and acquisition.sane_is_installed():
@@ -54,7 +58,9 @@ def open_scanner(
             if is_simulated(name):
                 name, library = "auto", wire.SimulatedSane(bench, faults)
         yield stack.enter_context(
-            acquisition.connect_scanner(name, network=network, deadline_s=deadline_s, library=library)
+            acquisition.connect_scanner(
+                name, network=network, deadline_s=deadline_s, library=library, icc_profile=profile
+            )
         )
 
 

@@ -39,7 +39,9 @@ def scanner_model(name: str) -> ScannerModel:
     return replace(
         optics,
         name=_simulated(entry.model),
-        sensor=_with_noise(optics.sensor, entry.noise),
+        sensor=replace(
+            _with_noise(optics.sensor, entry.noise), toe=0
+        ),  # SANE's gamma tables are plain powers
         lamp=_with_deficit(optics.lamp, entry.cold_deficit),
         unevenness=optics.unevenness if entry.unevenness is None else entry.unevenness / _SEEN_OF_SCANNER,
         backend=Backend(

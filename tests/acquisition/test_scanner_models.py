@@ -38,12 +38,12 @@ def plain(level):
     return simulators.Scene(210, 297, np.full(len(simulators.FINE_WAVELENGTHS), level))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["", *MODELS])
 def test_an_uncalibrated_scan_measures_about_right(model, bench, tmp_path):
     bench.glass = simulators.leaf_sheet("elliptic", 1, size_mm=(60, 60), length_mm=35)
     write_image(tmp_path / "a.tif", scan(model, ScanSettings(dpi=150, area=Area(0, 0, 60, 60)), bench))
     (leaf,), (truth,) = measure_sheet(read_image(tmp_path / "a.tif")).leaves, bench.glass.leaves
-    assert leaf.row["L"] == pytest.approx(truth.lab[0], abs=8)
+    assert leaf.row["L"] == pytest.approx(truth.lab[0], abs=5)
     assert leaf.row["area_mm2"] == pytest.approx(truth.area_mm2, rel=0.015)
     assert "tone_curve_unknown" not in leaf.row["flags"] and "assumed_linear" not in leaf.row["flags"]
 
