@@ -73,10 +73,8 @@ def main() -> None:
                 )
                 seconds, processor, peak_kb = map(float, printed.splitlines()[-1].split())
                 kind = "basic" if traits == "basic" else "all, with spectra"
-                print(
-                    f"| {kind} | {leaves_a_sample} | {seconds:.1f} | {processor:.1f} | {peak_kb / 1000:.0f} MB |",
-                    flush=True,
-                )
+                figures = f"{seconds:.1f} | {processor:.1f} | {peak_kb / 1000:.0f} MB"
+                print(f"| {kind} | {leaves_a_sample} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

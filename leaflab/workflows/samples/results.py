@@ -39,6 +39,10 @@ def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
         raise InputError(f"{folder} holds no leaves.csv. Give the folder that `leaflab measure` wrote.")
     text, traits = _read_leaves(folder / "leaves.csv")
     images = _read_images(folder, text["image"])
+    if unknown := set(text["image"]).difference(record.image for record in images):
+        raise InputError(
+            f"{folder / 'leaves.csv'}: '{min(unknown)}' is not an image that was measured. Delete its row."
+        )
     spectra = fourier = None
     if vectors:
         keys = text["image"], text["leaf"]
@@ -48,6 +52,10 @@ def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
 
 def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np.float64]]]:
     with _table(path) as (header, rows, mark):
+        if missing := [name for name in ("image", "leaf", "area_mm2", "flags") if name not in header]:
+            raise InputError(
+                f"{path} has no column {missing[0]}. Keep the names that leaflab gave the columns."
+            )
         text: dict[str, list[str]] = {name: [] for name in TEXT_COLUMNS}
         numbers: dict[str, list[NDArray]] = {name: [] for name in header if name and is_trait(name)}
         words: dict[str, str] = {}
@@ -63,6 +71,9 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
                 arrays.append(values)
                 if word:
                     words.setdefault(name, word)
+    if strays := [cell for cell in set(text["leaf"]) if not cell.isdecimal()]:
+        image = text["image"][text["leaf"].index(strays[0])]
+        raise InputError(f"{path}: the row '{image}' has no leaf number. Correct or delete it.")
     traits = {name: np.concatenate([np.empty(0), *numbers.pop(name)]) for name in list(numbers)}
     for name, word in words.items():
         if not np.isnan(traits.pop(name)).all():
@@ -134,7 +145,7 @@ def _table(path: Path) -> Iterator[tuple[Sequence[str], Iterator[Sequence[str]],
     """The header, the rows and the decimal mark."""
     try:
         with open_rows(path) as rows:
-            if "image" in (header := next(rows, [])):
+            if "image" in (header := next(rows, [])) and header == [name.strip() for name in header]:
                 yield header, _whole_rows(path, rows, len(header)), "."
                 return
     except csv.Error as error:
@@ -145,7 +156,7 @@ def _table(path: Path) -> Iterator[tuple[Sequence[str], Iterator[Sequence[str]],
 
 def _whole_rows(path: Path, rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
     for line, row in enumerate(rows, 2):
-        if any(row):
+        if any(map(str.strip, row)):
             if len(row) != width:
                 raise InputError(f"{path}, row {line}: it has {len(row)} cells where the header has {width}.")
             yield row

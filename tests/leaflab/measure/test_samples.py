@@ -91,6 +91,10 @@ def test_results_of_the_first_release_can_be_summarised(tmp_path):
     (tmp_path / "leaves.csv").write_text("image,leaf,area_mm2,flags\nwet/a.png,1,10,\nwet/b.png,1,30,\n")
     (mean,) = leaflab.summarise(tmp_path, by="folder").means
     assert mean[:4] == (("wet",), "mean_area_mm2", 2, 20)
+    with (tmp_path / "leaves.csv").open("a") as table:
+        table.write("Total,,40,\n")
+    with pytest.raises(InputError, match="'Total' has no leaf number"):
+        leaflab.summarise(tmp_path)
 
 
 def test_no_run_loses_a_row_without_keeping_the_table(tmp_path, draw_sheet, rows):
