@@ -32,7 +32,7 @@ def summarise(
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Where to write. [default: RESULTS]")
     ] = None,
 ) -> None:
-    """Give group means with intervals, plots and methods.
+    """Give group means with intervals, and plots.
 
     Writes samples.csv, summary.csv, summary.html, methods.txt and plots/. Nothing is measured again.
 
