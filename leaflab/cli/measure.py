@@ -17,6 +17,7 @@ from leaflab.cli.options import (
     Petiole,
     SampleTable,
 )
+from leaflab.option_names import with_options
 
 
 @app.command()
@@ -94,7 +95,7 @@ def measure(
 
     if not cluster and not (out / "leaves.csv").exists():  # a rerun may have nothing to do
         start_workers_early("leaflab.workflows.measure.task", images, jobs)
-    from leaflab.workflows.measure import explain_flag, measure
+    from leaflab.workflows.measure import explain_flag, flag_options, measure
 
     with progress("Measuring") as advance:
         result = measure(
@@ -114,7 +115,9 @@ def measure(
         tags = ", ".join(f"{tag} dpi ({count})" for tag, count in result.resolutions.most_common())
         say(f"  Scale from the files' resolution tags: {tags}. If one is wrong, give --dpi.")
     for flag, count in result.flags.most_common():
-        say(f"  {flag}, in {count} of {result.sheets}: {explain_flag(flag)}")
+        say(
+            f"  {flag}, in {count} of {result.sheets}: {with_options(explain_flag(flag), flag_options(flag))}"
+        )
     for note in result.notes:
         say(note)
     if result.report:

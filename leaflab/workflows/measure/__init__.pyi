@@ -2,6 +2,7 @@ from .batch import measure as measure
 from .ends import LeafEnds as LeafEnds
 from .ends import match_ends as match_ends
 from .flags import explain_flag as explain_flag
+from .flags import flag_options as flag_options
 from .measurements import Measurements as Measurements
 from .preview import preview_jpeg as preview_jpeg
 from .sheet import MeasuredLeaf as MeasuredLeaf

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from imaging import InputError, as_path, check_output, output_path, remove_output
 from leaflab.batch import FilePath, TableKeeper
-from leaflab.workflows.measure.flags import FLAG_MEANINGS
+from leaflab.workflows.measure.flags import FLAGS
 from leaflab.workflows.samples import (
     RUN_RECORD,
     SAMPLE_FLAGS,
@@ -99,7 +99,7 @@ def _with_table(run: RunRecord, samples: Any) -> tuple[RunRecord, list[str]]:
 def _check_flags(flags: Sequence[str], leaves: LeafTable) -> None:
     present = {flag for cell in set(leaves.text["flags"]) for flag in cell.split(";") if flag}
     for flag in flags:
-        if flag not in {*present, *FLAG_MEANINGS, *SAMPLE_FLAGS}:
+        if flag not in {*present, *FLAGS, *SAMPLE_FLAGS}:
             known = ", ".join(sorted(present)) or "none"
             raise InputError(
                 f"There is no flag '{flag}'. The flags in these results are: {known}.", options=["exclude"]

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.finding import area_errors, reference_areas_mm2, true_counts
 from imaging import read_image
 from leaflab.workflows.locate import LocateOptions, locate_leaves
-from leaflab.workflows.measure.flags import FLAG_MEANINGS
+from leaflab.workflows.measure.flags import FLAGS
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_every_count_is_right_and_only_true_tags_give_a_scale(locate):
         assert {
             *located.flags,
             *(flag for leaf in located.leaves for flag in leaf.flags),
-        } <= FLAG_MEANINGS.keys()
+        } <= FLAGS.keys()
 
 
 def test_areas_agree_with_imagej_and_with_drawn_shapes(locate):
