@@ -30,10 +30,11 @@ bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.segmentation speed
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.interfaces
+	$(BIN)/python -m benchmarks.summarising
 
 accuracy: .venv/installed
 	scripts/system-packages.sh argyll time
-	for topic in calibration charts devices session finding touching traits recognition segmentation station; do \
+	for topic in calibration chlorophyll charts devices session finding touching traits recognition segmentation station; do \
 		$(BIN)/python -m benchmarks.$$topic || exit 1; \
 	done
 
