@@ -23,7 +23,7 @@ def teach(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="X.taught", help="The file to write.")],
     calibration: CalibrationFile = None,
 ) -> None:
-    """Learn your lesions and background from a few labelled pictures.
+    """Learn lesions and background from labelled pictures.
 
     A few strokes in each picture are enough. Prints the error on each picture when it is left out.
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import Image, InputError, Progress, check_output, one_blas_thread, output_path
+from imaging import Image, InputError, Progress, as_path, check_output, one_blas_thread, output_path
 from leafid.lesions.background import Kind, Overview, TaughtBackground
 from leafid.lesions.classifier import LesionClassifier, lesion_samples, network_log_odds
 from leafid.lesions.labels import Label, read_label_image
@@ -80,8 +79,27 @@ def teach(
     calibration: "Calibration | FilePath | None" = None,
     progress: Progress | None = None,
 ) -> Teaching:
-    """Do what `leaflab teach` does. Pictures with no `<image stem>.png` in `labels` are skipped."""
-    folder, out = Path(labels).absolute(), Path(out)
+    """Learn what lesions and background look like from a few labelled pictures.
+
+    Args:
+        images: A file or folder, or a list of them. A picture with no label image is skipped.
+        labels: A folder of label images, named `<image stem>.png`: 0 is not labelled, 1 background,
+            2 healthy tissue and 3 lesion.
+        out: The .taught file to write.
+        calibration: A `Calibration` of the device, or its file.
+        progress: Called with (done, total).
+
+    Returns:
+        `taught`, and `scores` for each picture from a model that was taught without it.
+
+    Example:
+        >>> picture = "demo/species/round/round_1.png"
+        >>> result = leaflab.measure(picture, "labelled", traits="all")
+        >>> teaching = leaflab.teach(picture, "labelled/labels", "mine.taught")
+        >>> leaflab.measure(picture, "taught", taught=teaching).leaves
+        1
+    """
+    folder, out = as_path(labels, "labels").absolute(), as_path(out, "out")
     inputs = labelled_inputs(collect_images(images, skip=[folder]), folder)
     sources = [path for item in inputs for path in (item.path, label_file(folder, item))]
     check_output(out, inputs=sources)
@@ -115,7 +133,7 @@ def teach_from(
         taught = _fit(lessons)
         if not (taught.lesions or taught.background):
             raise InputError("The label images hold nothing to learn from. Paint some tissue as 2 or 3.")
-        scores = {}
+        scores: dict[int, PictureScore] = {}
         folds = min(len(lessons), _MOST_FOLDS)
         for fold in range(folds):
             others = _fit([lesson for number, lesson in enumerate(lessons) if number % folds != fold])
