@@ -31,11 +31,14 @@ x86_64-w64-mingw32-ld --shared --entry 0 "$windows/random.def" -o "$windows/pyth
 export WINEPREFIX="$windows/wine" WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
 export WINEPATH="$windows/python/Library/bin" LOKY_MAX_CPU_COUNT=1
 unset PYTHONPATH
+# Wine's desktop process keeps the pipes of whoever first needs it, so that must not be a command under test.
+start='import ctypes, sys, pytest; ctypes.windll.user32.GetDesktopWindow(); sys.exit(pytest.main())'
 # Python under Wine starts only if its input and output are pipes.
 status=$(mktemp)
 trap 'rm -f "$status"' EXIT
 {
-    true | wine "$windows/python/python.exe" -m pytest -p no:cacheprovider -m "soak or not soak" --timeout 1200 "$@" 2>&1 &&
+    true | wine "$windows/python/python.exe" -c "$start" -p no:cacheprovider -m "soak or not soak" \
+        --timeout 1200 "$@" 2>&1 &&
         echo 0 >"$status" || echo $? >"$status"
 } | cat
 exit "$(cat "$status")"
