@@ -28,18 +28,14 @@ class Job:
     http: Callable[[], object]
 
 
-def sent(service: Service, kind: str, path: Path) -> dict:
-    return service.call("POST", f"{kind}/upload", files={"file": (path.name, path.read_bytes())})
-
-
 def picture_jobs(service: Service, work: Path, dpi: int) -> dict[str, Job]:
     sheet, chart = work / f"sheet{dpi}.png", work / f"chart{dpi}.png"
     write_sheet(sheet, seed=77, dpi=dpi, count=6, size_mm=(210, 297), length_mm=None)
     write_image(chart, simulators.LED_SCANNER.scan(colorchecker(15).on("white", 15), dpi=dpi, depth=8))
     files = {"calibration": work / "scanner.cal", "library": work / "flora.lib"}
     stored = {
-        "calibration": sent(service, "calibrations", files["calibration"])["id"],
-        "library": sent(service, "libraries", files["library"])["id"],
+        "calibration": service.send("calibrations", files["calibration"])["id"],
+        "library": service.send("libraries", files["library"])["id"],
     }
     samples = count()
 
@@ -55,7 +51,7 @@ def picture_jobs(service: Service, work: Path, dpi: int) -> dict[str, Job]:
         )
 
     def posted(route: str, field: str, path: Path, **body: object) -> Callable[[], object]:
-        return lambda: service.finish(service.post(route, **{field: sent(service, "inputs", path)}, **body))
+        return lambda: service.finish(service.post(route, **{field: service.send("inputs", path)}, **body))
 
     return {
         "Measure a sheet": measuring("basic", []),
@@ -75,7 +71,7 @@ def picture_jobs(service: Service, work: Path, dpi: int) -> dict[str, Job]:
 
 
 def evaluation(service: Service, library: Path) -> Job:
-    stored = sent(service, "libraries", library)["id"]
+    stored = service.send("libraries", library)["id"]
     return Job(
         ["library", "evaluate", library],
         lambda _: evaluate_library(Library.open(library)),

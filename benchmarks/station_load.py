@@ -7,7 +7,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from leaflab.workspace import Workspace, capture_ids
+from leaflab.workspace import Workspace, all_captures
 from tests.station_rig.contents import add_sheet
 from tests.station_rig.scenes import write_sheet
 from tests.station_rig.service import Service
@@ -47,7 +47,10 @@ def time_requests(service: Service, clients: int, seconds: float) -> tuple[dict[
 
     Each client asks again the moment it is answered.
     """
-    captures, leaves = capture_ids(Workspace(service.folder)), service.get("leaves")["total"]
+    captures, leaves = (
+        [sheet.id for sheet in all_captures(Workspace(service.folder))],
+        service.get("leaves")["total"],
+    )
     kinds = {
         "Leaves, any page": lambda pick: f"/api/leaves?offset={pick(leaves)}",
         "Leaves by area, any page": lambda pick: f"/api/leaves?sort=area_mm2&offset={pick(leaves)}",

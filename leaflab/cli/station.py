@@ -30,6 +30,12 @@ def serve(
     scanner: DeviceNames = None,
     camera: DeviceNames = None,
     spectrometer: DeviceNames = None,
+    watch: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Measure each picture that a scanning program saves in this folder."
+        ),
+    ] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     name: Annotated[
         list[str] | None,
@@ -40,7 +46,7 @@ def serve(
 ) -> None:
     """Start the station, and print the link to its pages.
 
-    The station opens only the devices named here. With none it measures uploaded pictures.
+    The station opens only the devices named here. With none, it measures uploaded or watched pictures.
 
     Example: leaflab serve --simulate
     """
@@ -51,12 +57,14 @@ def serve(
 
     def announce(link: str) -> None:
         say(f"Serving {workspace.resolve()}. Open this link, and press Ctrl-C here to stop.")
+        if watch:
+            say(f"Watching {watch.resolve()} for pictures.")
         if host not in ("127.0.0.1", "localhost", "::1"):
             say("This link is not encrypted. docs/station.md says how to serve a network behind TLS.")
         print(link, flush=True)
 
     devices = service.Devices(scanner=named(scanner), camera=named(camera), spectrometer=named(spectrometer))
-    service.serve(workspace, devices, host=host, port=port, names=name or [], announce=announce)
+    service.serve(workspace, devices, host=host, port=port, names=name or [], watch=watch, announce=announce)
 
 
 @app.command()
@@ -79,7 +87,7 @@ def sync(
 ) -> None:
     """Exchange records with the lab.
 
-    Captures and results go to it, and its calibrations and libraries come back.
+    Captures and results go to it, and its calibrations, libraries and lesion models come back.
     It may be interrupted and repeated at any time, also while the station is serving.
 
     Example: leaflab sync /media/stick/field.leafsync

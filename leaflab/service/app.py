@@ -1,5 +1,6 @@
 """The application: routes, pages, and failures as HTTP statuses."""
 
+import mimetypes
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
@@ -19,15 +20,20 @@ from leaflab.service.api import (
     captures,
     devices,
     jobs,
+    lesions,
     libraries,
+    measuring,
     results,
     review,
+    samples,
     segment,
+    sessions,
+    species,
     sync,
 )
+from leaflab.service.failures import explain, fields_of, invalid_request
 from leaflab.service.guard import Guard
 from leaflab.service.station import Station
-from leaflab.service.worker import explain
 from leaflab.version import VERSION
 from leaflab.workspace import ConflictError, DiskFullError, Frozen, NotFoundError, is_disk_full
 
@@ -40,6 +46,12 @@ Long work returns a job. Poll `/api/jobs/{job_id}` until its `state` is `done`, 
 To measure a picture, post it to `/api/captures/upload`, wait for the job, and get
 `/api/captures/{capture_id}`. Read each leaf's `flags` before using its figures.
 """
+_ROUTES = (
+    captures, measuring, review, results, species, samples, jobs, devices, sessions, calibrations, libraries,
+    lesions, segment, sync,
+)  # fmt: skip
+# Windows takes these from its registry, where they may be wrong, and a browser then refuses the file.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
 _STATUSES = (
     (NotFoundError, 404),
     (ConflictError, 409),
@@ -61,6 +73,8 @@ _FAILURES = {
 
 class Failure(Frozen):
     detail: str
+    fields: tuple[str, ...] = ()
+    """The fields of the request that can put it right."""
 
 
 def create_app(station: Station, token: str, names: Collection[str]) -> FastAPI:
@@ -79,10 +93,12 @@ def create_app(station: Station, token: str, names: Collection[str]) -> FastAPI:
         dependencies=[Security(HTTPBearer(auto_error=False))],  # for the description; the guard enforces it
         responses={status: {"model": Failure, "description": text} for status, text in _FAILURES.items()},
     )
-    for module in (captures, results, review, jobs, devices, calibrations, libraries, segment, sync):
+    for module in _ROUTES:
         api.include_router(module.router)
     app.include_router(api)
     app.include_router(pages.router)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for failure in (
         LeaflabError,
@@ -102,15 +118,11 @@ async def _failure_response(request: Request, error: Exception) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
-        error = InputError("; ".join(faults).encode(errors="replace").decode())
-    elif error.__cause__ and is_disk_full(
-        error.__cause__
-    ):  # FastAPI blames the body when it cannot be spooled
-        error = DiskFullError()
+        error = invalid_request(error.errors())
+    elif error.__cause__ and is_disk_full(error.__cause__):
+        error = DiskFullError()  # FastAPI blames the body when it cannot be spooled
     elif isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
-    error = explain(error)
-    return JSONResponse(
-        {"detail": str(error)}, next(code for kind, code in _STATUSES if isinstance(error, kind))
-    )
+    failure = explain(error)
+    status = next(code for kind, code in _STATUSES if isinstance(failure, kind))
+    return JSONResponse(Failure(detail=str(failure), fields=tuple(fields_of(failure))).model_dump(), status)

@@ -68,7 +68,9 @@ class Guard:
         host = request.headers.get("host", "").lower()
         if not self._is_own_host(host):
             return _refusal(
-                request, 403, "This station does not answer to that host name. Add it with --name."
+                request,
+                403,
+                "This station does not answer to that host name. Use the link that it printed.",
             )
         is_foreign = request.headers.get("origin", f"http://{host}") not in (
             f"http://{host}",
@@ -105,7 +107,9 @@ class Guard:
         if self._matches(bearer if scheme.lower() == "bearer" else request.cookies.get(self.cookie, "")):
             return None
         refusal = _refusal(
-            request, 401, "The token is missing or wrong. Use the link that `leaflab serve` printed."
+            request,
+            401,
+            "The token is missing or wrong. Use the link that the station printed when it started.",
         )
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
@@ -17,9 +17,12 @@ async def home() -> RedirectResponse:
     return RedirectResponse(f"/{PAGES[0]}", 303)
 
 
-def _page(name: str) -> Callable[[], Awaitable[HTMLResponse]]:
-    async def show() -> HTMLResponse:
-        return HTMLResponse(_templates.get_template(f"{name}.html").render(page=name, pages=PAGES))
+def _page(name: str) -> Callable[[Request], Awaitable[HTMLResponse]]:
+    async def show(request: Request) -> HTMLResponse:
+        station = request.app.state.station.workspace.station
+        return HTMLResponse(
+            _templates.get_template(f"{name}.html").render(page=name, pages=PAGES, station=station)
+        )
 
     return show
 

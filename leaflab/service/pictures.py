@@ -10,7 +10,7 @@ PICTURE_SIDE, THUMBNAIL_SIDE = 4096, 320
 
 def picture_key(measurement: Measurement) -> str:
     """The same for measurements that differ only in their outlines, so that an edit needs no new picture."""
-    looks = measurement.model_dump_json(include={"capture", "calibration", "options"})
+    looks = f"{measurement.capture} {measurement.calibration} {measurement.options.for_locating()!r}"
     return hashlib.sha256(looks.encode()).hexdigest()[:32]
 
 

@@ -1,60 +1,94 @@
 """What callers may ask for. A route checks one of these, and a job stores it for its worker."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from leaflab.workspace import (
+    CalibrationEntry,
+    CaptureFilter,
     FileName,
+    Frozen,
+    Job,
     Label,
     LeafFilter,
     LeafKey,
+    LibraryEntry,
     MeasureOptions,
     Name,
     Notes,
+    Paging,
+    Publishing,
     RecordId,
+    Resource,
+    SortedLeaves,
     Strict,
+    TaughtEntry,
+    Trimmed,
 )
 
 # Each lane runs one job at a time, so that a batch never holds up the sheet that someone is waiting for.
 SHEETS, REVIEW, BATCH, TRIALS = "lane:sheets", "lane:review", "lane:batch", "lane:trials"
+LANES = {SHEETS, REVIEW, BATCH, TRIALS}
 
-Choice = Literal["auto", "none"] | RecordId
+Choice = Literal["auto", "keep", "none"] | RecordId
 Resolution = Annotated[int, Field(ge=50, le=2400, description="A scanner's dpi.")]
-LeafNumber = Annotated[int, Field(ge=1, le=65_535)]
-Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
-Stroke = Annotated[
-    list[tuple[Coordinate, Coordinate]],
-    Field(min_length=1, max_length=10_000, description="Each is (x, y), in pixels of the mask."),
-]
-Radius = Annotated[float, Field(gt=0, le=5000, description="In pixels of the mask.")]
+MODEL_TYPES: dict[str, type[Resource]] = {
+    "calibration": CalibrationEntry,
+    "library": LibraryEntry,
+    "taught": TaughtEntry,
+}
 
 
 class Models(Strict):
+    """`keep` is what the sheet was last measured with. `auto` is the same, or failing that the one in use."""
+
     calibration: Choice = "auto"
-    """`auto` is the newest `automatic` one with the capture's device and settings, else the sheet's last."""
     library: Choice = "auto"
-    """`auto` is the one that the sheet was last measured with, else the `automatic` one."""
+    taught: Choice = "auto"
+    """A lesion model."""
 
 
-class Labelling(Strict):
-    sample: Label = ""
+class SheetRequest(Models, MeasureOptions):
+    sample: Trimmed = ""
+    sample_from: Trimmed = ""
+    """Where no `sample` is given: `name`, `folder`, `barcode`, or a regular expression for the name."""
     notes: Notes = ""
 
-
-class SheetRequest(Labelling, Models, MeasureOptions):
     def measuring(self, captures: list[str]) -> "MeasureRequest":
         options = MeasureOptions.model_validate(self.model_dump(include=set(MeasureOptions.model_fields)))
-        return MeasureRequest(
-            captures=captures, calibration=self.calibration, library=self.library, options=options
-        )
+        chosen: dict[str, Any] = {
+            kind: "keep" if (choice := getattr(self, kind)) == "auto" else choice for kind in MODEL_TYPES
+        }
+        return MeasureRequest(captures=captures, options=options, changes_only=True, **chosen)
 
 
 class MeasureRequest(Models):
     captures: Annotated[list[RecordId], Field(min_length=1, max_length=10_000)] | None = None
-    """By default, all. A named calibration then passes over the sheets of stations but this and its own."""
+    """By default, all. A named calibration then applies only to sheets known to be from its device."""
     options: MeasureOptions | None = None
-    """By default, those that each capture was last measured with."""
+    """By default, those that each sheet was last measured with."""
+    changes_only: bool = False
+    """Options at their defaults stay as they were, and a sheet on which nothing changes is left alone."""
+    among: CaptureFilter = CaptureFilter()
+    """Where no `captures` are given, only the sheets that pass this filter."""
+    measured_with: RecordId | None = None
+    """Where no `captures` are given, only the sheets that have this calibration, library or lesion model."""
+    also_devices: list[Label] = Field(default_factory=list)
+    """Other devices that a named calibration is right for. An empty name means sheets that name none."""
+
+
+class Uploaded(Frozen):
+    captures: list[str]
+    """One for each page of the file."""
+    known: list[str]
+    """Those of them that the workspace had already."""
+    notes: list[str]
+    job: Job
+
+
+class UndoRequest(Strict):
+    job: int
 
 
 class Device(Strict):
@@ -91,7 +125,7 @@ class Upload(Strict):
 
 class SessionRequest(Strict):
     name: Name
-    """Starting again with the same name and devices resumes a cancelled session."""
+    """Starting again with the same name, devices and resolution resumes a paused session."""
     imager: Imager
     spectrometer: Label
     resolution: Resolution = 300
@@ -102,6 +136,14 @@ class SessionRequest(Strict):
     """A scan of the glare sheet."""
 
 
+class SessionRun(Strict):
+    session: Label
+
+
+class RefitRequest(Strict):
+    calibration: RecordId
+
+
 class VerifyRequest(Imager):
     calibration: RecordId
 
@@ -109,54 +151,17 @@ class VerifyRequest(Imager):
 class ChartRequest(Strict):
     image: Upload
     reference: Upload | None = None
-    """Without one the chart is a ColorChecker."""
+    """The chart's reference file. Without one, or a `card`, the chart is any of the built-in cards."""
+    card: Label | None = None
+    """One of the built-in references that /api/calibrations/cards lists."""
+    illuminant: Label | None = None
+    """The white that the reference's values are for, where its file does not say."""
     glare: Upload | None = None
     """A scan of the glare sheet."""
     dpi: Resolution | None = None
     """That of both scans, where their files do not give it. Only removing glare needs it."""
     corners: Label | None = None
     """Where the chart is not found: "X,Y,X,Y,X,Y,X,Y", the outer corners of its patches in pixels."""
-
-
-class Remove(Strict):
-    action: Literal["remove"]
-    leaf: LeafNumber
-
-
-class Join(Strict):
-    action: Literal["join"]
-    leaves: Annotated[list[LeafNumber], Field(min_length=2, max_length=100)]
-
-
-class Split(Strict):
-    action: Literal["split"]
-    points: Stroke
-
-
-class Paint(Strict):
-    action: Literal["paint"]
-    points: Stroke
-    radius: Radius
-    leaf: LeafNumber | None = None
-    """By default, a new leaf."""
-
-
-class Erase(Strict):
-    action: Literal["erase"]
-    points: Stroke
-    radius: Radius
-
-
-class Undo(Strict):
-    action: Literal["undo"]
-
-
-Edit = Annotated[Remove | Join | Split | Paint | Erase | Undo, Field(discriminator="action")]
-
-
-class EditRequest(Strict):
-    measurement: RecordId
-    edit: Edit
 
 
 class ReferenceRequest(Strict):
@@ -169,13 +174,57 @@ class LibraryRequest(Strict):
     library: RecordId
 
 
-class ExportRequest(LeafFilter):
-    format: Literal["leaves", "spectra", "darwin-core"] = "leaves"
+class TeachRequest(Strict):
+    name: Name
+    captures: Annotated[list[RecordId], Field(min_length=1, max_length=1000)] | None = None
+    """By default, every sheet on which lesions or healthy tissue have been painted."""
+
+
+class SampleChoices(Strict):
+    table: Literal["auto", "none"] | RecordId = "auto"
+    """The sample table to join. `auto` is the one in use."""
+    petiole: Literal["include", "exclude"] = "include"
+    """Whether the leaves were weighed with their petioles."""
+    exclude: list[Label] = Field(default_factory=list)
+    """Leaves with one of these flags do not count."""
+    by: list[Label] = Field(default_factory=list)
+    """The columns whose values make a summary's groups."""
+    replicate: Literal["sample", "leaf"] = "sample"
+
+
+class SamplesRequest(SampleChoices):
+    search: Trimmed = ""
+    """Part of a sample ID. A sample always counts with all its sheets."""
+    sample: Trimmed | None = None
+    """Exactly this sample ID."""
+
+
+class SamplesQuery(SamplesRequest, Paging):
+    pass
+
+
+class GroupsRequest(SamplesRequest):
+    traits: list[Label] = Field(default_factory=list)
+    """The traits to plot. By default, the main ones."""
+
+
+class ExportRequest(SortedLeaves, SampleChoices, Publishing):
+    format: Literal["leaves", "spectra", "darwin-core", "samples", "summary", "report"] = "leaves"
 
 
 class SummaryRequest(LeafFilter):
     trait: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,60}$")] = "area_mm2"
     by: Literal["species", "sample"] = "species"
+
+
+class LinePlot(Strict):
+    """By default, a spectrum."""
+
+    y: Annotated[list[Annotated[float, Field(ge=-1e6, le=1e6)]], Field(min_length=1, max_length=3000)]
+    x: list[Annotated[float, Field(ge=-1e6, le=1e6)]] = Field(default_factory=list)
+    title: Label = ""
+    x_label: Label = "Wavelength, nm"
+    y_label: Label = "Reflectance"
 
 
 class Trial(Strict):

@@ -10,39 +10,34 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from imaging import LeaflabError
-from leaflab.service.worker import MOST_LOSSES, Worker, WorkerLostError, explain
+from leaflab.service.batch import BATCH_KINDS, BatchRun
+from leaflab.service.failures import WorkerLostError, explain, fields_of
+from leaflab.service.requests import LANES
+from leaflab.service.workers import MOST_LOSSES, Pool
 from leaflab.workspace import DiskFullError, Job, JobQueue, Workspace
 
 _log = logging.getLogger(__name__)
 _POLL_S = 0.25
 _GRACE_S = 3.0
 _FULL_DISK_REST_S = 5.0
-_MAX_IDLE_WORKERS = 2
 _SHEET_STAYS_PUT = timedelta(minutes=5)
 
 
 @dataclass
 class _Running:
     job: Job
-    worker: Worker
     ended: bool = False
     error: LeaflabError | None = None
     kill_at: float | None = None
 
 
-def _may_restart(job: Job) -> bool:
-    """A batch starts once more than other jobs, to list the sheet that it is lost on and pass over it."""
-    return job.attempts + 1 < MOST_LOSSES + (job.kind == "sheets.measure")
-
-
 class Runner:
     """One thread owns every change of a job's state but submitting and cancelling."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, pool: Pool, cores: int) -> None:
+        self._workspace, self._pool, self._cores = workspace, pool, cores
         self._queue = JobQueue(workspace)
         self._running: list[_Running] = []
-        self._idle: list[Worker] = []
         self._changed = threading.Event()
         self._stopping = False
         self._rest_until = 0.0
@@ -64,8 +59,7 @@ class Runner:
             self.wake()
             thread.join()
             # Their jobs stay "running", and are taken up at the next start just as after a power cut.
-            for worker in (*self._idle, *(running.worker for running in self._running)):
-                worker.kill()
+            self._pool.close()
 
     def _loop(self) -> None:
         recovered = troubled = False
@@ -108,30 +102,29 @@ class Runner:
             if running.ended:
                 self._close(running)
                 self._running.remove(running)
-                self._idle.append(running.worker)
-            elif self._queue.get(running.job.id).state == "cancelling":
+            elif self._queue.state(running.job.id) == "cancelling":
                 running.kill_at = running.kill_at or time.monotonic() + _GRACE_S
                 if time.monotonic() > running.kill_at:
-                    running.worker.kill()
-        while len(self._idle) > _MAX_IDLE_WORKERS:
-            self._idle.pop(0).kill()
+                    self._pool.kill_job(running.job.id)
 
     def _close(self, running: _Running) -> None:
-        with self._workspace.transaction():
+        with self._workspace.transaction(durable=False):
             job = self._queue.get(running.job.id)
             if running.error is None:
                 self._queue.update(job.id, state="done")
             elif job.state == "cancelling":
                 self._queue.update(job.id, state="cancelled", message="")
-            elif isinstance(running.error, WorkerLostError) and _may_restart(job):
+            elif isinstance(running.error, WorkerLostError) and job.attempts + 1 < MOST_LOSSES:
                 self._queue.update(job.id, attempts=job.attempts + 1)
                 self._requeue(job)
-            elif isinstance(running.error, DiskFullError) and job.kind == "sheets.measure":
+            elif isinstance(running.error, DiskFullError) and job.kind in BATCH_KINDS:
                 self._queue.update(job.id, message=str(running.error))
                 self._requeue(job)
                 self._rest_until = time.monotonic() + _FULL_DISK_REST_S
             else:
-                self._queue.update(job.id, state="failed", message=str(running.error))
+                self._queue.update(
+                    job.id, state="failed", message=str(running.error), fields=fields_of(running.error)
+                )
 
     def _start_ready(self) -> None:
         taken = self.needs_in_use()
@@ -139,14 +132,22 @@ class Runner:
             if taken.isdisjoint(job.needs) and self._queue.update(
                 job.id, only_if=["queued"], state="running"
             ):
-                running = _Running(job, self._idle.pop() if self._idle else Worker(self._workspace))
+                running = _Running(job)
                 self._running.append(running)
                 threading.Thread(target=self._run, args=(running,), daemon=True).start()
             taken.update(job.needs)  # also by a job that waits, so that later ones cannot starve it
 
+    def _free_cores(self) -> int:
+        """For a batch, which is one of the running jobs. A job on a device mostly waits."""
+        return self._cores + 1 - len(self.needs_in_use() & LANES)
+
     def _run(self, running: _Running) -> None:
+        job = running.job
         try:
-            running.worker.call("context.run_job", running.job)
+            if job.kind in BATCH_KINDS:
+                BatchRun(self._workspace, self._pool, job, self._cores, self._free_cores).run()
+            else:
+                self._pool.call("context.run_job", job, sheet=job.request.get("capture"), job=job.id)
         except Exception as error:
             running.error = explain(error)
         running.ended = True

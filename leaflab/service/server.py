@@ -15,6 +15,7 @@ from imaging import InputError
 from leaflab.service.app import create_app
 from leaflab.service.guard import workspace_token
 from leaflab.service.station import Devices, Station
+from leaflab.service.watch import check_watched_folder
 from leaflab.workspace import Workspace, database_errors
 
 _SHUTDOWN_WAIT_S = 3
@@ -27,9 +28,15 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8420,
     names: Sequence[str] = (),
+    watch: Path | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve a workspace until interrupted. `announce` gets the link once requests are accepted."""
+    """Serve a workspace until interrupted. `announce` gets the link once requests are accepted.
+
+    Pictures that appear in the folder `watch` are taken in and measured.
+    """
+    if watch:
+        check_watched_folder(watch, folder)
     workspace = Workspace(folder)
     try:
         lock = FileLock(workspace.folder / ".serving").acquire(timeout=0)
@@ -43,7 +50,9 @@ def serve(
         address, port = listener.getsockname()[:2]
         listens_everywhere = ipaddress.ip_address(address).is_unspecified
         shown = (names[0] if names else "localhost") if listens_everywhere else host
-        app = create_app(Station(workspace, devices), token, {name.lower() for name in (*names, shown)})
+        app = create_app(
+            Station(workspace, devices, watch), token, {name.lower() for name in (*names, shown)}
+        )
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         config = uvicorn.Config(
             app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_WAIT_S
@@ -60,7 +69,7 @@ def _listen(host: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Try another --port."
+            f"Cannot listen on {host} port {port}: {error.strerror}. Try another port.", options=["port"]
         ) from None
     # Connections inherit this. Without it each small response waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -2,20 +2,23 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, UploadFile
+from loky import cpu_count
 from pydantic import BaseModel
 
-from leaflab.service.requests import Device, Models, Upload
+from leaflab.service.requests import MODEL_TYPES, Device, Models, SheetRequest, Upload, Uploaded
 from leaflab.service.runner import Runner
-from leaflab.service.worker import Worker
-from leaflab.workspace import CalibrationEntry, Frozen, Job, JobQueue, LibraryEntry, NotFoundError, Workspace
+from leaflab.service.watch import FolderWatch
+from leaflab.service.workers import Pool
+from leaflab.workspace import Frozen, Job, JobQueue, NotFoundError, Workspace, usable
 
-_READERS = 2
+_SHORT_CALLS_AT_ONCE = 2
 _LONGEST_NAME = 200
 
 
@@ -28,63 +31,76 @@ class Devices(Frozen):
 
 
 class Station:
-    def __init__(self, workspace: Workspace, devices: Devices) -> None:
+    def __init__(self, workspace: Workspace, devices: Devices, watch: Path | None = None) -> None:
         self.workspace = workspace
         self.devices = devices
         self.jobs = JobQueue(workspace)
-        self.runner = Runner(workspace)
+        cores = cpu_count()
+        self._pool = Pool(workspace, most_idle=_SHORT_CALLS_AT_ONCE + 1)
+        self.runner = Runner(workspace, self._pool, cores)
+        self.watch = FolderWatch(workspace, watch, self.take_in) if watch else None
         self.device_checks: dict[str, int] = {}
         """The job that last checked each device since the service started."""
-        self._readers = [Worker(workspace) for _ in range(_READERS)]
-        # The reader used last is used next, because it has the last sheet in memory.
-        self._free_readers: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
+        self._short_calls = asyncio.Semaphore(_SHORT_CALLS_AT_ONCE)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        for reader in self._readers:
-            self._free_readers.put_nowait(reader)
-        try:
-            with self.runner.running():
-                yield
-        finally:
-            for reader in self._readers:
-                reader.kill()
+        with ExitStack() as stack:
+            if self.watch:
+                stack.enter_context(self.watch.running())
+            stack.enter_context(self.runner.running())
+            yield
 
-    def submit(self, kind: str, request: BaseModel, *needs: str) -> Job:
-        job = self.jobs.submit(kind, needs, request.model_dump(mode="json"))
+    def submit(self, kind: str, request: BaseModel, *needs: str, repeatable: bool = False) -> Job:
+        """Unless it is `repeatable`, a request that is already waiting or running gives that same job."""
+        submit = self.jobs.submit if repeatable else self.jobs.submit_once
+        job = submit(kind, needs, request.model_dump(mode="json"))
         self.runner.wake()
         return job
 
     def need(self, device: Device) -> str:
         """The queue of a device, if it is one that the service may open."""
         if device.name not in getattr(self.devices, device.kind):
-            raise NotFoundError(
-                f"No such {device.kind} is configured. Name it with `leaflab serve --{device.kind}`."
-            )
+            raise NotFoundError(f"The station was not started with that {device.kind}.")
         return device.need
 
     def check_models(self, models: Models) -> None:
-        for entry_type, choice in ((CalibrationEntry, models.calibration), (LibraryEntry, models.library)):
-            if choice not in ("auto", "none"):
-                self.workspace.get(entry_type, choice)
+        for kind, entry_type in MODEL_TYPES.items():
+            if (choice := getattr(models, kind)) not in ("auto", "keep", "none"):
+                usable(self.workspace, entry_type, choice)
 
-    async def take_upload(self, function: str, upload: UploadFile, *arguments: Any) -> Any:
-        """Have a reader check an uploaded file and record it. A file that it refuses is not kept."""
-        with self.workspace.files.draft(_name_of(upload)) as draft:
-            await asyncio.to_thread(_save, upload, draft)
-            return await self.ask(function, draft, _name_of(upload), *arguments)
+    def take_in(self, function: str, *arguments: Any) -> Any:
+        """Have a worker read a picture and record it. The job that measures it then goes to that worker."""
+        with self._pool.borrow() as worker:
+            taken = worker.call(function, *arguments)
+            worker.sheet = taken.captures[-1] if taken else None
+        self.runner.wake()
+        return taken
+
+    async def take_sheet(self, upload: UploadFile, request: SheetRequest, folder: str) -> Uploaded:
+        return await self._take(upload, lambda *file: self.take_in("intake.admit", *file, request, folder))
+
+    async def take_upload(self, function: str, upload: UploadFile) -> Any:
+        return await self._take(upload, partial(self._pool.call, function))
 
     def keep_input(self, upload: UploadFile) -> Upload:
         with self.workspace.inputs.draft(_name_of(upload)) as draft:
             _save(upload, draft)
             return Upload(file=self.workspace.inputs.keep(draft), name=_name_of(upload))
 
-    async def ask(self, function: str, *arguments: Any) -> Any:
+    async def ask(self, function: str, *arguments: Any, sheet: str | None = None) -> Any:
         """Run in another process what is too heavy for this one and too short for a job."""
-        reader = await self._free_readers.get()
-        call = asyncio.ensure_future(asyncio.to_thread(reader.call, function, *arguments))
-        call.add_done_callback(lambda _: self._free_readers.put_nowait(reader))
-        return await asyncio.shield(call)
+        return await self._in_turn(partial(self._pool.call, function, *arguments, sheet=sheet))
+
+    async def _take(self, upload: UploadFile, admit: Callable[[Path, str], Any]) -> Any:
+        """Have an uploaded file checked and recorded. A file that is refused is not kept."""
+        with self.workspace.files.draft(_name_of(upload)) as draft:
+            await asyncio.to_thread(_save, upload, draft)
+            return await self._in_turn(partial(admit, draft, _name_of(upload)))
+
+    async def _in_turn(self, call: Callable[[], Any]) -> Any:
+        async with self._short_calls:
+            return await asyncio.to_thread(call)
 
 
 def _name_of(upload: UploadFile) -> str:

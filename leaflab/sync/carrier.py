@@ -72,6 +72,8 @@ class CarrierPeer:
             self.database.execute(
                 "INSERT INTO records VALUES (NULL, ?, ?, ?)", (record.id, shared, record.text)
             )
+            # The tables of version 1 are the same. Only its records are older.
+            self.database.execute(f"PRAGMA user_version = {PROTOCOL}")
 
     def holding(self, name: str) -> Holding:
         # Chunks are committed with their record, so a file is here whole or not at all.

@@ -11,7 +11,7 @@ from typing import Protocol
 from imaging import InputError, Progress
 from leaflab.workspace import Entry, Frozen, Record
 
-PROTOCOL = 1
+PROTOCOL = 2
 CHUNK_BYTES = 1 << 20
 IDS_A_PAGE = 1000
 

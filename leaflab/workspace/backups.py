@@ -8,9 +8,10 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from imaging import InputError, Progress, check_output, ignore_progress, output_path
+from leaflab.workspace.errors import DiskFullError, database_errors
 from leaflab.workspace.integrity import Inspection, check
 from leaflab.workspace.schema import copy_database
-from leaflab.workspace.store import DATABASE, DiskFullError, Workspace, database_errors
+from leaflab.workspace.store import DATABASE, Workspace
 
 _MAX_PROBLEMS_NAMED = 3
 
@@ -42,7 +43,7 @@ def restore(archive: Path, folder: Path, progress: Progress = ignore_progress) -
     """Unpack a backup into a new folder, which appears only if it passes the integrity check."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not empty. Restore into a new folder with --workspace.")
+        raise InputError(f"{folder} is not empty. Restore into a new folder.", options=["workspace"])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".restoring-") as scratch:
         unpacked = Path(scratch, "workspace")

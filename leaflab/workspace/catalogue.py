@@ -1,17 +1,22 @@
-"""The current state of each capture and its leaves, derived from the records so that lists are quick.
-
-It depends on which records there are and not on the order in which they came, so stations that hold the
-same records show the same results.
-"""
+"""Tables of the current sheets and leaves, derived from the records so that lists are quick."""
 
 import json
 from array import array
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
-from leaflab.workspace.entries import Annotation, Capture, Determination, Measurement
-
-if TYPE_CHECKING:
-    from leaflab.workspace.store import Workspace
+from leaflab.workspace.entries import (
+    AboutCapture,
+    Amendment,
+    Capture,
+    Determination,
+    Entry,
+    Measurement,
+    NameChange,
+)
+from leaflab.workspace.log import RecordLog
+from leaflab.workspace.records import Record
+from leaflab.workspace.state import State
 
 _SORTABLE_TRAITS = ("area_mm2", "length_mm", "width_mm")
 _LEAF_BITS = 16
@@ -19,17 +24,68 @@ _LEAF_BITS = 16
 Rows = dict[str, list[tuple[Any, ...]]]
 
 
-def confirmed_species(workspace: "Workspace", capture: str) -> dict[str, str]:
-    """The species that people have confirmed on a capture, by leaf key."""
-    oldest_first = reversed(workspace.find(Determination, capture))
-    latest = {record.entry.leaf: record.entry.species for record in oldest_first}
-    return {leaf: species for leaf, species in latest.items() if species}
+def update(log: RecordLog, added: Iterable[Record[Entry]]) -> None:
+    """Take account of records that have just been stored."""
+    state = State(log)
+    for capture in dict.fromkeys(capture for record in added for capture in _affected(log, record)):
+        _refresh(state, capture)
 
 
-def refresh(workspace: "Workspace", capture: str) -> None:
-    position = _position(workspace, capture)
-    for table, rows in _derive(workspace, capture, position).items():
-        database = workspace.database
+def rebuild(log: RecordLog) -> None:
+    state = State(log)
+    for capture in _column(log, "SELECT id FROM records WHERE kind = 'capture'"):
+        _refresh(state, capture)
+
+
+def is_current(state: State, capture: str) -> bool:
+    """Whether the catalogue says what the records say about a capture."""
+    position = _position(state.log, capture)
+    for table, rows in _derive(state, capture, position).items():
+        columns = "rowid, words" if table == "capture_words" else "*"
+        query = f"SELECT {columns} FROM {table} WHERE rowid BETWEEN ? AND ? ORDER BY rowid"
+        if [tuple(row) for row in state.log.database.execute(query, _span(table, position))] != rows:
+            return False
+    return True
+
+
+def _affected(log: RecordLog, record: Record[Entry]) -> list[str]:
+    match record.entry:
+        case Capture():
+            return [record.id]
+        case AboutCapture(capture=capture):
+            return [capture]
+        case NameChange() as change:
+            return _named_by(log, change)
+        case Amendment(withdrawn=bool(), target_kind="name_change", target=target):
+            return _named_by(log, log.get(NameChange, target).entry)
+        case Amendment(withdrawn=bool(), target=target):
+            return _column(log, "SELECT id FROM captures WHERE ? IN (calibration, library, taught)", target)
+    return []
+
+
+def _named_by(log: RecordLog, change: NameChange) -> list[str]:
+    """The captures on which a name change may alter a leaf."""
+    if change.leaf:
+        return [record.entry.capture for record in log.find_by_leaf(Determination, change.leaf)]
+    names = {change.old}
+    for earlier in log.find(NameChange):  # newest first, so that this follows a chain of changes backwards
+        if earlier.entry.new in names:
+            names.add(earlier.entry.old)
+    return _column(
+        log,
+        "SELECT id FROM captures WHERE position IN "
+        "(SELECT capture FROM recorded_names WHERE name IN (SELECT value FROM json_each(?)))",
+        json.dumps(sorted(names)),
+    )
+
+
+def _column(log: RecordLog, query: str, *values: object) -> list[Any]:
+    return [row[0] for row in log.database.execute(query, values)]
+
+
+def _refresh(state: State, capture: str) -> None:
+    database, position = state.log.database, _position(state.log, capture)
+    for table, rows in _derive(state, capture, position).items():
         database.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", _span(table, position))
         if rows:
             columns = "(rowid, words)" if table == "capture_words" else ""
@@ -38,19 +94,8 @@ def refresh(workspace: "Workspace", capture: str) -> None:
             )
 
 
-def is_current(workspace: "Workspace", capture: str) -> bool:
-    """Whether the catalogue says what the records say about a capture."""
-    position = _position(workspace, capture)
-    for table, rows in _derive(workspace, capture, position).items():
-        columns = "rowid, words" if table == "capture_words" else "*"
-        query = f"SELECT {columns} FROM {table} WHERE rowid BETWEEN ? AND ? ORDER BY rowid"
-        if [tuple(row) for row in workspace.database.execute(query, _span(table, position))] != rows:
-            return False
-    return True
-
-
-def _position(workspace: "Workspace", capture: str) -> int:
-    return workspace.database.execute("SELECT position FROM records WHERE id = ?", (capture,)).fetchone()[0]
+def _position(log: RecordLog, capture: str) -> int:
+    return _column(log, "SELECT position FROM records WHERE id = ?", capture)[0]
 
 
 def _span(table: str, position: int) -> tuple[int, int]:
@@ -60,36 +105,45 @@ def _span(table: str, position: int) -> tuple[int, int]:
     return position << _LEAF_BITS, ((position + 1) << _LEAF_BITS) - 1
 
 
-def _derive(workspace: "Workspace", capture_id: str, position: int) -> Rows:
-    record = workspace.get(Capture, capture_id)
-    capture = record.entry
-    annotation = workspace.current(Annotation, capture_id)
-    text = annotation.entry if annotation else capture
-    measurement = workspace.current(Measurement, capture_id)
-    confirmed = confirmed_species(workspace, capture_id)
+def _derive(state: State, capture_id: str, position: int) -> Rows:
+    capture, record = state.log.get(Capture, capture_id), state.log.current(Measurement, capture_id)
+    label, confirmed = state.labelling(capture), state.confirmed_species(capture_id)
+    measurement = state.up_to_date(record.entry, confirmed) if record else None
+    is_checked = bool(record and state.is_checked(record))
+    first_id = position << _LEAF_BITS
 
     leaves, values = [], []
-    flagged = bool(measurement and measurement.entry.flags)
-    results = measurement.entry.leaves if measurement else ()
+    results = measurement.leaves if measurement and not label.withdrawn else ()
     # Ids fall within a sheet, so that descending ids give the newest sheet first with its leaves in order.
-    for leaf_id, leaf in enumerate(reversed(results), start=position << _LEAF_BITS):
+    for leaf_id, leaf in enumerate(reversed(results), start=first_id):
         species = confirmed.get(leaf.key) or str(leaf.row.get("species") or "")
         sizes = [size if isinstance(size := leaf.row.get(name), float) else None for name in _SORTABLE_TRAITS]
-        settled = "unknown_species" if leaf.key in confirmed else None
-        row = leaf.row | {"flags": ";".join(flag for flag in leaf.flags if flag != settled)}
-        state = (leaf.key in confirmed, bool(row["flags"]))
-        flagged |= bool(row["flags"])
-        leaves.append((leaf_id, position, leaf.number, species, text.sample, *state, *sizes))
-        spectrum = array("d", leaf.spectrum).tobytes() if leaf.spectrum else None
-        values.append((leaf_id, leaf.key, spectrum, json.dumps(row, separators=(",", ":"))))
+        marks = (leaf.key in confirmed, bool(leaf.flags), is_checked)
+        leaves.append((leaf_id, position, leaf.number, species, label.sample, *marks, *sizes))
+        vectors = (
+            array("d", vector).tobytes() if vector else None for vector in (leaf.spectrum, leaf.fourier)
+        )
+        values.append((leaf_id, leaf.key, *vectors, json.dumps(leaf.row, separators=(",", ":"))))
 
-    described = (capture.file, capture.name, text.sample, text.notes, capture.device)
-    measured = (measurement.id, len(leaves)) if measurement else (None, None)
+    names = {each.entry.species for each in state.log.find(Determination, capture_id)}
+    names |= {str(leaf.row.get("species") or "") for leaf in (record.entry.leaves if record else ())}
+    entry = capture.entry
     return {
         "captures": [
-            (position, capture_id, *described, capture.captured_at or record.created_at, *measured, flagged)
+            (
+                *(position, capture_id, capture.station, entry.file, label.name, label.sample, label.notes),
+                *(entry.device, entry.captured_at or capture.created_at, record and record.id),
+                *(getattr(measurement, kind, None) for kind in ("calibration", "library", "taught")),
+                measurement and len(measurement.leaves),
+                measurement.removed_leaves if measurement else 0,
+                bool(measurement and measurement.strokes),
+                *(measurement is None or bool(measurement.all_flags), is_checked, label.withdrawn),
+            )
         ],
-        "capture_words": [(position, "\n".join((capture.name, text.sample, text.notes)).casefold())],
+        "capture_words": [(position, "\n".join((label.name, label.sample, label.notes)).casefold())],
         "leaves": leaves,
         "leaf_values": values,
+        "recorded_names": [
+            (row, position, name) for row, name in enumerate(sorted(filter(None, names)), start=first_id)
+        ],
     }

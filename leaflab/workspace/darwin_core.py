@@ -1,15 +1,16 @@
 """Exporting leaves as a Darwin Core Archive: an occurrence for each leaf, and its traits as measurements."""
 
+import csv
 import io
 import uuid
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from xml.etree import ElementTree
 
-from imaging.tables import write_csv
+from leaflab.workspace.fields import Strict, Trimmed
 from leaflab.workspace.records import SOFTWARE, now
 from leaflab.workspace.tables import Selection
 
@@ -28,6 +29,9 @@ _OCCURRENCE = (
     "decimalLongitude",
     "geodeticDatum",
     "occurrenceRemarks",
+    "locality",
+    "recordedBy",
+    "license",
 )
 _MEASUREMENT = (
     "occurrenceID",
@@ -38,13 +42,42 @@ _MEASUREMENT = (
     "measurementRemarks",
 )
 _UNITS = {"_mm2": "mm2", "_mm": "mm", "_px": "pixels", "_deg": "degrees", "_ug_cm2": "ug/cm2"}
-_NOT_MEASUREMENTS = {"leaf", "latitude", "longitude", "confidence"}
+_NOT_MEASUREMENTS = {"leaf", "latitude", "longitude", "confidence", "base_x", "base_y", "apex_x", "apex_y"}
+_LICENCES = {
+    "CC0-1.0": ("Public Domain (CC0 1.0)", "http://creativecommons.org/publicdomain/zero/1.0/legalcode"),
+    "CC-BY-4.0": (
+        "Creative Commons Attribution (CC-BY) 4.0 License",
+        "http://creativecommons.org/licenses/by/4.0/legalcode",
+    ),
+    "CC-BY-NC-4.0": (
+        "Creative Commons Attribution Non Commercial (CC-BY-NC) 4.0 License",
+        "http://creativecommons.org/licenses/by-nc/4.0/legalcode",
+    ),
+}
+
+Collecting = Mapping[str, Mapping[str, Any]]
+"""For each sheet, what is known of the collecting of its leaves, by Darwin Core term."""
 
 
-def write_darwin_core(path: Path, leaves: Selection) -> None:
+class Publishing(Strict):
+    licence: Literal["CC0-1.0", "CC-BY-4.0", "CC-BY-NC-4.0"] | None = None
+    """One of the three that GBIF accepts. It does not index an archive that has none."""
+    title: Trimmed = ""
+    organisation: Trimmed = ""
+    photo_time_and_place: bool = False
+    """The pictures were taken when and where the leaves were collected, so give their time and GPS."""
+
+
+def write_darwin_core(path: Path, leaves: Selection, publishing: Publishing, collecting: Collecting) -> None:
     traits = [name for name in leaves.traits() if name not in _NOT_MEASUREMENTS]
+    occurrences = (_occurrence(leaf, publishing, collecting.get(leaf["capture"], {})) for leaf in leaves)
     tables = (
-        ("core", "Occurrence", _OCCURRENCE, map(_occurrence, leaves)),
+        (
+            "core",
+            "Occurrence",
+            _OCCURRENCE,
+            ([each.get(term) for term in _OCCURRENCE] for each in occurrences),
+        ),
         ("extension", "MeasurementOrFact", _MEASUREMENT, _measurements(leaves, traits)),
     )
     description = ElementTree.Element("archive", xmlns="http://rs.tdwg.org/dwc/text/", metadata="eml.xml")
@@ -52,15 +85,24 @@ def write_darwin_core(path: Path, leaves: Selection) -> None:
         for role, row_type, terms, rows in tables:
             name = f"{row_type.lower()}.csv"
             with io.TextIOWrapper(archive.open(name, "w", force_zip64=True), "utf-8", newline="") as file:
-                write_csv(file, terms, rows)
+                # Programs read an archive, so a spreadsheet's apostrophe would become part of an identifier.
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerow(terms)
+                writer.writerows(map(_on_one_line, row) for row in rows)
             description.append(_describe(role, row_type, name, terms))
-        for name, root in (("meta.xml", description), ("eml.xml", _metadata(leaves.workspace.station))):
-            ElementTree.indent(root)
+        ElementTree.indent(description)
+        metadata = _metadata(leaves.workspace.station, publishing)
+        for name, root in (("meta.xml", description), ("eml.xml", metadata)):
             archive.writestr(name, ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
 
-def _metadata(station: str) -> ElementTree.Element:
-    """What EML 2.1.1 requires. The station stands in for the people, whom only a publisher can name."""
+def _on_one_line(value: object) -> object:
+    """Archive readers take each line for one row, even inside quotes."""
+    return " ".join(value.splitlines()) if isinstance(value, str) else value
+
+
+def _metadata(station: str, publishing: Publishing) -> ElementTree.Element:
+    """What EML 2.1.1 requires, in its order, and the licence in the form that GBIF reads."""
     root = ElementTree.Element(
         "eml:eml",
         {"xmlns:eml": "eml://ecoinformatics.org/eml-2.1.1"},
@@ -68,15 +110,26 @@ def _metadata(station: str) -> ElementTree.Element:
         system="leaflab",
     )
     dataset = ElementTree.SubElement(root, "dataset")
-    operator = f"Operator of leaflab station {station}"
-    for path, text in (
-        ("title", "Leaves measured with leaflab"),
-        ("creator/positionName", operator),
-        ("pubDate", now().partition("T")[0]),
-        ("abstract/para", f"One occurrence for each leaf, with traits from its picture. From {SOFTWARE}."),
-        ("contact/positionName", operator),
-    ):
-        reduce(ElementTree.SubElement, path.split("/"), dataset).text = text
+
+    def add(path: str, text: str) -> ElementTree.Element:
+        element = reduce(ElementTree.SubElement, path.split("/"), dataset)
+        element.text = "".join(filter(str.isprintable, text))
+        return element
+
+    role = "organizationName" if publishing.organisation else "positionName"
+    party = publishing.organisation or f"Operator of leaflab station {station}"
+    add("title", publishing.title or "Leaves measured with leaflab")
+    add(f"creator/{role}", party)
+    add("pubDate", now().partition("T")[0])
+    add("abstract/para", f"One occurrence for each leaf, with traits from its picture. From {SOFTWARE}.")
+    if publishing.licence:
+        title, url = _LICENCES[publishing.licence]
+        link = ElementTree.SubElement(
+            add("intellectualRights/para", "This work is licensed under a "), "ulink"
+        )
+        link.set("url", url)
+        ElementTree.SubElement(link, "citetitle").text = title
+    add(f"contact/{role}", party)
     return root
 
 
@@ -94,11 +147,12 @@ def _describe(role: str, row_type: str, name: str, terms: tuple[str, ...]) -> El
     ElementTree.SubElement(table, "id" if role == "core" else "coreid", index="0")
     for index, term in enumerate(terms):
         if index or role == "core":
-            ElementTree.SubElement(table, "field", index=str(index), term=_TERMS + term)
+            namespace = "http://purl.org/dc/terms/" if term == "license" else _TERMS
+            ElementTree.SubElement(table, "field", index=str(index), term=namespace + term)
     return table
 
 
-def _occurrence(leaf: dict[str, Any]) -> list[Any]:
+def _occurrence(leaf: dict[str, Any], publishing: Publishing, collected: Mapping[str, Any]) -> dict[str, Any]:
     is_confirmed = leaf["species_source"] == "confirmed"
     name = leaf["species"] if leaf["species"] != "unknown" else ""
     confidence = leaf["confidence"]
@@ -107,21 +161,22 @@ def _occurrence(leaf: dict[str, Any]) -> list[Any]:
         if isinstance(confidence, float)
         else None
     )
-    return [
-        uuid.UUID(leaf["leaf_id"]).urn,
-        "MaterialSample",
-        "present",
-        leaf["capture"],
-        leaf.get("captured_at"),
-        leaf["sample"],
-        name,
-        name and ("verified" if is_confirmed else "unverified"),
-        None if is_confirmed else guess,
-        leaf.get("latitude"),
-        leaf.get("longitude"),
-        None if leaf.get("latitude") is None else "WGS84",
-        leaf["notes"],
-    ]
+    of_photo = {"eventDate": "captured_at", "decimalLatitude": "latitude", "decimalLongitude": "longitude"}
+    event = {term: leaf.get(column) for term, column in of_photo.items() if publishing.photo_time_and_place}
+    event |= collected
+    return event | {
+        "occurrenceID": uuid.UUID(leaf["leaf_id"]).urn,
+        "basisOfRecord": "MaterialSample",
+        "occurrenceStatus": "present",
+        "eventID": leaf["capture"],
+        "fieldNumber": leaf["sample"],
+        "scientificName": name,
+        "identificationVerificationStatus": name and ("verified" if is_confirmed else "unverified"),
+        "identificationRemarks": None if is_confirmed else guess,
+        "geodeticDatum": None if event.get("decimalLatitude") is None else "WGS84",
+        "occurrenceRemarks": leaf["notes"],
+        "license": publishing.licence and _LICENCES[publishing.licence][1],
+    }
 
 
 def _measurements(leaves: Selection, traits: list[str]) -> Iterator[list[Any]]:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,10 +51,17 @@ class FileStore:
             raise InputError(f"The file {expected} is damaged: its content does not match its name.")
         target = self.path(name)
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
+        if name in self and self.is_intact(name):
+            draft.unlink()  # Windows cannot replace a file that someone is reading
+        else:
+            draft.replace(target)
         sync_to_disk(target.parent)
         sync_to_disk(self.folder)
         return name
+
+    def keep_copy(self, original: Path, suffix: str) -> str:
+        with self.draft(suffix) as draft:
+            return self.keep(shutil.copyfile(original, draft))
 
     def is_intact(self, name: str) -> bool:
         return name.startswith(file_digest(self.path(name)))

@@ -8,6 +8,7 @@ from imaging import InputError, Progress, ignore_progress
 from leaflab.workspace import catalogue
 from leaflab.workspace.entries import Capture, Entry
 from leaflab.workspace.records import Record
+from leaflab.workspace.state import State
 from leaflab.workspace.store import Workspace
 
 
@@ -25,10 +26,12 @@ def check(workspace: Workspace, progress: Progress = ignore_progress) -> Inspect
         with workspace.transaction(write=False) as database:
             verdicts = [row[0] for row in database.execute("PRAGMA integrity_check")]
             problems += [f"The database is damaged: {verdict}" for verdict in verdicts if verdict != "ok"]
+            state = State(workspace)
             for stored_id, text in database.execute("SELECT id, text FROM records ORDER BY position"):
                 records += 1
                 problems += [
-                    f"The record {stored_id[:12]} {fault}." for fault in _faults(workspace, stored_id, text)
+                    f"The record {stored_id[:12]} {fault}."
+                    for fault in _faults(workspace, state, stored_id, text)
                 ]
     except sqlite3.DatabaseError as error:
         problems.append(f"The database is damaged: {error}.")
@@ -42,14 +45,14 @@ def check(workspace: Workspace, progress: Progress = ignore_progress) -> Inspect
     return Inspection(records, len(names), tuple(problems))
 
 
-def _faults(workspace: Workspace, stored_id: str, text: str) -> Iterator[str]:
+def _faults(workspace: Workspace, state: State, stored_id: str, text: str) -> Iterator[str]:
     try:
         record: Record[Entry] = Record.parse(text)
         if record.id != stored_id:
             yield "has changed"
         elif lack := workspace.lacks(record.entry):
             yield f"needs {lack}, which is missing"
-        elif isinstance(record.entry, Capture) and not catalogue.is_current(workspace, record.id):
+        elif isinstance(record.entry, Capture) and not catalogue.is_current(state, record.id):
             yield "is listed with other results than were recorded"
     except InputError:
         yield "cannot be read"

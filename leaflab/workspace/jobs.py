@@ -7,15 +7,16 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Any, Literal
 
-from leaflab.workspace.entries import Frozen
+from leaflab.workspace.errors import ConflictError, NotFoundError
+from leaflab.workspace.fields import Frozen, Label
+from leaflab.workspace.paging import Page, Paging
 from leaflab.workspace.records import now
-from leaflab.workspace.search import Page, Paging
-from leaflab.workspace.store import ConflictError, NotFoundError, Workspace
+from leaflab.workspace.store import Workspace
 
 State = Literal["queued", "running", "cancelling", "done", "failed", "cancelled"]
 
 _ACTIVE = "state IN ('queued', 'running', 'cancelling')"
-_JSON_COLUMNS = ("needs", "request", "result")
+_JSON_COLUMNS = ("needs", "request", "result", "fields")
 
 
 class Job(Frozen):
@@ -27,16 +28,21 @@ class Job(Frozen):
     state: State
     created_at: str
     attempts: int
-    """How often its worker has been lost. A batch counts afresh for each sheet."""
+    """How often its worker has been lost."""
     done: int
     total: int
     message: str
+    fields: list[str]
+    """If it failed, the fields of its request that can put that right."""
     result: dict[str, Any]
     """What the job has so far. A restarted job carries on from it."""
 
 
 class JobQuery(Paging):
     active: bool = False
+    kind: Label | None = None
+    need: Label | None = None
+    """Only the jobs that need just this device or lane."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,23 @@ class JobQueue:
             )
             return _job(added.fetchall()[0])
 
+    def submit_once(self, kind: str, needs: Sequence[str], request: dict[str, Any]) -> Job:
+        """Return an identical job that is waiting or running, if there is one, as after a double click."""
+        with self.workspace.transaction() as database:
+            same = database.execute(
+                "SELECT * FROM jobs INDEXED BY jobs_state "
+                "WHERE state IN ('queued', 'running') AND kind = ? AND request = ?",
+                (kind, json.dumps(request)),
+            ).fetchone()
+            return _job(same) if same else self.submit(kind, needs, request)
+
     def get(self, job_id: int) -> Job:
         if row := self.workspace.database.execute("SELECT * FROM jobs WHERE id = ?", (job_id,)).fetchone():
             return _job(row)
         raise NotFoundError(f"The workspace has no job {job_id}.")
+
+    def state(self, job_id: int) -> State:
+        return self.workspace.database.execute("SELECT state FROM jobs WHERE id = ?", (job_id,)).fetchone()[0]
 
     def folder(self, job_id: int) -> Path:
         """Where a job leaves files, such as an export."""
@@ -62,12 +81,12 @@ class JobQueue:
 
     def page(self, query: JobQuery) -> Page[Job]:
         """Newest first."""
-        source = f"FROM jobs WHERE {_ACTIVE}" if query.active else "FROM jobs"
+        terms = {_ACTIVE: query.active, "kind = :kind": query.kind, "needs = :needs": query.need}
+        source = f"FROM jobs WHERE {' AND '.join(term for term, applies in terms.items() if applies) or 1}"
+        values = query.model_dump() | {"needs": json.dumps([query.need])}
         with self.workspace.transaction(write=False) as database:
-            total = database.execute(f"SELECT count(*) {source}").fetchone()[0]
-            rows = database.execute(
-                f"SELECT * {source} ORDER BY id DESC LIMIT ? OFFSET ?", (query.limit, query.offset)
-            )
+            total = database.execute(f"SELECT count(*) {source}", values).fetchone()[0]
+            rows = database.execute(f"SELECT * {source} ORDER BY id DESC LIMIT :limit OFFSET :offset", values)
             return Page[Job](items=[_job(row) for row in rows], total=total)
 
     def active(self) -> list[Job]:
@@ -92,10 +111,18 @@ class JobQueue:
         }
         condition = "AND state IN (SELECT value FROM json_each(:states))" if only_if else ""
         query = f"UPDATE jobs SET {columns} WHERE id = :id {condition}"
-        changed = self.workspace.database.execute(
-            query, stored | {"id": job_id, "states": json.dumps(only_if)}
-        )
-        return changed.rowcount > 0
+        # A job that a power cut sets back is taken up again, so this need not wait for the disk.
+        with self.workspace.transaction(durable=False) as database:
+            return (
+                database.execute(query, stored | {"id": job_id, "states": json.dumps(only_if)}).rowcount > 0
+            )
+
+    def save(self, job_id: int, **values: Any) -> dict[str, Any]:
+        """Add to a job's result, and return the whole."""
+        with self.workspace.transaction(durable=False):
+            result = self.get(job_id).result | values
+            self.update(job_id, result=result)
+        return result
 
     def cancel(self, job_id: int) -> Job:
         with self.workspace.transaction():
@@ -103,7 +130,7 @@ class JobQueue:
             self.update(job_id, only_if=["running"], state="cancelling")
             return self.get(job_id)
 
-    def answer(self, job_id: int, question: int, answer: str, text: str) -> None:
+    def answer(self, job_id: int, question: int, answer: str, **details: Any) -> None:
         """Reply to a job's question. The question's number keeps a double click from answering the next."""
         with self.workspace.transaction():
             job = self.get(job_id)
@@ -112,9 +139,10 @@ class JobQueue:
                 raise ConflictError("The job is not waiting for that answer.")
             if answer not in asked["answers"]:
                 raise ConflictError(f"The answer must be one of: {', '.join(asked['answers'])}.")
-            self.update(job_id, answer=json.dumps([answer, text]), result=job.result | {"question": None})
+            reply = json.dumps({"answer": answer, **details})
+            self.update(job_id, answer=reply, result=job.result | {"question": None})
 
-    def take_answer(self, job_id: int) -> list[str] | None:
+    def take_answer(self, job_id: int) -> dict[str, Any] | None:
         answer = self.workspace.database.execute(
             "SELECT answer FROM jobs WHERE id = ?", (job_id,)
         ).fetchone()[0]

@@ -9,9 +9,10 @@ from pydantic import Field, ValidationError
 
 from imaging import InputError
 from leaflab.version import VERSION
-from leaflab.workspace.entries import AnyEntry, Entry, Frozen, Label
+from leaflab.workspace.entries import AnyEntry, Entry
+from leaflab.workspace.fields import Frozen, Label
 
-FORMAT = 1
+FORMAT = 2
 SOFTWARE = f"leaflab {VERSION}"
 MAX_RECORD_BYTES = 32 << 20
 

@@ -2,15 +2,27 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
-from leaflab.workspace import Capture, LeafResult, Measurement, Workspace
+from leaflab.service.batch import BatchRun
+from leaflab.service.workers import Pool
+from leaflab.workspace import Capture, JobQueue, LeafResult, Measurement, Workspace
 
 
 def keep(workspace: Workspace, content: bytes, like: str = "sheet.png") -> str:
     with workspace.files.draft(like) as draft:
         draft.write_bytes(content)
         return workspace.files.keep(draft)
+
+
+def measure_all(workspace: Workspace, **request: Any) -> dict[str, Any]:
+    """Run a batch with no service, and return its result."""
+    queue, pool = JobQueue(workspace), Pool(workspace, most_idle=1)
+    job = queue.submit("sheets.measure", [], request)
+    with closing(pool):
+        BatchRun(workspace, pool, job).run()
+    return queue.get(job.id).result
 
 
 def add_sheet(

@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from leaflab.workspace import Capture, Measurement, NotFoundError, Workspace, capture_ids, check
+from leaflab.workspace import Capture, Measurement, NotFoundError, Workspace, all_captures, check
 from tests.station_rig.scenes import write_sheet
 from tests.station_rig.service import Service
 
@@ -53,7 +53,7 @@ def _audit(folder: Path, acknowledged: dict[str, bytes], **more: int) -> Audit:
             return workspace.files.path(workspace.get(Capture, capture).entry.file).read_bytes() == content
         return False
 
-    measurements = [workspace.count(Measurement, capture) for capture in capture_ids(workspace)]
+    measurements = [workspace.count(Measurement, sheet.id) for sheet in all_captures(workspace)]
     return Audit(
         acknowledged=len(acknowledged),
         lost=sum(not is_there(*pair) for pair in acknowledged.items()),

@@ -10,6 +10,10 @@ from typing import Any, Self
 import httpx
 
 
+def column(detail: dict[str, Any], name: str) -> list[Any]:
+    return [leaf["row"].get(name) for leaf in detail["measurement"]["leaves"]]
+
+
 class Service:
     def __init__(self, folder: Path, *options: str, log: Path | None = None) -> None:
         self.folder, self.options, self.port = folder, options, 0
@@ -63,10 +67,14 @@ class Service:
     def post(self, path: str, **body: Any) -> Any:
         return self.call("POST", path, json=body)
 
+    def put(self, path: str, **body: Any) -> Any:
+        return self.call("PUT", path, json=body)
+
+    def patch(self, path: str, **body: Any) -> Any:
+        return self.call("PATCH", path, json=body)
+
     def upload(self, path: Path, **fields: Any) -> dict[str, Any]:
-        return self.call(
-            "POST", "captures/upload", files={"file": (path.name, path.read_bytes())}, data=fields
-        )
+        return self.send("captures", path, **fields)
 
     def measure(self, path: Path, **fields: Any) -> dict[str, Any]:
         """Upload a sheet, and return its detail once it is measured."""
@@ -74,10 +82,45 @@ class Service:
         self.finish(uploaded["job"])
         return self.get(f"captures/{uploaded['captures'][0]}")
 
-    def export(self, **chosen: Any) -> list[dict[str, str]]:
-        job = self.post("exports", **chosen)
-        table = self.api.get(f"jobs/{job['id']}/files/{self.finish(job)['file']}")
-        return list(csv.DictReader(table.text.splitlines()))
+    def send(self, route: str, path: Path, **fields: Any) -> dict[str, Any]:
+        return self.call(
+            "POST", f"{route}/upload", files={"file": (path.name, path.read_bytes())}, data=fields
+        )
+
+    def again(self, detail: dict[str, Any]) -> dict[str, Any]:
+        """A sheet's detail as it is now."""
+        return self.get(f"captures/{detail['capture']['id']}")
+
+    def edit(self, detail: dict[str, Any], **change: Any) -> dict[str, Any]:
+        self.finish(self.post(f"measurements/{detail['measurement']['id']}/edits", **change))
+        return self.again(detail)
+
+    def remeasure(self, detail: dict[str, Any], **request: Any) -> dict[str, Any]:
+        self.finish(self.post("measurements", captures=[detail["capture"]["id"]], **request))
+        return self.again(detail)
+
+    def confirm(self, detail: dict[str, Any], index: int, **body: Any) -> dict[str, Any]:
+        key = detail["measurement"]["leaves"][index]["key"]
+        confirmed = self.put(f"captures/{detail['capture']['id']}/leaves/{key}/species", **body)
+        if confirmed["job"]:
+            self.finish(confirmed["job"])
+        return confirmed
+
+    def held(self, library: str) -> dict[str, int]:
+        """How many leaves a library has of each species."""
+        return {
+            each["name"]: each["leaf_count"] for each in self.get(f"libraries/{library}/species")["items"]
+        }
+
+    def download(self, **request: Any) -> httpx.Response:
+        job = self.post("exports", **request)
+        return self.api.get(f"jobs/{job['id']}/files/{self.finish(job)['file']}")
+
+    def export(self, **request: Any) -> list[dict[str, str]]:
+        return list(csv.DictReader(self.download(**request).text.splitlines()))
+
+    def settle(self) -> None:
+        self.wait_until(lambda: not self.get("jobs", active=True)["total"])
 
     def wait(
         self, job: dict[str, Any], until: Any = lambda job: False, timeout_s: float = 240

@@ -1,22 +1,21 @@
-from typing import Annotated
+from typing import Any, Literal
 
-from fastapi import APIRouter, Query, UploadFile
+from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import FileResponse
 
-from leaflab.service.api.responses import FILE, download
-from leaflab.service.requests import TRIALS, ChartRequest, Device, Imager, SessionRequest, VerifyRequest
+from imaging import InputError
+from leaflab.service.api.resources import ResourceItem, Resources
+from leaflab.service.api.responses import FILE, download, download_content
+from leaflab.service.requests import TRIALS, ChartRequest, Imager, RefitRequest, VerifyRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import (
     CalibrationEntry,
     Frozen,
     Job,
     NotFoundError,
-    Page,
-    Paging,
     Record,
     RecordId,
     Workspace,
-    is_automatic,
     last_verification,
 )
 
@@ -31,42 +30,34 @@ class Verified(Frozen):
     summary: str
 
 
-class CalibrationItem(CalibrationEntry):
-    id: str
-    created_at: str
+class CalibrationItem(ResourceItem, CalibrationEntry):
     verified: Verified | None
-    automatic: bool
-    """It has a driver's settings, and was made, imported or verified at this station."""
+    device_kind: Literal["scanner", "camera"] | None
+    """Known where one of leaflab's drivers made its picture."""
 
 
-def _describe(workspace: Workspace, record: Record[CalibrationEntry]) -> CalibrationItem:
-    last = last_verification(workspace, record.id, workspace.station)
-    verified = (
-        Verified(at=last.created_at, holds=last.entry.holds, summary=last.entry.summary) if last else None
-    )
-    return CalibrationItem(
-        **dict(record.entry),
-        id=record.id,
-        created_at=record.created_at,
-        verified=verified,
-        automatic=is_automatic(workspace, record, workspace.station),
-    )
+def _more(workspace: Workspace, record: Record[CalibrationEntry]) -> dict[str, Any]:
+    last, settings = last_verification(workspace, record.id, workspace.station), record.entry.settings
+    return {
+        "verified": last and Verified(at=last.created_at, holds=last.entry.holds, summary=last.entry.summary),
+        "device_kind": ("scanner" if "resolution" in settings else "camera") if settings else None,
+    }
 
 
-@router.get("")
-def list_calibrations(station: CurrentStation, paging: Annotated[Paging, Query()]) -> Page[CalibrationItem]:
-    """Newest first."""
-    workspace = station.workspace
-    records = workspace.find(CalibrationEntry, **paging.model_dump())
-    return Page(
-        items=[_describe(workspace, record) for record in records], total=workspace.count(CalibrationEntry)
-    )
+@router.get("/cards")
+async def list_cards(station: CurrentStation) -> list[str]:
+    """The names of the built-in references of colour cards."""
+    return await station.ask("calibrations.cards")
+
+
+calibrations = Resources(CalibrationEntry, CalibrationItem, _more)
+calibrations.add_routes(router)
 
 
 @router.post("/upload", status_code=201)
 async def upload_calibration(station: CurrentStation, file: UploadFile) -> CalibrationItem:
-    """Import a .cal file."""
-    return get_calibration(station, await station.take_upload("calibrations.admit", file))
+    """Import a .cal file. It is put to use only if its device has had no calibration here."""
+    return calibrations.describe(station.workspace, await station.take_upload("calibrations.admit", file))
 
 
 @router.post("/charts", status_code=202)
@@ -75,32 +66,36 @@ def calibrate_from_chart(station: CurrentStation, request: ChartRequest) -> Job:
     return station.submit("calibrations.from_chart", request, TRIALS)
 
 
-@router.post("/sessions", status_code=202)
-def start_session(station: CurrentStation, request: SessionRequest) -> Job:
-    """The job's result holds the `step`, the `question` to answer, and at last the `calibration`."""
-    spectrometer = Device(kind="spectrometer", name=request.spectrometer)
-    return station.submit(
-        "calibrations.session", request, station.need(request.imager), station.need(spectrometer)
-    )
-
-
-@router.get("/{calibration_id}")
-def get_calibration(station: CurrentStation, calibration_id: RecordId) -> CalibrationItem:
-    return _describe(station.workspace, station.workspace.get(CalibrationEntry, calibration_id))
+@router.post("/{calibration_id}/refit", status_code=202)
+def refit_calibration(station: CurrentStation, calibration_id: RecordId) -> Job:
+    """Fit its measurements with today's models. The job's result names the new `calibration`."""
+    station.workspace.get(CalibrationEntry, calibration_id)
+    return station.submit("calibrations.refit", RefitRequest(calibration=calibration_id), TRIALS)
 
 
 @router.post("/{calibration_id}/verify", status_code=202)
 def verify_calibration(station: CurrentStation, calibration_id: RecordId, imager: Imager) -> Job:
     """Capture a page of the session's chips again, and record whether the calibration still holds."""
-    station.workspace.get(CalibrationEntry, calibration_id)
+    calibration = calibrations.describe(station.workspace, calibration_id)
+    if calibration.device_kind not in (None, imager.kind):
+        raise InputError(
+            f"{calibration.name} is for a {calibration.device_kind}, so a {imager.kind} cannot verify it.",
+            options=["imager"],
+        )
     request = VerifyRequest(**dict(imager), calibration=calibration_id)
     return station.submit("calibrations.verify", request, station.need(imager))
 
 
 @router.get("/{calibration_id}/file", **FILE)
-def get_calibration_file(station: CurrentStation, calibration_id: RecordId) -> FileResponse:
-    entry = station.workspace.get(CalibrationEntry, calibration_id).entry
-    return download(station.workspace.files.path(entry.file), f"{entry.name}.cal")
+async def get_calibration_file(
+    station: CurrentStation, calibration_id: RecordId, format: Literal["cal", "icc", "ti3"] = "cal"
+) -> Response:
+    """The calibration, its ICC input profile, or its measurements for ArgyllCMS."""
+    calibration = calibrations.describe(station.workspace, calibration_id)
+    name = f"{calibration.name}.{format}"
+    if format == "cal":
+        return download(station.workspace.files.path(calibration.file), name)
+    return download_content(await station.ask("calibrations.export", calibration_id, f".{format}"), name)
 
 
 @router.get("/{calibration_id}/picture", **FILE)

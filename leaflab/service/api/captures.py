@@ -3,21 +3,33 @@ from typing import Annotated
 from fastapi import APIRouter, File, Query, UploadFile
 from fastapi.responses import FileResponse
 
+from imaging import InputError
 from leaflab import workspace as store
 from leaflab.service.api.responses import FILE, download
 from leaflab.service.api.review import MeasurementDetail, describe_measurement
-from leaflab.service.requests import CaptureRequest, Labelling, SheetRequest
+from leaflab.service.edits import EditRequest, QueuedEdit
+from leaflab.service.requests import REVIEW, CaptureRequest, SheetRequest, Uploaded
 from leaflab.service.station import CurrentStation
+from leaflab.service.watch import WatchState
 from leaflab.workspace import (
     Capture,
+    CaptureFilter,
     CaptureItem,
     CaptureQuery,
+    ConflictError,
     Frozen,
     Job,
     Measurement,
+    Name,
+    Notes,
     Page,
     Paging,
+    QueuePlace,
     RecordId,
+    State,
+    Strict,
+    Trimmed,
+    WatchedFiles,
 )
 
 router = APIRouter(prefix="/captures", tags=["captures"])
@@ -25,12 +37,36 @@ router = APIRouter(prefix="/captures", tags=["captures"])
 
 class SheetUpload(SheetRequest):
     file: UploadFile
+    folder: Trimmed = ""
+    """The name of the file's folder, where that gives the sample."""
 
 
-class Uploaded(Frozen):
-    captures: list[str]
-    """One for each page of the file."""
-    job: Job
+class Labelling(Strict):
+    """A field that is left out stays as it is."""
+
+    name: Name | None = None
+    sample: Trimmed | None = None
+    notes: Notes | None = None
+    withdrawn: bool | None = None
+    """True removes the sheet, and false restores it. Nothing is deleted."""
+    notes_seen: Notes | None = None
+    """The notes that the caller last saw. If someone has changed them since, new ones are refused."""
+
+
+class CheckMark(Strict):
+    measurement: RecordId | None
+    """The one that was looked at. Null takes the mark back."""
+
+
+class QueueQuery(CaptureFilter):
+    capture: RecordId | None = None
+    """Without one, `next` is the first in the queue."""
+
+
+class Watching(Frozen):
+    state: WatchState | None
+    """Null unless the station was started with a folder to watch."""
+    request: SheetRequest
 
 
 class CaptureDetail(Frozen):
@@ -39,6 +75,8 @@ class CaptureDetail(Frozen):
     measurement: MeasurementDetail | None
     confirmed: dict[str, str]
     """Species by leaf key."""
+    problem: str | None
+    """Why the last try at measuring it failed."""
 
 
 class MeasurementItem(Frozen):
@@ -46,6 +84,7 @@ class MeasurementItem(Frozen):
     created_at: str
     calibration: str | None
     library: str | None
+    taught: str | None
     corrected: bool
     leaves: int
 
@@ -59,13 +98,35 @@ def capture_sheet(station: CurrentStation, request: CaptureRequest) -> Job:
 
 @router.post("/upload", status_code=201)
 async def upload_sheet(station: CurrentStation, form: Annotated[SheetUpload, File()]) -> Uploaded:
-    """Store a picture and queue its measurement. The same file and sample ID again give the same capture."""
+    """Store a picture and queue its measurement.
+
+    The same file again is the same sheet, unless it comes with another sample ID. It keeps its notes and
+    options, and gains any that are given.
+    """
     station.check_models(form)
-    captures, job = await station.take_upload(
-        "sheets.admit", form.file, SheetRequest(**form.model_dump(exclude={"file"}))
+    return await station.take_sheet(
+        form.file, SheetRequest(**form.model_dump(exclude={"file", "folder"})), form.folder
     )
-    station.runner.wake()
-    return Uploaded(captures=captures, job=job)
+
+
+@router.get("/queue")
+def get_queue(station: CurrentStation, query: Annotated[QueueQuery, Query()]) -> QueuePlace:
+    """How many sheets remain to be checked, and which come before and after one of them."""
+    return store.queue_place(station.workspace, query, query.capture)
+
+
+@router.get("/watch")
+def get_watch(station: CurrentStation) -> Watching:
+    request = SheetRequest.model_validate(WatchedFiles(station.workspace).request)
+    return Watching(state=station.watch.state() if station.watch else None, request=request)
+
+
+@router.put("/watch")
+async def set_watch(station: CurrentStation, request: SheetRequest) -> Watching:
+    """Set the options for the pictures that appear in the watched folder from now on."""
+    station.check_models(request)
+    await station.ask("intake.set_watch_request", request)
+    return get_watch(station)
 
 
 @router.get("")
@@ -75,14 +136,19 @@ def list_captures(station: CurrentStation, query: Annotated[CaptureQuery, Query(
 
 @router.get("/{capture_id}")
 def get_capture(station: CurrentStation, capture_id: RecordId) -> CaptureDetail:
-    workspace = station.workspace
-    capture = store.get_capture(workspace, capture_id)
-    return CaptureDetail(
-        capture=capture,
-        original=workspace.get(Capture, capture_id).entry,
-        measurement=describe_measurement(workspace, capture.measurement) if capture.measurement else None,
-        confirmed=store.confirmed_species(workspace, capture_id),
-    )
+    workspace, state = station.workspace, State(station.workspace)
+    with workspace.transaction(write=False):
+        capture, confirmed = store.get_capture(workspace, capture_id), state.confirmed_species(capture_id)
+        record = workspace.current(Measurement, capture_id)
+        return CaptureDetail(
+            capture=capture,
+            original=workspace.get(Capture, capture_id).entry,
+            measurement=describe_measurement(record, state.up_to_date(record.entry, confirmed))
+            if record
+            else None,
+            confirmed=confirmed,
+            problem=store.last_failure(workspace, capture_id),
+        )
 
 
 @router.get("/{capture_id}/original", **FILE)
@@ -93,8 +159,30 @@ def get_original(station: CurrentStation, capture_id: RecordId) -> FileResponse:
 
 @router.put("/{capture_id}/annotation")
 def annotate_capture(station: CurrentStation, capture_id: RecordId, labelling: Labelling) -> CaptureItem:
-    store.annotate(station.workspace, capture_id, labelling.sample, labelling.notes)
+    """Rename, remove or restore a sheet, or change its sample ID or notes."""
+    workspace = station.workspace
+    with workspace.transaction():
+        notes = store.get_capture(workspace, capture_id).notes
+        if labelling.notes not in (None, notes) and labelling.notes_seen not in (None, notes):
+            raise ConflictError(f"Someone has changed the notes meanwhile, to: {notes}", options=["notes"])
+        store.annotate(workspace, capture_id, **labelling.model_dump(exclude={"notes_seen"}))
+    return store.get_capture(workspace, capture_id)
+
+
+@router.put("/{capture_id}/check")
+def check_capture(station: CurrentStation, capture_id: RecordId, mark: CheckMark) -> CaptureItem:
+    """Mark a sheet as checked. The mark holds until its outlines change or it gets a new flag."""
+    store.mark_checked(station.workspace, capture_id, mark.measurement)
     return store.get_capture(station.workspace, capture_id)
+
+
+@router.post("/{capture_id}/edits", status_code=202)
+def queue_edit(station: CurrentStation, capture_id: RecordId, queued: QueuedEdit) -> Job:
+    """Correct the sheet as it is once the corrections before this one have been made."""
+    if station.workspace.get(Measurement, queued.measurement).entry.capture != capture_id:
+        raise InputError("That measurement is of another sheet.", options=["measurement"])
+    request = EditRequest(**dict(queued), capture=capture_id)
+    return station.submit("corrections.correct", request, REVIEW, repeatable=True)
 
 
 @router.get("/{capture_id}/measurements")

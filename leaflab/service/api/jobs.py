@@ -1,9 +1,9 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, UploadFile
 from fastapi.responses import FileResponse
 
-from leaflab.service.api.responses import FILE
+from leaflab.service.api.responses import FILE, download
 from leaflab.service.requests import Upload
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Job, JobQuery, Label, Notes, NotFoundError, Page, Strict
@@ -19,6 +19,8 @@ class Answer(Strict):
     answer: Label
     text: Notes = ""
     """The names of a page's chips, in reading order."""
+    mishap: Literal["wrong_chip", "lifted_probe", "lamp_drift", "unplugged"] | None = None
+    """With simulated devices, something that goes wrong at this step."""
 
 
 @router.post("/inputs/upload", status_code=201)
@@ -48,15 +50,16 @@ def cancel_job(station: CurrentStation, job_id: JobId) -> Job:
 @router.post("/jobs/{job_id}/answer", status_code=204)
 def answer_job(station: CurrentStation, job_id: JobId, answer: Answer) -> None:
     """Reply to the question of a calibration session."""
-    station.jobs.answer(job_id, answer.question, answer.answer, answer.text)
+    station.jobs.answer(job_id, answer.question, answer.answer, text=answer.text, mishap=answer.mishap)
 
 
 @router.get("/jobs/{job_id}/files/{name}", **FILE)
 def get_job_file(
-    station: CurrentStation, job_id: JobId, name: Annotated[str, Path(pattern=r"^[\w-]{1,40}\.\w{3}$")]
+    station: CurrentStation, job_id: JobId, name: Annotated[str, Path(pattern=r"^[\w-]{1,40}\.\w{3,4}$")]
 ) -> FileResponse:
     """A file that the job's result names."""
-    path = station.jobs.folder(job_id) / name
+    kept = station.jobs.get(job_id).result.get("files", {}).get(name)
+    path = station.workspace.files.path(kept) if kept else station.jobs.folder(job_id) / name
     if not path.is_file():
         raise NotFoundError(f"Job {job_id} has no file {name}.")
-    return FileResponse(path)
+    return download(path, name) if name.endswith(".html") else FileResponse(path)

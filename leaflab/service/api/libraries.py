@@ -1,42 +1,30 @@
+import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi import APIRouter, File, Query, Response, UploadFile
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
+from leaflab import workspace as store
+from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, page_of
 from leaflab.service.requests import TRIALS, LibraryRequest
-from leaflab.service.station import CurrentStation
-from leaflab.workspace import (
-    Frozen,
-    Job,
-    Label,
-    LibraryEntry,
-    Name,
-    Page,
-    Paging,
-    Record,
-    RecordId,
-    Strict,
-    Workspace,
-    add_library,
-    automatic_library,
-    use_library,
-)
+from leaflab.service.station import CurrentStation, Station
+from leaflab.workspace import Frozen, Job, Label, LibraryEntry, Name, Page, Paging, RecordId, Strict
 
 router = APIRouter(prefix="/libraries", tags=["libraries"])
 
 
 class NewLibrary(Strict):
     name: Name
+    """The name of a library that exists gives that library."""
+    use: bool = True
+    """Use it for new sheets."""
 
 
-class LibraryItem(Frozen):
-    id: str
-    name: str
-    created_at: str
-    automatic: bool
-    """New sheets at this station use it."""
+class LibraryUpload(Strict):
+    file: UploadFile
+    use: bool = True
 
 
 class SpeciesItem(Frozen):
@@ -55,51 +43,36 @@ class ReferenceItem(Frozen):
     species: str
 
 
-def _describe(workspace: Workspace, record: Record[LibraryEntry]) -> LibraryItem:
-    automatic = record.id == automatic_library(workspace)
-    return LibraryItem(
-        id=record.id, name=record.entry.name, created_at=record.created_at, automatic=automatic
-    )
+libraries = Resources(LibraryEntry, ResourceItem)
+libraries.add_routes(router)
 
 
-@router.get("")
-def list_libraries(station: CurrentStation, paging: Annotated[Paging, Query()]) -> Page[LibraryItem]:
-    """Newest first."""
-    workspace = station.workspace
-    records = workspace.find(LibraryEntry, **paging.model_dump())
-    return Page(
-        items=[_describe(workspace, record) for record in records], total=workspace.count(LibraryEntry)
-    )
+def _added(station: Station, library_id: str, use: bool) -> ResourceItem:
+    if use:
+        store.use(station.workspace, station.workspace.get(LibraryEntry, library_id))
+    return libraries.describe(station.workspace, library_id)
 
 
 @router.post("", status_code=201)
-def create_library(station: CurrentStation, library: NewLibrary) -> LibraryItem:
-    return get_library(station, add_library(station.workspace, LibraryEntry(name=library.name)))
+def create_library(station: CurrentStation, library: NewLibrary) -> ResourceItem:
+    return _added(
+        station, store.add_resource(station.workspace, LibraryEntry(name=library.name)), library.use
+    )
 
 
 @router.post("/upload", status_code=201)
-async def upload_library(station: CurrentStation, file: UploadFile) -> LibraryItem:
+async def upload_library(station: CurrentStation, form: Annotated[LibraryUpload, File()]) -> ResourceItem:
     """Import a file made by `leaflab library add`."""
-    return get_library(station, await station.take_upload("libraries.admit", file))
-
-
-@router.get("/{library_id}")
-def get_library(station: CurrentStation, library_id: RecordId) -> LibraryItem:
-    return _describe(station.workspace, station.workspace.get(LibraryEntry, library_id))
-
-
-@router.put("/{library_id}/automatic")
-def make_library_automatic(station: CurrentStation, library_id: RecordId) -> LibraryItem:
-    """Use it for new sheets. Creating or importing a library does this too, and a sync never does."""
-    use_library(station.workspace, library_id)
-    return get_library(station, library_id)
+    return await asyncio.to_thread(
+        _added, station, await station.take_upload("libraries.admit", form.file), form.use
+    )
 
 
 @router.get("/{library_id}/file", **FILE)
 async def get_library_file(station: CurrentStation, library_id: RecordId) -> FileResponse:
     """The library with its confirmed leaves, for the command line."""
     copy = await station.ask("libraries.copy", library_id)
-    response = download(copy, f"{get_library(station, library_id).name}.lib")
+    response = download(copy, f"{libraries.describe(station.workspace, library_id).name}.lib")
     response.background = BackgroundTask(copy.unlink)
     return response
 
@@ -128,11 +101,12 @@ async def get_reference_picture(station: CurrentStation, library_id: RecordId, l
 
 @router.delete("/{library_id}/leaves/{leaf}", status_code=204)
 async def remove_reference(station: CurrentStation, library_id: RecordId, leaf: Label) -> None:
+    """Take out a wrongly named leaf, and withdraw its confirmation. /api/species/changes can undo that."""
     await station.ask("libraries.remove", library_id, leaf)
 
 
 @router.post("/{library_id}/evaluation", status_code=202)
 def evaluate_library(station: CurrentStation, library_id: RecordId) -> Job:
     """Cross-validate. The job's result holds the `accuracy`, the `confusions` and the `suspects`."""
-    get_library(station, library_id)
+    libraries.describe(station.workspace, library_id)
     return station.submit("libraries.evaluate", LibraryRequest(library=library_id), TRIALS)

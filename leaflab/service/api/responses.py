@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from fastapi import Response
 from fastapi.responses import FileResponse
@@ -23,6 +24,13 @@ ItemT = TypeVar("ItemT")
 def download(path: Path, name: str) -> FileResponse:
     """Never shown in the browser, since an uploaded file could be a page with scripts."""
     return FileResponse(path, filename=name, media_type="application/octet-stream")
+
+
+def download_content(content: bytes, name: str) -> Response:
+    disposition = f"attachment; filename*=utf-8''{quote(name, safe='')}"
+    return Response(
+        content, media_type="application/octet-stream", headers={"Content-Disposition": disposition}
+    )
 
 
 def unchanging(path: Path) -> FileResponse:

@@ -1,29 +1,16 @@
-"""Leaves: finding, naming, summarising and exporting them."""
+"""Leaves: finding, plotting and exporting them."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from leaflab import workspace as store
-from leaflab.service.api.responses import page_of
-from leaflab.service.requests import TRIALS, ExportRequest, SummaryRequest
+from leaflab.service.api.responses import FILE
+from leaflab.service.requests import TRIALS, ExportRequest, LinePlot, SummaryRequest
 from leaflab.service.station import CurrentStation
-from leaflab.workspace import Frozen, Job, LeafItem, LeafKey, LeafQuery, Name, Page, Paging, RecordId, Strict
+from leaflab.workspace import Frozen, Job, LeafItem, LeafQuery, Page
 
 router = APIRouter(tags=["leaves"])
-
-
-class Confirmation(Strict):
-    species: Name | None
-    """Null withdraws the confirmation."""
-    library: RecordId | None = None
-    """A library to add the leaf to."""
-
-
-class Confirmed(Frozen):
-    species: str | None
-    job: Job | None
-    """It brings the libraries that hold the leaf up to date."""
 
 
 class Group(Frozen):
@@ -40,6 +27,8 @@ class Summary(Frozen):
     groups: list[Group]
     groups_left_out: int
     traits: list[str]
+    plots: dict[str, str]
+    """SVG of the `trait` and the `spectra`, where there are values."""
 
 
 @router.get("/leaves")
@@ -54,23 +43,13 @@ async def summarise_leaves(station: CurrentStation, request: Annotated[SummaryRe
     return await station.ask("results.summarise", request)
 
 
-@router.get("/species")
-def list_species(station: CurrentStation, paging: Annotated[Paging, Query()]) -> Page[str]:
-    return page_of(store.species_names(station.workspace), paging)
-
-
-@router.put("/captures/{capture_id}/leaves/{leaf}/species")
-async def confirm_species(
-    station: CurrentStation, capture_id: RecordId, leaf: LeafKey, confirmation: Confirmation
-) -> Confirmed:
-    species, job = await station.ask(
-        "libraries.confirm", capture_id, leaf, confirmation.species, confirmation.library
-    )
-    station.runner.wake()
-    return Confirmed(species=species, job=job)
+@router.post("/plots/line", **FILE)
+async def draw_line(station: CurrentStation, request: LinePlot) -> Response:
+    """A small plot, as SVG."""
+    return Response(await station.ask("results.line_plot", request), media_type="image/svg+xml")
 
 
 @router.post("/exports", status_code=202)
 def export_leaves(station: CurrentStation, request: ExportRequest) -> Job:
-    """The job's result names its `file`."""
-    return station.submit("results.export", request, TRIALS)
+    """The job's result names its `file`, and has `notes` on anything that is left out of it."""
+    return station.submit("exports.export", request, TRIALS)

@@ -1,22 +1,25 @@
-"""Measurements: looking at them, correcting them and making them again."""
+"""Measurements: looking at them and correcting them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
 from leaflab.service.api.responses import FILE, download, unchanging
+from leaflab.service.edits import Edit, EditRequest
+from leaflab.service.flags import flag_meaning
 from leaflab.service.pictures import PICTURE_SIDE, THUMBNAIL_SIDE, picture_path
-from leaflab.service.requests import BATCH, REVIEW, Edit, EditRequest, MeasureRequest
+from leaflab.service.requests import REVIEW
 from leaflab.service.station import CurrentStation, Station
 from leaflab.workspace import (
-    Capture,
     ConflictError,
     Frozen,
     Job,
     Measurement,
+    NotFoundError,
+    Record,
     RecordId,
-    Workspace,
+    State,
     get_capture,
 )
 
@@ -50,27 +53,24 @@ class PointColour(Frozen):
     outside: bool = False
 
 
-def describe_measurement(workspace: Workspace, measurement_id: str) -> MeasurementDetail:
-    record = workspace.get(Measurement, measurement_id)
-    stamp = {name: getattr(record, name) for name in ("id", "created_at", "station", "software")}
-    return MeasurementDetail(**dict(record.entry), **stamp)
+class Marks(Frozen):
+    """SVG path data, in pixels of the mask."""
+
+    lesions: str
+    painted_lesion: str
+    painted_healthy: str
 
 
-@router.post("", status_code=202)
-def measure_again(station: CurrentStation, request: MeasureRequest) -> Job:
-    """Earlier results stay, and corrected outlines and confirmed species carry over.
-
-    The job's result counts the sheets `measured` and `failed`, and lists the first 100 `failures`.
-    """
-    station.check_models(request)
-    for capture in request.captures or ():
-        station.workspace.get(Capture, capture)
-    return station.submit("sheets.measure", request, REVIEW if len(request.captures or ()) == 1 else BATCH)
+def describe_measurement(record: Record[Measurement], entry: Measurement) -> MeasurementDetail:
+    stamp = {name: getattr(record, name) for name in ("id", "created_at", "station")}
+    return MeasurementDetail(**dict(entry), **stamp, software=entry.measured_by or record.software)
 
 
 @router.get("/{measurement_id}")
 def get_measurement(station: CurrentStation, measurement_id: RecordId) -> MeasurementDetail:
-    return describe_measurement(station.workspace, measurement_id)
+    """As it was recorded. A sheet's own route gives it with today's species names."""
+    record = station.workspace.get(Measurement, measurement_id)
+    return describe_measurement(record, record.entry)
 
 
 @router.post("/{measurement_id}/edits", status_code=202)
@@ -79,7 +79,7 @@ def edit_outlines(station: CurrentStation, measurement_id: RecordId, edit: Edit)
     capture = station.workspace.get(Measurement, measurement_id).entry.capture
     if get_capture(station.workspace, capture).measurement != measurement_id:
         raise ConflictError("This sheet has changed since it was opened. Look at it again.")
-    return station.submit("sheets.correct", EditRequest(measurement=measurement_id, edit=edit), REVIEW)
+    return station.submit("corrections.correct", EditRequest(measurement=measurement_id, edit=edit), REVIEW)
 
 
 @router.get("/{measurement_id}/mask", **FILE)
@@ -88,23 +88,36 @@ def get_mask(station: CurrentStation, measurement_id: RecordId) -> FileResponse:
     return download(station.workspace.files.path(labels), "mask.png")
 
 
+@router.get("/{measurement_id}/tissue", **FILE)
+def get_tissue(station: CurrentStation, measurement_id: RecordId) -> FileResponse:
+    """The label image: 1 is background, 2 healthy tissue and 3 lesion."""
+    if tissue := station.workspace.get(Measurement, measurement_id).entry.tissue:
+        return download(station.workspace.files.path(tissue), "labels.png")
+    raise NotFoundError("Lesions were not measured on this sheet. Measure it with all traits.")
+
+
+@router.get("/{measurement_id}/marks")
+async def get_marks(station: CurrentStation, measurement_id: RecordId) -> Marks:
+    return await _ask(station, "views.marks", measurement_id)
+
+
 @router.get("/{measurement_id}/outlines")
 async def get_outlines(station: CurrentStation, measurement_id: RecordId) -> list[Outline]:
-    return await station.ask("views.outlines", measurement_id)
+    return await _ask(station, "views.outlines", measurement_id)
 
 
 @router.get("/{measurement_id}/flags")
-async def explain_flags(station: CurrentStation, measurement_id: RecordId) -> dict[str, str]:
+def explain_flags(station: CurrentStation, measurement_id: RecordId) -> dict[str, str]:
     """What the flags of the sheet and its leaves mean."""
     measurement = station.workspace.get(Measurement, measurement_id).entry
-    of_leaves = (flag for leaf in measurement.leaves for flag in leaf.flags)
-    return await station.ask("views.explain", sorted({*measurement.flags, *of_leaves}))
+    flags = State(station.workspace).up_to_date(measurement, {}).all_flags
+    return {flag: flag_meaning(flag) for flag in sorted(flags)}
 
 
 @router.get("/{measurement_id}/point")
 async def get_point(station: CurrentStation, measurement_id: RecordId, x: Pixel, y: Pixel) -> PointColour:
     """The colour of the 5 × 5 pixels about a point."""
-    return await station.ask("views.point_colour", measurement_id, x, y)
+    return await _ask(station, "views.point_colour", measurement_id, x, y)
 
 
 @router.get("/{measurement_id}/picture", **FILE)
@@ -121,5 +134,10 @@ async def get_thumbnail(station: CurrentStation, measurement_id: RecordId) -> Fi
 async def _picture(station: Station, measurement_id: str, side: int) -> FileResponse:
     path = picture_path(station.workspace, station.workspace.get(Measurement, measurement_id).entry, side)
     if not path.exists():
-        await station.ask("views.draw_picture", measurement_id, side)
+        await _ask(station, "views.draw_picture", measurement_id, side)
     return unchanging(path)
+
+
+async def _ask(station: Station, task: str, measurement_id: str, *arguments: int) -> Any:
+    capture = station.workspace.get(Measurement, measurement_id).entry.capture
+    return await station.ask(task, measurement_id, *arguments, sheet=capture)

@@ -27,7 +27,10 @@ async def list_methods(station: CurrentStation) -> list[Method]:
 
 @router.post("", status_code=202)
 def compare_methods(station: CurrentStation, request: CompareRequest) -> Job:
-    """The job's result has `tiles`, one a method, which name a `picture` and `labels`."""
+    """The job's result has `tiles`, one a method, which name a `picture` and `labels`.
+
+    They are kept, and `/api/jobs?kind=segment.compare` lists the comparisons.
+    """
     if isinstance(request.picture, str):
         station.workspace.get(Capture, request.picture)
     return station.submit("segment.compare", request, TRIALS)

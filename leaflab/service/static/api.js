@@ -1,25 +1,40 @@
 import { Problem } from "./dom.js";
 
-async function request(method, path, body) {
+async function send(method, path, body) {
   const isJson = body !== undefined && !(body instanceof FormData);
   const options = isJson
     ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }
     : { body };
-  let response;
   try {
-    response = await fetch(`/api/${path}`, { method, ...options });
+    const response = await fetch(`/api/${path}`, { method, ...options });
+    return [response, await response.text()];
   } catch {
-    throw new Problem("The station does not answer. Is leaflab serve still running?");
+    throw new Problem("The station does not answer. Check that it is running, and try again.");
   }
-  const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Problem(answer?.detail ?? `The station answered ${response.status}.`);
-  return answer;
 }
 
-export const get = (path, query) => request("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
+async function request(method, path, body) {
+  const [{ ok, status, headers }, text] = await send(method, path, body);
+  const answer = text && headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : text;
+  if (ok) return answer;
+  throw new Problem(answer.detail ?? `The station answered ${status}.`, { fields: answer.fields, status });
+}
+
+/** A list repeats its name, and a value that is null or undefined is left out. */
+export const queryText = (query) =>
+  String(
+    new URLSearchParams(
+      Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each])),
+    ),
+  );
+
+export const get = (path, query) => request("GET", query ? `${path}?${queryText(query)}` : path);
 export const post = (path, body) => request("POST", path, body);
 export const put = (path, body) => request("PUT", path, body);
+export const patch = (path, body) => request("PATCH", path, body);
 export const remove = (path) => request("DELETE", path);
+
+export const everything = async (path, query) => (await get(path, { limit: 500, ...query })).items;
 
 export function upload(path, fields) {
   const form = new FormData();
@@ -29,11 +44,11 @@ export function upload(path, fields) {
 
 /** These fields, with each file uploaded and replaced by what a job knows it as. */
 export async function withInputs(fields) {
-  const send = async ([name, value]) => [
+  const stored = async ([name, value]) => [
     name,
     value instanceof File ? await upload("inputs", { file: value }) : value,
   ];
-  return Object.fromEntries(await Promise.all(Object.entries(fields).map(send)));
+  return Object.fromEntries(await Promise.all(Object.entries(fields).map(stored)));
 }
 
 export const jobFile = (job, name) => `/api/jobs/${job.id}/files/${name}`;

@@ -10,7 +10,7 @@ export const svg = (tag, attributes, ...children) =>
 
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), reporting(value));
+    if (name.startsWith("on")) on(element, name.slice(2), value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
@@ -22,46 +22,70 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** A button or form whose last action is still under way ignores clicks, so a double click acts once. */
 export function on(target, type, handler) {
-  (typeof target === "string" ? $(target) : target).addEventListener(type, reporting(handler));
+  const element = typeof target === "string" ? $(target) : target;
+  const act = reporting(handler);
+  element.addEventListener(type, async (event) => {
+    if (type === "submit") event.preventDefault();
+    if (type !== "submit" && !(type === "click" && element.matches?.("button"))) return act(event);
+    if (element.ariaBusy === "true") return;
+    element.ariaBusy = true;
+    await act(event).finally(() => (element.ariaBusy = null));
+  });
 }
 
 /** Wrap a function so that its failure is shown to the operator. */
 export function reporting(action) {
-  return async (event) => {
-    if (event?.type === "submit") event.preventDefault();
+  return async (...values) => {
     try {
-      await action(event);
+      return await action(...values);
     } catch (error) {
-      if (error.name !== "Problem") throw error;
+      if (!(error instanceof Problem)) throw error;
       notify(error.message, { error: true });
+      if (values[0]?.type === "submit") pointAt(values[0].target, error.fields);
     }
   };
 }
 
-/** A failure that the operator can act on. */
+/** A failure that the operator can act on. `fields` name the settings that can put it right. */
 export class Problem extends Error {
-  name = "Problem";
+  constructor(message, { fields = [], status = null } = {}) {
+    super(message);
+    Object.assign(this, { fields, status });
+  }
+}
+
+export function pointAt(form, names) {
+  const holds = (field, name) => field.name === name || field.dataset.stands?.split(" ").includes(name);
+  const fields = [...form.elements].filter((field) => names.some((name) => holds(field, name)));
+  for (const field of fields) {
+    field.ariaInvalid = true;
+    field.addEventListener("input", () => (field.ariaInvalid = null), { once: true });
+    field.closest("details")?.setAttribute("open", "");
+  }
+  fields[0]?.focus();
 }
 
 const NOTICE_MS = 4000;
+const UNDO_MS = 12000;
+const MOST_NOTICES = 4;
 
-export function notify(message, { error = false } = {}) {
-  const close = html(
-    "button",
-    { class: "quiet", "aria-label": "Dismiss", onclick: () => notice.remove() },
-    "×",
-  );
+/** Errors stay until they are dismissed. `undo` is a function that takes back what is being reported. */
+export function notify(message, { error = false, undo = null } = {}) {
+  const close = () => notice.remove();
   const notice = html(
     "div",
     { class: `toast row spread ${error ? "error" : ""}` },
     html("span", {}, message),
-    close,
+    undo && html("button", { class: "quiet", onclick: () => undo().then(close) }, "Undo"),
+    html("button", { class: "quiet", "aria-label": "Dismiss", onclick: close }, "×"),
   );
   for (const earlier of [...$("#notices").children])
     if (earlier.textContent === notice.textContent) earlier.remove();
+  if ($("#notices").children.length >= MOST_NOTICES) $("#notices .toast:not(.error)")?.remove();
   $("#notices").append(notice);
-  if (!error) setTimeout(() => notice.remove(), NOTICE_MS);
+  if (!error) setTimeout(close, undo ? UNDO_MS : NOTICE_MS);
 }
 
 /** Wrap an async function so that only its newest call goes on to `show`. */
@@ -78,13 +102,28 @@ const TYPING_PAUSE_MS = 200;
 
 export function afterTyping(action) {
   let timer;
-  return () => {
+  return (event) => {
     clearTimeout(timer);
-    timer = setTimeout(reporting(action), TYPING_PAUSE_MS);
+    timer = setTimeout(reporting(action), TYPING_PAUSE_MS, event);
   };
 }
 
-/** A form's values, without the empty ones. */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** A form's values, trimmed and without the empty ones. */
 export function values(form) {
-  return Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== "" && value.name !== ""));
+  const trimmed = [...new FormData(form)].map(([name, value]) => [name, value.trim?.() ?? value]);
+  return Object.fromEntries(trimmed.filter(([, value]) => value !== "" && value.name !== ""));
+}
+
+/** Call `action` with the files that are chosen in an input. The same file can then be chosen again. */
+export function onFiles(selector, action) {
+  const input = $(selector);
+  const take = reporting(() => {
+    const files = [...input.files];
+    input.value = "";
+    return files.length && action(files);
+  });
+  input.addEventListener("change", take);
+  take(); // those that were chosen before this script had loaded
 }

@@ -1,15 +1,14 @@
 // Following jobs, each with its progress and a way to cancel it in the corner of the page.
 
 import { get, post } from "./api.js";
-import { $, Problem, html, notify, reporting } from "./dom.js";
+import { $, Problem, html, notify, reporting, sleep } from "./dom.js";
 
+const FIRST_POLL_MS = 40;
 const POLL_MS = 200;
 const RECONNECT_MS = 2000;
 const SHOW_AFTER_MS = 400;
 const MOST_RESUMED = 3;
 const ENDED = ["done", "failed", "cancelled"];
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const cancel = (job) => post(`jobs/${job.id}/cancel`);
 
@@ -20,13 +19,15 @@ export async function follow(job, { onUpdate, quiet = false } = {}) {
   const stop = html("button", { class: "quiet", onclick: () => cancel(job) }, "Cancel");
   const toast = html("div", { class: "toast" }, html("div", { class: "row spread" }, label, stop), bar);
   const timer = quiet || setTimeout(() => $("#jobs").append(toast), SHOW_AFTER_MS);
+  let pause = FIRST_POLL_MS;
   try {
     while (!ENDED.includes(job.state)) {
       label.textContent = job.message || (job.state === "queued" ? "Waiting for its turn" : "Working");
       if (job.total > 1) bar.value = job.done / job.total;
       else bar.removeAttribute("value");
       onUpdate?.(job);
-      await sleep(POLL_MS);
+      await sleep(pause);
+      pause = Math.min(1.5 * pause, POLL_MS);
       try {
         job = await get(`jobs/${job.id}`);
       } catch (problem) {
@@ -38,7 +39,7 @@ export async function follow(job, { onUpdate, quiet = false } = {}) {
     clearTimeout(timer);
     toast.remove();
   }
-  if (job.state === "failed") throw new Problem(job.message);
+  if (job.state === "failed") throw new Problem(job.message, { fields: job.fields });
   return job.state === "done" ? job : null;
 }
 

@@ -12,10 +12,12 @@ export class Viewer {
   brush = null;
 
   #content = svg("g", {});
+  #pending = svg("g", {});
   #line = svg("polyline", { class: "stroke" });
   #cross = svg("path", { class: "cross" });
-  #canvas = svg("svg", {}, this.#content, this.#line, this.#cross);
+  #canvas = svg("svg", {}, this.#content, this.#pending, this.#line, this.#cross);
   #pointers = new Map();
+  #sheet = null;
   #size = null;
   #view = null;
   #cursor = null;
@@ -37,10 +39,12 @@ export class Viewer {
     });
   }
 
-  show(elements, width, height) {
+  /** The view stays as it is if `sheet` names the one that was shown before, at the same size. */
+  show(elements, sheet, width, height) {
     fill(this.#content, elements);
-    if (this.#size?.width === width && this.#size.height === height) return;
-    this.#size = { width, height };
+    if (this.#sheet === sheet && this.#size.width === width && this.#size.height === height) return;
+    [this.#sheet, this.#size, this.#cursor] = [sheet, { width, height }, null];
+    fill(this.#pending);
     this.fit();
   }
 
@@ -62,6 +66,27 @@ export class Viewer {
       path.isPointInFill(new DOMPoint(x, y)),
     );
     return outline ? Number(outline.dataset.leaf) : null;
+  }
+
+  /** The index of the set-aside object at or beside a point, or null. The smallest comes last, and wins. */
+  setAsideAt([x, y]) {
+    const reach = CLICK_SLACK_PX * this.#sheetPixelsAScreenPixel;
+    const near = [[0, 0], ...Object.values(ARROWS)].map(
+      ([right, down]) => new DOMPoint(x + right * reach, y + down * reach),
+    );
+    const paths = [...this.#content.querySelectorAll(".set-aside")];
+    const index = paths.findLastIndex((path) => near.some((point) => path.isPointInFill(point)));
+    return index < 0 ? null : index;
+  }
+
+  /** Keep a stroke or a point in sight until its element is removed. */
+  sketch(points, radius = 3 * this.#sheetPixelsAScreenPixel) {
+    const line = svg("polyline", {
+      class: "stroke waiting",
+      points: [points[0], ...points].join(" "),
+      "stroke-width": 2 * radius,
+    });
+    return this.#pending.appendChild(line);
   }
 
   highlight(number) {

@@ -1,7 +1,7 @@
 // Pieces that several pages show.
 
-import { get } from "./api.js";
-import { fill, html, latest, svg } from "./dom.js";
+import { address, go } from "./address.js";
+import { fill, html, latest } from "./dom.js";
 
 export const number = (value, digits = 1) =>
   typeof value === "number"
@@ -60,107 +60,58 @@ export function table(columns, items) {
   );
 }
 
-/** Return a function that loads one page of a list into `container`, with buttons for the others. */
-export function pagedList(container, limit, load, render) {
-  const show = latest(
-    (offset = 0) => load({ limit, offset }),
-    (page, offset = 0) => {
-      const step = (text, to, disabled) => {
+/**
+ * Return a function that loads a page of a list into `container`, with buttons for the other pages.
+ * The page's number is the address's value of `name`.
+ */
+export function pagedList(container, limit, load, render, name = "page") {
+  const pageNumber = () => Math.max(1, Math.floor(Number(address()[name])) || 1);
+  const turnTo = (page, options) => go({ [name]: page > 1 ? page : null }, options);
+  return latest(
+    () => load({ limit, offset: (pageNumber() - 1) * limit }),
+    (list) => {
+      const [page, last] = [pageNumber(), Math.max(1, Math.ceil(list.total / limit))];
+      if (page > last) return turnTo(last, { replace: true });
+      const step = (text, to) => {
         const turn = async () => {
-          await show(to);
+          await turnTo(to);
           container.querySelector(`[name=${text}]:enabled`)?.focus();
         };
-        return html("button", { type: "button", name: text, disabled, onclick: turn }, text);
+        return html(
+          "button",
+          { type: "button", name: text, disabled: to < 1 || to > last, onclick: turn },
+          text,
+        );
       };
-      const place = `${number(offset + 1, 0)}–${number(offset + page.items.length, 0)} of ${number(page.total, 0)}`;
+      const first = (page - 1) * limit;
+      const place = `${number(first + 1, 0)}–${number(first + list.items.length, 0)} of ${number(list.total, 0)}`;
       const pager = html(
         "div",
         { class: "row pager" },
         html("span", { class: "muted small" }, place),
-        step("Previous", offset - limit, offset === 0),
-        step("Next", offset + limit, offset + limit >= page.total),
+        step("Previous", page - 1),
+        step("Next", page + 1),
       );
-      fill(container, render(page), page.total > limit && pager);
-      return page;
+      fill(container, render(list), last > 1 && pager);
+      return list;
     },
   );
-  return show;
-}
-
-export function sheetTiles({ items }) {
-  const tile = (capture) =>
-    html(
-      "a",
-      { href: `/review?capture=${capture.id}` },
-      capture.measurement
-        ? html("img", { src: `/api/measurements/${capture.measurement}/thumbnail`, alt: "", loading: "lazy" })
-        : html("div", { class: "blank" }),
-      html("div", {}, capture.sample || capture.name),
-      html(
-        "div",
-        { class: "muted small" },
-        capture.measurement ? `${count(capture.leaves, "leaf", "leaves")} ` : "Not measured",
-        capture.flagged && tag("flagged", true),
-      ),
-    );
-  return items.length ? html("div", { class: "tiles" }, items.map(tile)) : empty("No sheets.");
-}
-
-/** The picture of a measurement with its leaves outlined and numbered, as SVG elements. */
-export async function outlinedSheet(measurement) {
-  const { id, width, height } = measurement;
-  const outlines = await get(`measurements/${id}/outlines`);
-  const size = Math.max(width, height) / 40;
-  return [
-    svg("image", { href: `/api/measurements/${id}/picture`, width, height, preserveAspectRatio: "none" }),
-    measurement.set_aside.map(({ reason, path }) =>
-      svg("path", { class: "set-aside", d: path }, svg("title", {}, `Set aside: ${reason}`)),
-    ),
-    outlines.map(({ number, path }) => svg("path", { class: "outline", d: path, "data-leaf": number })),
-    outlines.map(({ number, x, y }) =>
-      svg("text", { class: "leaf-number", x, y, "font-size": size }, number),
-    ),
-  ];
-}
-
-export const deviceName = ({ kind, name, identity }) =>
-  identity ?? (name === "sim" ? `Simulated ${kind}` : `The ${kind} ${name}`);
-
-/** A sentence for each of a measurement's flags. */
-export async function flagMeanings(measurement) {
-  const isFlagged = measurement.flags.length > 0 || measurement.leaves.some(({ row }) => row.flags);
-  return isFlagged ? get(`measurements/${measurement.id}/flags`) : {};
 }
 
 export const warning = (text) => html("p", { class: "note warn" }, text);
 
-const SCALES = ["dpi", "square_mm", "dots_mm", "card_mm"];
+export const aside = (...text) => html("p", { class: "muted small" }, text);
 
-/** A form's fields, with its source of scale and that source's size as the one option that they stand for. */
-export function withScale({ scale, size, ...fields }) {
-  return {
-    ...fields,
-    ...Object.fromEntries(SCALES.map((name) => [name, name === scale ? size : undefined])),
-  };
-}
+/** `about` names what the button acts on, for those who cannot see what it stands beside. */
+export const button = (text, onclick, { about = null, ...attributes } = {}) =>
+  html("button", { type: "button", "aria-label": about && `${text} ${about}`, onclick, ...attributes }, text);
 
-export function offerScale(form, options = {}) {
-  const { scale, size } = form.elements;
-  scale.value = SCALES.find((name) => options[name]) ?? "";
-  size.value = options[scale.value] ?? "";
-  scale.onchange = () => (size.disabled = !scale.value);
-  scale.onchange();
-}
+export const downloadLink = (text, href) => html("a", { class: "button", href, download: "" }, text);
+
+export const deviceName = ({ kind, name, identity }) =>
+  identity ?? (/^sim(:|$)/.test(name) ? `Simulated ${kind} ${name.slice(4)}`.trim() : `The ${kind} ${name}`);
 
 export function verification({ verified }) {
   if (!verified) return "Never verified";
   return `${verified.holds ? "Verified" : "Failed verification"} ${when(verified.at)}`;
-}
-
-/** Fill a select with the workspace's calibrations or libraries, and return them. */
-export async function offerChoices(select, path) {
-  const { items } = await get(path, { limit: 500 });
-  const named = items.map((item) => option(item.id, `${item.name} (${when(item.created_at)})`));
-  fill(select, option("auto", "Automatic"), option("none", "None"), named);
-  return items;
 }

@@ -1,63 +1,70 @@
-"""Making, importing and verifying calibrations."""
+"""Making, importing, verifying and exporting calibrations."""
 
 import hashlib
-import shutil
-from contextlib import AbstractContextManager
-from dataclasses import asdict
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
-from acquisition import ScanSettings
-from calibration import load_calibration
-from calibration.chips import split_names
-from imaging import atomic_path
-from imaging.tables import read_spectra
-from leaflab.service.requests import ChartRequest, SessionRequest, VerifyRequest
-from leaflab.service.tasks.context import JobContext, known_as, uploaded
-from leaflab.service.tasks.stored import calibration_of
+from calibration import load_calibration, refit_calibration, save_calibration
+from calibration.charts import built_in_references
+from imaging import InputError, atomic_path
+from leaflab.service.requests import ChartRequest, RefitRequest, VerifyRequest
+from leaflab.service.tasks.context import JobContext, known_as, renamed, uploaded
+from leaflab.service.tasks.stored import built_in_card, calibration_of
+from leaflab.version import VERSION
 from leaflab.workflows.calibrate.chart import calibrate_chart, parse_corners
-from leaflab.workflows.calibrate.glare import measure_glare
+from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.calibrate.report import calibration_report
-from leaflab.workflows.session import MOST_FAILURES_IN_A_ROW, Session, open_session
 from leaflab.workflows.verify import capture_page, verify_calibration
-from leaflab.workspace import CalibrationEntry, Verification, Workspace
-
-_UNATTENDED = "unattended"
+from leaflab.workspace import (
+    CalibrationEntry,
+    State,
+    Verification,
+    Workspace,
+    add_resource,
+    last_verification,
+    use,
+)
 
 
 def admit(workspace: Workspace, draft: Path, name: str) -> str:
     with known_as({draft: name}):
-        return workspace.add(_stored(workspace, draft, Path(name).stem, "file"))
+        return add_calibration(workspace, describe_file(workspace, draft, Path(name).stem, "file"))
 
 
-def _stored(
+def describe_file(
     workspace: Workspace,
     path: Path,
     name: str,
     source: Literal["session", "chart", "file"],
     picture: Path | None = None,
+    notes: Sequence[str] = (),
 ) -> CalibrationEntry:
-    def keep_copy(original: Path) -> str:
-        with workspace.files.draft(original.name) as draft:
-            return workspace.files.keep(shutil.copyfile(original, draft))
-
+    """Store a copy of the file, and return the entry for it."""
     calibration = load_calibration(path)
     return CalibrationEntry(
         name=name.strip() or "Calibration",
-        file=keep_copy(path),
+        file=workspace.files.keep_copy(path, ".cal"),
         source=source,
         device=calibration.device,
         settings=dict(calibration.settings),
         chips=len(calibration.used),
         mean_de00=float(calibration.validation.mean),
         spectral=calibration.has_spectra,
-        picture=keep_copy(picture) if picture else None,
+        picture=workspace.files.keep_copy(picture, ".png") if picture else None,
+        notes=tuple(notes),
     )
 
 
-def _record(job: JobContext, entry: CalibrationEntry) -> None:
-    with job.workspace.transaction():
-        job.save(calibration=job.workspace.add(entry))
+def add_calibration(workspace: Workspace, entry: CalibrationEntry) -> str:
+    """A device's first calibration is put to use. A later one waits until someone chooses it."""
+    with workspace.transaction():
+        added = add_resource(workspace, entry)
+        # Only a driver records settings. A phone's next photo has other light and another exposure.
+        if entry.device and entry.settings:
+            use(workspace, workspace.get(CalibrationEntry, added), unless_chosen=True)
+    return added
 
 
 def from_chart(job: JobContext, request: ChartRequest) -> None:
@@ -65,73 +72,52 @@ def from_chart(job: JobContext, request: ChartRequest) -> None:
         return
     job.say("Reading the chart")
     out, picture = job.folder / "chart.cal", job.folder / "chart.cal.png"
+    if request.card and request.reference:
+        raise InputError("Give a reference file or choose a card, not both.", options=["reference", "card"])
     uploads = uploaded(job.workspace, request.image, request.reference, request.glare)
     try:
         with known_as({picture: "The picture"}), uploads as (image, reference, glare):
-            corners = parse_corners(request.corners) if request.corners else None
-            made = calibrate_chart(image, reference, out, corners=corners, glare_path=glare, dpi=request.dpi)
+            made = calibrate_chart(
+                image,
+                built_in_card(request.card, "card") if request.card else reference,
+                out,
+                corners=parse_corners(request.corners) if request.corners else None,
+                glare_path=glare,
+                dpi=request.dpi,
+                illuminant=request.illuminant,
+            )
     finally:
         if picture.exists():
             job.save(picture=job.write("sampling.png", picture.read_bytes()))
-    # The rest of the summary is in the report, or names files that the operator never sees.
-    job.save(notes=[line for line in made.summary[1:] if line not in made.calibrated.summary])
-    _record(job, _stored(job.workspace, out, Path(request.image.name).stem, "chart", picture))
+    names = {reference: request.reference.name} if request.reference else {}
+    notes = [renamed(note, names) for note in made.notes]
+    entry = describe_file(job.workspace, out, Path(request.image.name).stem, "chart", picture, notes)
+    with job.workspace.transaction():
+        job.save(calibration=add_calibration(job.workspace, entry), notes=notes)
 
 
-def session(job: JobContext, request: SessionRequest) -> None:
-    identity = request.model_dump_json(include={"name", "imager", "spectrometer", "resolution"})
-    out = job.workspace.sessions / hashlib.sha256(identity.encode()).hexdigest()[:16] / "session.cal"
-    if "calibration" not in job.result:
-        if not out.exists():  # else the service stopped just as the session ended
-            with _open(job, request, out) as opened:
-                _guide(job, opened)
-        _record(job, _stored(job.workspace, out, request.name, "session"))
-    shutil.rmtree(out.parent, ignore_errors=True)
+def cards(workspace: Workspace) -> list[str]:
+    return list(built_in_references())
 
 
-def _open(job: JobContext, request: SessionRequest, out: Path) -> AbstractContextManager[Session]:
-    job.say("Opening the devices")
-    with uploaded(job.workspace, request.tile, request.glare) as (tile, glare):
-        return open_session(
-            out,
-            scanner=request.imager.scanner,
-            camera=request.imager.camera,
-            spectrometer=request.spectrometer,
-            chips=request.chips,
-            scan_settings=ScanSettings(dpi=request.resolution),
-            tile=tile and read_spectra(tile),
-            glare=glare and measure_glare(glare),
-        )
-
-
-def _guide(job: JobContext, session: Session) -> None:
-    unattended, failures = False, 0
-    while session.result is None:
-        job.check_cancelled()
-        _publish(job, session)
-        step, operator = session.step, session.operator
-        choice, names = _UNATTENDED, ""
-        if not unattended:
-            offer = {_UNATTENDED: "Let the simulator finish"} if operator else {}
-            choice, names = job.ask(step.instruction, step.choices | offer)
-        simulated = operator.act(step) if operator else None
-        job.say("Working")
-        if simulated and choice == _UNATTENDED:
-            session.answer(simulated.choice, simulated.names, job.progress)
-        else:
-            session.answer(choice, split_names(names) or (simulated.names if simulated else ()), job.progress)
-        failures = failures + 1 if session.step.failed else 0
-        unattended = choice == _UNATTENDED and failures < MOST_FAILURES_IN_A_ROW
-
-
-def _publish(job: JobContext, session: Session) -> None:
-    picture = session.picture()
-    job.save(
-        step=asdict(session.step),
-        turn=job.result.get("turn", 0) + 1,
-        picture=job.write("chips.jpg", picture) if picture else None,
-        spectrum=next(reversed(session.journal.record.readings.values()), None),
-    )
+def refit(job: JobContext, request: RefitRequest) -> None:
+    if "calibration" in job.result:
+        return
+    workspace, out = job.workspace, job.folder / "refitted.cal"
+    job.say("Fitting the calibration again")
+    record = workspace.get(CalibrationEntry, request.calibration)
+    refitted, notes = refit_calibration(calibration_of(workspace, record.id))
+    with atomic_path(out) as partial:
+        save_calibration(refitted, partial)
+    first, name = record.entry, f"{State(workspace).name_of(record)[:240]}, refitted"
+    entry = describe_file(workspace, out, name, first.source, notes=[*first.notes, *notes])
+    with workspace.transaction():
+        added = add_resource(workspace, entry.model_copy(update={"picture": first.picture}))
+        # It rests on the same readings, so it is no better than the first if the device has changed.
+        last = last_verification(workspace, record.id, workspace.station)
+        if last and not last.entry.holds and added != record.id:
+            workspace.add(last.entry.model_copy(update={"calibration": added}))
+        job.save(calibration=added)
 
 
 def verify(job: JobContext, request: VerifyRequest) -> None:
@@ -149,11 +135,19 @@ def verify(job: JobContext, request: VerifyRequest) -> None:
 
 
 def report(workspace: Workspace, calibration_id: str) -> Path:
-    name = workspace.get(CalibrationEntry, calibration_id).entry.name
-    path = workspace.cache / "pictures" / f"{calibration_id}.html"
+    record = workspace.get(CalibrationEntry, calibration_id)
+    name = State(workspace).name_of(record)
+    edition = hashlib.sha256(f"{name} {VERSION}".encode()).hexdigest()[:8]
+    path = workspace.cache / "pictures" / f"{calibration_id}-{edition}.html"
     if not path.exists():
+        page = calibration_report(calibration_of(workspace, calibration_id), name, record.entry.notes)
         with atomic_path(path) as partial:
-            partial.write_text(
-                calibration_report(calibration_of(workspace, calibration_id), name), encoding="utf-8"
-            )
+            partial.write_text(page, encoding="utf-8")
     return path
+
+
+def export(workspace: Workspace, calibration_id: str, suffix: str) -> bytes:
+    with TemporaryDirectory(dir=workspace.files.incoming) as folder:
+        out = Path(folder, f"leaflab calibration{suffix}")
+        export_calibration(calibration_of(workspace, calibration_id), out)
+        return out.read_bytes()

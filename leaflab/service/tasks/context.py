@@ -2,23 +2,20 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from imaging import InputError, LeaflabError, atomic_path
+from leaflab.service.failures import JobCancelledError
 from leaflab.service.requests import Upload
-from leaflab.service.worker import find_task
 from leaflab.workspace import Job, JobQueue, Workspace
 
 _REPORT_EVERY_S = 0.2
 _ANSWER_POLL_S = 0.05
-
-
-class JobCancelledError(LeaflabError):
-    pass
 
 
 class JobContext:
@@ -27,13 +24,12 @@ class JobContext:
         self.queue = JobQueue(workspace)
         self.id = job.id
         self.needs = job.needs
-        self.attempts = job.attempts
         self.folder = self.queue.folder(job.id)
         self.result = job.result
         self._reported_at = 0.0
 
     def check_cancelled(self) -> None:
-        if self.queue.get(self.id).state == "cancelling":
+        if self.queue.state(self.id) == "cancelling":
             raise JobCancelledError
 
     def progress(self, done: int, total: int) -> None:
@@ -50,15 +46,8 @@ class JobContext:
         self.result = self.result | values
         self.queue.update(self.id, result=self.result)
 
-    def advance(self, **values: Any) -> None:
-        """Save, and start a new count of lost workers, since those so far were lost on an earlier sheet."""
-        with self.workspace.transaction():
-            self.save(**values)
-            self.queue.update(self.id, attempts=0)
-        self.attempts = 0
-
-    def ask(self, text: str, answers: Mapping[str, str]) -> list[str]:
-        """Wait for the operator to choose one of the labelled answers, and return it with any text."""
+    def ask(self, text: str, answers: Mapping[str, str]) -> dict[str, Any]:
+        """Wait for the operator to choose one of the labelled answers, and return the whole reply."""
         question = {"number": secrets.randbits(31), "text": text, "answers": answers}
         self.queue.update(self.id, result=self.result | {"question": question})
         while (answer := self.queue.take_answer(self.id)) is None:
@@ -82,11 +71,17 @@ def known_as(names: Mapping[Path, str]) -> Iterator[None]:
     """Make messages speak of files by the names that the user gave them."""
     try:
         yield
-    except InputError as error:
-        message = str(error)
-        for path, name in names.items():
-            message = message.replace(str(path), name).replace(path.name, name)
-        raise InputError(message) from None
+    except LeaflabError as error:
+        if (message := renamed(str(error), names)) != str(error):
+            error.args = (message,)
+        raise
+
+
+def renamed(text: str, names: Mapping[Path, str]) -> str:
+    for path, name in names.items():
+        text = text.replace(str(path), name)
+        text = text if path.is_dir() else text.replace(path.name, name)
+    return text
 
 
 @contextmanager
@@ -98,6 +93,11 @@ def uploaded(workspace: Workspace, *uploads: Upload | None) -> Iterator[list[Any
             raise InputError(f"{name} is not in the workspace. Upload it again.")
     with known_as(names):
         yield [upload and workspace.inputs.path(upload.file) for upload in uploads]
+
+
+def find_task(name: str) -> Callable[..., Any]:
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
 def run_job(workspace: Workspace, job: Job) -> None:

@@ -1,18 +1,19 @@
 """Jobs that use one device."""
 
 import time
+from contextlib import suppress
 from itertools import count
 
 import simulators
-from acquisition import ScanSettings, recorded_controls
+from acquisition import ScanSettings, recorded_controls, resolution_note
 from imaging import encode_preview, to_uint8, write_image
 from leaflab.service.requests import CaptureRequest, Device
 from leaflab.service.tasks.context import JobContext
-from leaflab.service.tasks.sheets import queue_measuring, record_capture
+from leaflab.service.tasks.intake import describe_sheet, record_sheets
 from leaflab.service.tasks.stored import calibration_of
-from leaflab.workflows.devices import SIMULATED, open_camera, open_scanner, open_spectrometer
+from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
 from leaflab.workflows.session import open_capture
-from leaflab.workspace import Capture, Workspace, automatic_calibrations
+from leaflab.workspace import CalibrationEntry, Capture, Workspace, in_use
 
 _OPENERS = {"scanner": open_scanner, "camera": open_camera, "spectrometer": open_spectrometer}
 _PREVIEW_S = 120
@@ -38,9 +39,11 @@ def capture(job: JobContext, request: CaptureRequest) -> None:
     with workspace.files.draft(name) as draft:
         write_image(draft, image)
         file = workspace.files.keep(draft)
+    sheet = describe_sheet(image, name, request)
     with workspace.transaction():
-        capture_id = record_capture(workspace, file, name, image.origin, request)
-        job.save(capture=capture_id, measuring=queue_measuring(workspace, request, [capture_id]).id)
+        taken = record_sheets(workspace, file, [sheet], request, restores=True)
+        notes = [*taken.notes, resolution_note(request.resolution, image) if is_scan else ""]
+        job.save(capture=taken.captures[0], measuring=taken.job.id, notes=list(filter(None, notes)))
 
 
 def preview(job: JobContext, request: Device) -> None:
@@ -48,7 +51,8 @@ def preview(job: JobContext, request: Device) -> None:
     with open_camera(request.name, _bench(job, request)) as camera:
         for frame in count(1):
             pixels = camera.capture(frames=1).pixels
-            job.write("frame.jpg", encode_preview(to_uint8(pixels), _FRAME_SIDE))
+            with suppress(PermissionError):  # Windows cannot replace the last frame while it is being sent
+                job.write("frame.jpg", encode_preview(to_uint8(pixels), _FRAME_SIDE))
             job.save(frame=frame)
             job.check_cancelled()
             if job.is_awaited() or time.monotonic() > deadline:
@@ -58,20 +62,18 @@ def preview(job: JobContext, request: Device) -> None:
 
 def _calibrated_controls(workspace: Workspace, request: CaptureRequest) -> dict[str, int]:
     """A camera left to itself settles anew for each sheet, and then no calibration applies."""
-    if request.camera in (None, SIMULATED) or request.calibration == "none":
+    if request.camera is None or is_simulated(request.camera) or request.calibration == "none":
         return {}
-    chosen = [request.calibration]
-    if request.calibration == "auto":
+    chosen: str | None = request.calibration
+    if chosen in ("auto", "keep"):
         with open_camera(request.name) as camera:
-            chosen = [
-                found.id for found in automatic_calibrations(workspace, camera.identity, workspace.station)
-            ]
-    return recorded_controls(calibration_of(workspace, chosen[0]).settings) if chosen else {}
+            chosen = in_use(workspace, CalibrationEntry, camera.identity)
+    return recorded_controls(calibration_of(workspace, chosen).settings) if chosen else {}
 
 
 def _bench(job: JobContext, device: Device) -> "simulators.Bench | None":
     """A simulated device sees a new sheet of leaves after each capture."""
-    if device.name != SIMULATED:
+    if not is_simulated(device.name):
         return None
     seed = job.workspace.count(Capture)
     bench = simulators.Bench(seed=seed)

@@ -1,24 +1,37 @@
 """One run of the measure workflow on a capture, as a record."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from math import isfinite
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imaging import Region, paint_labels, write_labels
+import leafid
+from imaging import InputError, Region, Scale
 from leaflab.service.pictures import THUMBNAIL_SIDE
-from leaflab.service.tasks.shelf import open_library
-from leaflab.service.tasks.stored import calibration_of, image_of, labels_of, locate_options
+from leaflab.service.tasks.drawing import (
+    Drawing,
+    DrawnLeaf,
+    blank_drawing,
+    keep_labels,
+    keep_mask,
+    stored_drawing,
+    transform,
+)
+from leaflab.service.tasks.shelf import Shelved, open_library
+from leaflab.service.tasks.stored import frame_of, locate, taught_of
 from leaflab.service.tasks.views import cache_picture
-from leaflab.workflows.measure import MeasuredLeaf, MeasureSettings, Sheet, measure_sheet
+from leaflab.workflows.locate import Located
+from leaflab.workflows.measure import LeafEnds, MeasuredLeaf, MeasureSettings, match_ends
 from leaflab.workflows.measure.preview import outline_path
+from leaflab.workflows.measure.retouch import with_taught_background
+from leaflab.workflows.measure.sheet import measure_located
 from leaflab.workspace import (
     Candidate,
     Capture,
+    History,
     LeafResult,
     Measurement,
     MeasureOptions,
@@ -26,10 +39,18 @@ from leaflab.workspace import (
     Workspace,
     last_verification,
 )
-from segmentation import PICTURE_FLAGS, match_leaves
+
+SCALE_FLAGS = (
+    "dpi_tag_ignored",
+    "marker_not_found",
+    "marker_ambiguous",
+    "marker_skewed",
+    "field_sheet_incomplete",
+)
+CALIBRATION_UNSUITED = "calibration_unsuited"
 
 _DIGITS = 6
-_MOST_SET_ASIDE = 30
+_MOST_SET_ASIDE = 200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,75 +58,120 @@ class Plan:
     capture: str
     calibration: str | None = None
     library: str | None = None
+    taught: str | None = None
     options: MeasureOptions = field(default_factory=MeasureOptions)
-    labels: NDArray | None = None
-    """A person's outlines, in place of the automatic ones."""
-    earlier: Measurement | None = None
-    """The measurement whose leaves these are."""
+    drawing: Drawing | None = None
+    """The leaves so far."""
+    finds_leaves: bool = True
+    """Whether automatic outlines replace those of the drawing."""
     revision: int = 0
-    edits: int = 0
-    undo: str | None = None
+    history: History = field(default_factory=History)
+    flags: tuple[str, ...] = ()
 
     @classmethod
     def repeating(cls, workspace: Workspace, last: Measurement) -> Self:
-        same = {
-            name: getattr(last, name)
-            for name in ("capture", "calibration", "library", "options", "edits", "undo")
-        }
-        labels = labels_of(workspace, last) if last.corrected else None
-        return cls(**same, labels=labels, earlier=last, revision=last.revision + 1)
+        return cls(
+            **{
+                name: getattr(last, name)
+                for name in ("capture", "calibration", "library", "taught", "options")
+            },
+            drawing=stored_drawing(workspace, last),
+            finds_leaves=False,
+            revision=last.revision + 1,
+            history=History(**{name: getattr(last, name) for name in History.model_fields}),
+            flags=tuple(flag for flag in last.flags if flag == CALIBRATION_UNSUITED),
+        )
+
+    def as_step_after(self, last: str, *, changes_options: bool = False) -> Self:
+        """As a correction that Undo takes back."""
+        step = History(edits=self.history.edits + 1, undo=last, undo_options=changes_options)
+        return replace(self, history=step)
+
+    def view(self, workspace: Workspace) -> Located:
+        return locate(workspace, self.capture, self.calibration, self.options)
 
 
 def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
+    view, taught = plan.view(workspace), taught_of(workspace, plan.taught) if plan.taught else None
+    drawing = plan.drawing.in_frame_of(view) if plan.drawing else blank_drawing(view)
+    if plan.finds_leaves:
+        view = with_taught_background(view, taught.background) if taught and taught.background else view
+        drawing = drawing.with_found(view.leaves)
+    drawn = _without_stray_ends(drawing)
     shelved = open_library(workspace, plan.library) if plan.library else None
     settings = MeasureSettings(
-        calibration=calibration_of(workspace, plan.calibration) if plan.calibration else None,
         library=shelved.library if shelved and shelved.library.species else None,
-        locate=locate_options(plan.options, plan.labels),
         backing=plan.options.backing,
         traits=plan.options.traits,
+        ends=[LeafEnds(base=leaf.base, apex=leaf.apex) for leaf in drawn.values() if leaf.base or leaf.apex],
+        taught=taught,
+        tissue_labels=drawing.strokes_on_leaves,
     )
-    sheet = measure_sheet(image_of(workspace, plan.capture), settings)
-    image = sheet.located.image
-    with workspace.files.draft("labels.png") as draft:
-        write_labels(draft, paint_labels(sheet.located.leaves, image.height, image.width))
-        labels = workspace.files.keep(draft)
-    leaf_ids = shelved.leaf_ids if shelved else {}
-    pairs = zip(sheet.leaves, _predecessors(workspace, plan, sheet), strict=True)
-    doubts = _calibration_flags(workspace, plan) + _finding_flags(plan)
-    leaves = tuple(_result(plan, leaf, before, leaf_ids, doubts) for leaf, before in pairs)
+    doubts = (*plan.flags, *_calibration_flags(workspace, plan))
+    located = _with_stated_scale(view, plan.options)
+    located = replace(
+        located, leaves=tuple(leaf.region for leaf in drawn.values()), flags=located.flags + doubts
+    )
+    sheet = measure_located(located, settings)
+    has_lesions = any(leaf.lesions for leaf in sheet.leaves)
+    left_out = drawing.left_out(view)
     measurement = Measurement(
-        **{
-            name: getattr(plan, name)
-            for name in ("capture", "calibration", "library", "options", "revision", "edits", "undo")
-        },
+        **{name: getattr(plan, name) for name in ("capture", "calibration", "library", "taught", "options")},
+        **plan.history.model_dump(exclude={"last_number"}),
+        last_number=drawing.last_number,
+        revision=plan.revision,
         library_version=shelved.version if shelved else None,
-        labels=labels,
-        width=image.width,
-        height=image.height,
-        flags=sheet.located.flags + doubts + (() if sheet.leaves else ("no_leaves",)),
-        leaves=leaves,
-        set_aside=_set_aside(plan, sheet),
-        corrected=plan.labels is not None,
+        name_changes=shelved.name_changes if shelved else 0,
+        labels=keep_mask(workspace, drawing),
+        width=view.image.width,
+        height=view.image.height,
+        to_original=tuple(frame_of(view).ravel().tolist()),
+        strokes=None if drawing.strokes is None else keep_labels(workspace, drawing.strokes),
+        tissue=keep_labels(workspace, sheet.label_image()) if has_lesions else None,
+        flags=located.flags + (() if sheet.leaves else ("no_leaves",)),
+        leaves=tuple(
+            _result(plan, number, drawn[number], leaf, shelved)
+            for number, leaf in zip(drawn, sheet.leaves, strict=True)
+        ),
+        set_aside=tuple(
+            SetAside(reason=reason, path=outline_path(region, max(drawing.shape)))
+            for region, reason in left_out[:_MOST_SET_ASIDE]
+        ),
+        corrected=drawing.corrected,
+        removed_leaves=sum(region in view.leaves for region, _ in left_out) if drawing.corrected else 0,
     )
-    cache_picture(workspace, measurement, sheet.located, THUMBNAIL_SIDE)
+    cache_picture(workspace, measurement, view, THUMBNAIL_SIDE)
     return measurement
 
 
-def _predecessors(workspace: Workspace, plan: Plan, sheet: Sheet) -> list[LeafResult | None]:
-    if plan.earlier is None:
-        return [None] * len(sheet.leaves)
-    image, by_number = sheet.located.image, {leaf.number: leaf for leaf in plan.earlier.leaves}
-    numbers = match_leaves(
-        labels_of(workspace, plan.earlier), sheet.located.leaves, (image.height, image.width)
-    )
-    return [by_number.get(number or 0) for number in numbers]
+def ends_fit(drawing: Drawing, number: int) -> bool:
+    """Whether the base and apex that a person gave lie on this leaf."""
+    leaf, regions = drawing.leaves[number], [each.region for each in drawing.leaves.values()]
+    with suppress(InputError):
+        matched = match_ends([LeafEnds(base=leaf.base, apex=leaf.apex)], regions)
+        return matched[list(drawing.leaves).index(number)] is not None
+    return False
 
 
-def _finding_flags(plan: Plan) -> tuple[str, ...]:
-    """Corrected outlines began as automatic ones, so a doubt about how those were found still holds."""
-    earlier = plan.earlier.flags if plan.earlier and plan.labels is not None else ()
-    return tuple(flag for flag in earlier if flag in PICTURE_FLAGS)
+def _without_stray_ends(drawing: Drawing) -> dict[int, DrawnLeaf]:
+    """A leaf that has been split or partly erased may have lost the place of its base or apex."""
+    return {
+        number: leaf
+        if not (leaf.base or leaf.apex) or ends_fit(drawing, number)
+        else replace(leaf, base=None, apex=None)
+        for number, leaf in drawing.leaves.items()
+    }
+
+
+def _with_stated_scale(view: Located, options: MeasureOptions) -> Located:
+    if options.scale_line is None:
+        return view
+    *points, distance_mm = options.scale_line
+    start, end = transform(np.reshape(points, (2, 2)), np.linalg.inv(frame_of(view)))
+    if not (pixels := float(np.hypot(*(end - start)))):
+        raise InputError("The two points of the scale are the same. Choose two.", options=["scale_line"])
+    image = replace(view.image, scale=Scale(distance_mm / pixels, "two_points"))
+    return replace(view, image=image, flags=tuple(flag for flag in view.flags if flag not in SCALE_FLAGS))
 
 
 def _calibration_flags(workspace: Workspace, plan: Plan) -> tuple[str, ...]:
@@ -117,52 +183,42 @@ def _calibration_flags(workspace: Workspace, plan: Plan) -> tuple[str, ...]:
     return ("calibration_failed_verification",) if check and not check.entry.holds else ()
 
 
-def _set_aside(plan: Plan, sheet: Sheet) -> tuple[SetAside, ...]:
-    if plan.labels is not None and plan.earlier:
-        return plan.earlier.set_aside
-    largest = sorted(sheet.located.set_aside, key=lambda entry: -entry[0].mask.size)[:_MOST_SET_ASIDE]
-    side = max(sheet.located.image.pixels.shape)
-    return tuple(SetAside(reason=reason, path=outline_path(region, side)) for region, reason in largest)
-
-
 def _new_key(plan: Plan, region: Region) -> str:
     """Not random, so that two stations which outline one capture alike mean the same leaves."""
-    place = f"{plan.capture} {plan.edits} {region.top} {region.left} {region.mask.shape} {region.area_px}"
+    place = (
+        f"{plan.capture} {plan.history.edits} {region.top} {region.left} {region.mask.shape} {region.area_px}"
+    )
     return hashlib.sha256(place.encode()).hexdigest()[:32]
 
 
 def _result(
-    plan: Plan,
-    leaf: MeasuredLeaf,
-    before: LeafResult | None,
-    leaf_ids: Mapping[int, str],
-    doubts: tuple[str, ...],
+    plan: Plan, number: int, drawn: DrawnLeaf, leaf: MeasuredLeaf, shelved: Shelved | None
 ) -> LeafResult:
-    row = {name: _plain(value) for name, value in leaf.row.items()}
-    outline_flags = leaf.region.flags
-    # A mask holds no flags, and correcting one leaf must not clear the doubts about its neighbours.
-    if plan.labels is not None and before and before.row.get("area_px") == row["area_px"]:
-        outline_flags = before.outline_flags
-    row["flags"] = ";".join(dict.fromkeys([*outline_flags, *leaf.flags, *doubts]))
     candidates = (
         Candidate(
             species=each.species,
             probability=each.probability,
-            examples=tuple(leaf_ids[int(id)] for id in each.references),
+            examples=tuple(shelved.leaf_ids[int(id)] for id in each.references) if shelved else (),
         )
         for each in (leaf.identification.candidates if leaf.identification else ())
     )
+    midline = leaf.form.midline if plan.options.traits == "all" else None
     return LeafResult(
-        key=before.key if before else _new_key(plan, leaf.region),
-        number=int(leaf.row["leaf"] or 0),
-        row=row,
+        key=drawn.key or _new_key(plan, leaf.region),
+        number=number,
+        row={name: _plain(value) for name, value in leaf.row.items()} | {"leaf": number},
         spectrum=None if leaf.spectrum is None else leaf.spectrum.round(_DIGITS).tolist(),
+        fourier=None
+        if midline is None
+        else tuple(leafid.elliptic_fourier(midline).T.ravel().round(_DIGITS).tolist()),
         candidates=tuple(candidates),
-        outline_flags=outline_flags,
+        outline_flags=leaf.region.flags,
+        base=drawn.base,
+        apex=drawn.apex,
     )
 
 
-def _plain(value: str | float | None) -> str | float | None:
+def _plain(value: Any) -> str | float | None:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float):
         return round(value, _DIGITS) if isfinite(value) else None

@@ -4,11 +4,12 @@ import time
 from typing import Any
 
 import segmentation
-from imaging import Image, InputError, ToLab, encode_preview, lab_converter, read_image, write_labels
+from imaging import Image, InputError, ToLab, encode_preview, lab_converter, read_image
 from leaflab.service.requests import CompareRequest, Trial, Upload
 from leaflab.service.tasks.context import JobContext, uploaded
+from leaflab.service.tasks.drawing import keep_labels
 from leaflab.service.tasks.stored import image_of, view_of
-from leaflab.workspace import Measurement, Workspace
+from leaflab.workspace import Measurement, Workspace, get_capture
 
 _SIDE = 1200
 
@@ -31,6 +32,8 @@ def methods(workspace: Workspace) -> list[dict[str, Any]]:
 def compare(job: JobContext, request: CompareRequest) -> None:
     job.say("Segmenting")
     image, to_lab = _picture(job.workspace, request.picture)
+    picture = request.picture
+    job.save(name=(picture if isinstance(picture, Upload) else get_capture(job.workspace, picture)).name)
     tiles = job.result.get("tiles", [])
     for index in range(len(tiles), len(request.trials)):
         job.progress(index, len(request.trials))
@@ -63,6 +66,16 @@ def _try(job: JobContext, index: int, trial: Trial, image: Image, to_lab: ToLab)
     result = segmentation.segment(image, method.name, to_lab, **settings)
     seconds = time.perf_counter() - started
     drawing = segmentation.overlay(image, result, to_lab, max_side=_SIDE)
-    picture = job.write(f"{index}.jpg", encode_preview(drawing, _SIDE))
-    write_labels(job.folder / f"{index}.png", result.labels)
-    return {"picture": picture, "labels": f"{index}.png", "regions": int(result.count), "seconds": seconds}
+    with job.workspace.files.draft("overlay.jpg") as draft:
+        draft.write_bytes(encode_preview(drawing, _SIDE))
+        files = {
+            f"{index}.jpg": job.workspace.files.keep(draft),
+            f"{index}.png": keep_labels(job.workspace, result.labels),
+        }
+    job.save(files=job.result.get("files", {}) | files)
+    return {
+        "picture": f"{index}.jpg",
+        "labels": f"{index}.png",
+        "regions": int(result.count),
+        "seconds": seconds,
+    }

@@ -1,10 +1,11 @@
 """A workspace's library as a working library file.
 
-The records are the truth: an optional imported file, and the leaves added or taken out since. That lets every
-station add to one library with nothing to merge. The working file is a cache that follows them.
+The records are the truth: an optional imported file, the leaves added or taken out since, and the changes of
+name. That lets every station add to one library with nothing to merge. The working file is a cache of them.
 """
 
 import hashlib
+import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from filelock import FileLock
 
 from imaging import Region, atomic_path, lab_converter, read_image, read_labels
 from leafid import recognition
-from leaflab.workspace import LibraryEntry, Record, Reference, Workspace
+from leaflab.workspace import LibraryEntry, Record, Reference, State, Workspace, library_references
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,9 @@ class Shelved:
     library: "recognition.Library"
     version: str
     """The number of changes since the library was made or imported, and a digest of them."""
+    name_changes: int
     leaf_ids: Mapping[int, str]
-    """For each leaf of the working file, its id at every station."""
-
-
-def current_references(workspace: Workspace, library_id: str) -> dict[str, Record[Reference]]:
-    return {record.entry.leaf: record for record in reversed(workspace.find(Reference, library_id))}
+    """For each leaf of the working file, its id at every station. Leaves that were taken out come first."""
 
 
 def library_lock(workspace: Workspace, library_id: str) -> FileLock:
@@ -36,45 +34,98 @@ def library_lock(workspace: Workspace, library_id: str) -> FileLock:
 
 
 def open_library(workspace: Workspace, library_id: str) -> Shelved:
-    return _opened(workspace, library_id, workspace.count(Reference, library_id))
+    with workspace.transaction(write=False):
+        name_changes = tuple(record.id for record in State(workspace).name_changes)
+        return _opened(workspace, library_id, workspace.count(Reference, library_id), name_changes)
+
+
+def leaf_subject(library_id: str, leaf: str) -> str:
+    """What a name change calls a leaf. The numbers of an imported file's leaves are only its own."""
+    return f"{library_id[:12]}/{leaf}" if leaf.isdecimal() and len(leaf) < 32 else leaf
 
 
 @lru_cache(maxsize=2)
-def _opened(workspace: Workspace, library_id: str, _changes: int) -> Shelved:
-    base = workspace.get(LibraryEntry, library_id).entry.file
+def _opened(
+    workspace: Workspace, library_id: str, _references: int, name_changes: tuple[str, ...]
+) -> Shelved:
+    record = workspace.get(LibraryEntry, library_id)
     path = workspace.cache / "libraries" / f"{library_id}.lib"
     with library_lock(workspace, library_id):
-        if base and not path.exists():
-            with atomic_path(path) as partial:
-                shutil.copyfile(workspace.files.path(base), partial)
-        changes = sorted(record.id for record in workspace.find(Reference, library_id))
-        _catch_up(workspace, library_id, path)
+        _catch_up(workspace, record, path)
         library = recognition.Library.open(path)
-        leaf_ids = {leaf.id: _public_id(library_id, leaf) for leaf in library.leaves()}
+        leaves = [*library.leaves(removed=True), *library.leaves()]
+    changes = sorted([*name_changes, *(each.id for each in workspace.find(Reference, library_id))])
     digest = hashlib.sha256("".join(changes).encode()).hexdigest()[:12]
-    return Shelved(library, f"{len(changes)}-{digest}", leaf_ids)
+    leaf_ids = {leaf.id: _public_id(library_id, leaf) for leaf in leaves}
+    return Shelved(library, f"{len(changes)}-{digest}", workspace.name_changes, leaf_ids)
 
 
-def _catch_up(workspace: Workspace, library_id: str, path: Path) -> None:
-    references = current_references(workspace, library_id)
-    wanted = {_source(record): record.entry for record in references.values()}
-    held = recognition.Library.create(path).leaves()
+def _imported_names(workspace: Workspace, entry: LibraryEntry, path: Path) -> dict[str, str]:
+    """The species that the imported file gives each of its leaves. The first call makes the working file."""
+    listing = path.with_suffix(".json")
+    if not (listing.exists() and path.exists()):
+        with atomic_path(path) as partial:
+            if entry.file:
+                shutil.copyfile(workspace.files.path(entry.file), partial)
+            names = {leaf.id: leaf.species for leaf in recognition.Library.create(partial).leaves()}
+        with atomic_path(listing) as partial:
+            partial.write_text(json.dumps(names))
+    return json.loads(listing.read_text())
+
+
+def _catch_up(workspace: Workspace, library: Record[LibraryEntry], path: Path) -> None:
+    state, references = State(workspace), library_references(workspace, library.id)
+    imported = _imported_names(workspace, library.entry, path)
+    given = {_source(reference): reference for reference in references.values() if not reference.absent}
+
+    def species_of(leaf: "recognition.ReferenceLeaf") -> str | None:
+        if reference := given.pop(leaf.source, None):
+            return state.species_now(reference.species, reference, reference.leaf)
+        number = _public_id(library.id, leaf)
+        name = None if number in references else imported.get(number)
+        return state.species_now(name, library.entry, leaf_subject(library.id, number))
+
+    opened = recognition.Library.open(path)
+    held, removed = opened.leaves(), opened.leaves(removed=True)
+    wanted = {leaf.id: species_of(leaf) for leaf in (*held, *removed)}
     with recognition.edit_library(path) as editor:
+        names = _rename_whole_species(editor, held, wanted)
         for leaf in held:
-            if _public_id(library_id, leaf) in references and not wanted.pop(leaf.source, None):
+            if not (species := wanted[leaf.id]):
                 editor.remove_leaf(leaf.id)
-        for source, reference in wanted.items():
-            if reference.species and reference.picture and reference.mask:
+            elif species != names[leaf.species]:
+                editor.move_leaf(leaf.id, species)
+        for leaf in removed:
+            if species := wanted[leaf.id]:
+                editor.restore_leaf(leaf.id)
+                editor.move_leaf(leaf.id, species)
+        for source, reference in given.items():
+            species = state.species_now(reference.species, reference, reference.leaf)
+            if species and reference.picture and reference.mask:
                 image = read_image(workspace.files.path(reference.picture))
                 region = Region.from_mask(read_labels(workspace.files.path(reference.mask)) > 0)
                 specimen = recognition.cut_specimen(image, region, lab_converter(image))
-                editor.add(
-                    reference.species, recognition.make_entry(specimen, editor.features), source=source
-                )
+                editor.add(species, recognition.make_entry(specimen, editor.features), source=source)
 
 
-def _source(record: Record[Reference]) -> str:
-    return f"{record.entry.library[:12]}/{record.entry.leaf}/{record.id[:12]}"
+def _rename_whole_species(
+    editor: "recognition.LibraryEditor",
+    held: list["recognition.ReferenceLeaf"],
+    wanted: Mapping[int, str | None],
+) -> dict[str, str]:
+    """Renaming keeps a species' notes, which moving its leaves would not. Return each one's new name."""
+    names = {leaf.species: leaf.species for leaf in held}
+    for old in list(names):
+        new = {name for leaf in held if leaf.species == old and (name := wanted[leaf.id])}
+        others = [name for first, name in names.items() if first != old]
+        if len(new) == 1 and old not in new and not recognition.matching_name(min(new), others):
+            names[old] = min(new)
+            editor.rename(old, names[old])
+    return names
+
+
+def _source(reference: Reference) -> str:
+    return f"{reference.library[:12]}/{reference.leaf}/{''.join(name[:6] for name in reference.files)}"
 
 
 def _public_id(library_id: str, leaf: "recognition.ReferenceLeaf") -> str:

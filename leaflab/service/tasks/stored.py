@@ -1,25 +1,52 @@
 """Opening what the workspace holds as the objects that workflows take."""
 
+from collections.abc import Callable, Hashable
 from functools import lru_cache
+from typing import Generic, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 import calibration as calibrations
-from imaging import Image, read_image, read_labels
+import leafid
+from calibration import charts
+from imaging import Image, InputError, read_image
 from leaflab.service.tasks.context import known_as
 from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
-from leaflab.workspace import CalibrationEntry, Capture, Measurement, MeasureOptions, Workspace
+from leaflab.workspace import CalibrationEntry, Capture, Measurement, MeasureOptions, TaughtEntry, Workspace
+
+ValueT = TypeVar("ValueT")
+
+
+class Latest(Generic[ValueT]):
+    """A cache of one large value, which lets go of it before the next is made."""
+
+    def __init__(self) -> None:
+        self._held: dict[Hashable, ValueT] = {}
+
+    def get(self, key: Hashable, make: Callable[[], ValueT]) -> ValueT:
+        if key not in self._held:
+            self.clear()
+            self.put(key, make())
+        return self._held[key]
+
+    def put(self, key: Hashable, value: ValueT) -> None:
+        self._held = {key: value}
+
+    def clear(self) -> None:
+        self._held = {}
+
+
+latest_image = Latest[Image]()
+"""By file and page. An upload is put here, so that measuring it does not decode it again."""
+latest_view = Latest[Located]()
 
 
 def image_of(workspace: Workspace, capture_id: str) -> Image:
     capture = workspace.get(Capture, capture_id).entry
     path = workspace.files.path(capture.file)
     with known_as({path: capture.name}):
-        return read_image(path, capture.page)
-
-
-def labels_of(workspace: Workspace, measurement: Measurement) -> NDArray:
-    return read_labels(workspace.files.path(measurement.labels))
+        return latest_image.get((capture.file, capture.page), lambda: read_image(path, capture.page))
 
 
 @lru_cache(maxsize=4)
@@ -28,18 +55,45 @@ def calibration_of(workspace: Workspace, calibration_id: str) -> "calibrations.C
     return calibrations.load_calibration(workspace.files.path(entry.file))
 
 
-def locate_options(options: MeasureOptions, labels: NDArray | None = None) -> LocateOptions:
-    return LocateOptions(**options.model_dump(exclude={"backing", "traits"}), labels=labels)
+@lru_cache(maxsize=2)
+def taught_of(workspace: Workspace, taught_id: str) -> "leafid.Taught":
+    return leafid.Taught.open(workspace.files.path(workspace.get(TaughtEntry, taught_id).entry.file))
+
+
+def locate_options(options: MeasureOptions) -> LocateOptions:
+    given = options.model_dump(exclude={"backing", "traits", "scale_line"})
+    if options.card_reference:
+        given["card_reference"] = charts.card_reference(
+            built_in_card(options.card_reference, "card_reference")
+        )
+    return LocateOptions(**given)
+
+
+def built_in_card(name: str, field: str) -> str:
+    """The workflows would take any other name for the path of a file."""
+    if name not in (names := charts.built_in_references()):
+        raise InputError(
+            f"There is no built-in card called {name}. Choose from: {', '.join(names)}.", options=[field]
+        )
+    return name
+
+
+def locate(workspace: Workspace, capture: str, calibration: str | None, options: MeasureOptions) -> Located:
+    """The sheet, corrected and straightened, with its automatic leaves."""
+
+    def make() -> Located:
+        opened = calibration_of(workspace, calibration) if calibration else None
+        entry = workspace.get(Capture, capture).entry
+        with known_as({workspace.files.path(entry.file): entry.name}):
+            return locate_leaves(image_of(workspace, capture), opened, locate_options(options))
+
+    return latest_view.get((capture, calibration, options.for_locating()), make)
 
 
 def view_of(workspace: Workspace, measurement: Measurement) -> Located:
-    """The sheet as it was measured: corrected and rectified. Its leaves are the automatic ones."""
-    return _view(workspace, measurement.capture, measurement.calibration, measurement.options)
+    return locate(workspace, measurement.capture, measurement.calibration, measurement.options)
 
 
-@lru_cache(maxsize=1)
-def _view(
-    workspace: Workspace, capture_id: str, calibration_id: str | None, options: MeasureOptions
-) -> Located:
-    calibration = calibration_of(workspace, calibration_id) if calibration_id else None
-    return locate_leaves(image_of(workspace, capture_id), calibration, locate_options(options))
+def frame_of(view: Located) -> NDArray[np.float64]:
+    """The homography from the view's pixels to the file's."""
+    return np.eye(3) if view.to_original is None else view.to_original

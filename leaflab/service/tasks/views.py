@@ -1,30 +1,23 @@
 """What the Review page shows of a measured sheet."""
 
+from contextlib import suppress
 from typing import Any
 
 import cv2
 import numpy as np
 
-from imaging import InputError, Region, atomic_path, full_scale
+from imaging import InputError, Region, atomic_path, full_scale, read_labels
+from leafid import Label
 from leaflab.service.pictures import picture_path
-from leaflab.service.tasks.stored import labels_of, view_of
-from leaflab.service.wording import without_options
+from leaflab.service.tasks.drawing import labels_of, regions_by_number
+from leaflab.service.tasks.stored import view_of
 from leaflab.workflows.locate import Located
-from leaflab.workflows.measure import explain_flag
 from leaflab.workflows.measure.preview import outline_path, preview_jpeg
 from leaflab.workspace import Measurement, Workspace
 
 _POINT_RADIUS = 2
 _JPEG_QUALITY = 88
 _LABEL_GRID = 64
-_STATION_MEANINGS = {
-    "no_scale": "There is no scale, so there are no sizes in millimetres. On the Review page, choose where "
-    "the scale comes from and measure again.",
-    "dpi_tag_ignored": "The file's resolution tag does not fit the picture. If it is right, give it as the "
-    "scale on the Review page.",
-    "calibration_failed_verification": "The calibration had failed its last verification when this sheet "
-    "was captured, so its colours are in doubt.",
-}
 
 
 def draw_picture(workspace: Workspace, measurement_id: str, side: int) -> None:
@@ -33,14 +26,16 @@ def draw_picture(workspace: Workspace, measurement_id: str, side: int) -> None:
 
 
 def cache_picture(workspace: Workspace, measurement: Measurement, view: Located, side: int) -> None:
-    with atomic_path(picture_path(workspace, measurement, side)) as partial:
-        partial.write_bytes(preview_jpeg(view, side, _JPEG_QUALITY))
+    path = picture_path(workspace, measurement, side)
+    if not path.exists():
+        # On Windows another worker may have drawn it meanwhile, and it may be on its way to a browser.
+        with suppress(PermissionError), atomic_path(path) as partial:
+            partial.write_bytes(preview_jpeg(view, side, _JPEG_QUALITY))
 
 
 def outlines(workspace: Workspace, measurement_id: str) -> list[dict[str, Any]]:
     measurement = workspace.get(Measurement, measurement_id).entry
-    labels = labels_of(workspace, measurement)
-    regions = {leaf.number: Region.from_mask(labels == leaf.number) for leaf in measurement.leaves}
+    regions = regions_by_number(labels_of(workspace, measurement))
     return [
         {"number": number, "path": outline_path(region, image_side=0), **_middle(region)}
         for number, region in regions.items()
@@ -55,8 +50,23 @@ def _middle(region: Region) -> dict[str, int]:
     return {"x": region.left + (int(column) - 1) * step, "y": region.top + (int(row) - 1) * step}
 
 
-def explain(workspace: Workspace, flags: list[str]) -> dict[str, str]:
-    return {flag: _STATION_MEANINGS.get(flag) or without_options(explain_flag(flag)) for flag in flags}
+def marks(workspace: Workspace, measurement_id: str) -> dict[str, str]:
+    """The lesions, and the strokes that a person painted, as SVG path data."""
+    measurement, paths = workspace.get(Measurement, measurement_id).entry, {}
+    layers = {"lesions": (measurement.tissue, Label.LESION)}
+    layers |= {
+        f"painted_{label.name.lower()}": (measurement.strokes, label)
+        for label in (Label.LESION, Label.HEALTHY)
+    }
+    images = {
+        name: read_labels(workspace.files.path(name))
+        for name in (measurement.tissue, measurement.strokes)
+        if name
+    }
+    for layer, (name, label) in layers.items():
+        mask = images[name] == label if name else None
+        paths[layer] = outline_path(Region.from_mask(mask), 0) if mask is not None and mask.any() else ""
+    return paths
 
 
 def point_colour(workspace: Workspace, measurement_id: str, x: int, y: int) -> dict[str, Any]:

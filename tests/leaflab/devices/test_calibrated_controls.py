@@ -50,9 +50,8 @@ def test_resuming_a_session(tmp_path):
 
 
 def test_a_stations_capture(monkeypatch):
-    automatic = {"Leaf Cam": [SimpleNamespace(id="newest")]}
-    monkeypatch.setattr(devices, "automatic_calibrations", lambda _, device, station: automatic[device])
-    monkeypatch.setattr(devices, "calibration_of", lambda _, id: {"newest": CALIBRATION}[id])
+    monkeypatch.setattr(devices, "in_use", lambda _, kind, device: {"Leaf Cam": "chosen"}[device])
+    monkeypatch.setattr(devices, "calibration_of", lambda _, id: {"chosen": CALIBRATION}[id])
     job = SimpleNamespace(result={}, workspace=SimpleNamespace(station="here"), say=print)
     with pytest.raises(AskedError) as asked:
         devices.capture(job, CaptureRequest(kind="camera", name="0"))

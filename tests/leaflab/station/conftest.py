@@ -1,10 +1,13 @@
 import os
+import re
 import shutil
+import zlib
 from pathlib import Path
 
 import pytest
 
-from tests.station_rig.scenes import write_sheet
+import simulators
+from tests.station_rig.scenes import write_calibration, write_ovals, write_sheet
 from tests.station_rig.service import Service
 
 
@@ -22,6 +25,33 @@ def service(tmp_path_factory):
     assert "Traceback" not in running.log.read_text(), running.log.read_text()
 
 
+@pytest.fixture(scope="session")
+def calibration_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("calibration") / "Better.cal"
+    return write_calibration(path, simulators.LED_SCANNER.name, {"mode": "Color"})
+
+
+@pytest.fixture(scope="module")
+def calibration(service, calibration_file):
+    return service.send("calibrations", calibration_file)["id"]
+
+
+@pytest.fixture
+def unique(request):
+    """A word that no other test uses, for tests that share a service."""
+    return f"t{zlib.crc32(request.node.name.encode()):08x}"
+
+
+@pytest.fixture
+def ovals(tmp_path, unique):
+    """Write a sheet of five ovals, as a file that no other test has."""
+
+    def write(name="ovals.png", **options):
+        return write_ovals(tmp_path / name, seed=zlib.crc32(f"{unique}{name}".encode()), **options)
+
+    return write
+
+
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
@@ -37,24 +67,32 @@ def browser():
         if not Path(path).exists():
             pytest.skip("needs Chromium on PATH")
         chromium = driver.chromium.launch(executable_path=path, args=quiet)
-        playwright.expect.set_options(timeout=120_000)
+        playwright.expect.set_options(timeout=60_000)
         yield chromium
         chromium.close()
 
 
 @pytest.fixture
-def page(browser, service):
+def width():
+    return 1360
+
+
+@pytest.fixture
+def page(browser, service, width):
     """A page that came in by the printed link. It must log no error and ask nothing of any other host."""
-    context = browser.new_context(viewport={"width": 1360, "height": 900}, base_url=service.address)
-    context.set_default_timeout(120_000)
+    context = browser.new_context(viewport={"width": width, "height": 900}, base_url=service.address)
+    context.set_default_timeout(60_000)
     page, faults = context.new_page(), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+    def note_error(message):
+        # The browser logs each request that fails. The page tells its user of those.
+        if message.type == "error" and not re.search(r"status of 4(09|22)|ERR_FAILED", message.text):
+            faults.append(message.text)
+
+    page.on("console", note_error)
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda request: request.url.startswith(service.address) or faults.append(request.url))
-    page.on(
-        "dialog",
-        lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog.message),
-    )
+    page.on("dialog", lambda dialog: (faults.append(dialog.type), dialog.accept()))
     page.goto(service.link)
     yield page
     context.close()
@@ -62,16 +100,16 @@ def page(browser, service):
 
 
 @pytest.fixture
-def look(page):
+def look(page, width):
     """Check that the page fits a phone and a desk. LEAFLAB_SCREENSHOTS names a folder for pictures."""
 
     def at_both_widths(name):
         folder = os.environ.get("LEAFLAB_SCREENSHOTS")
-        for width in (390, 1360):
-            page.set_viewport_size({"width": width, "height": 900})
+        for each in sorted({390, 1360}, key=width.__eq__):
+            page.set_viewport_size({"width": each, "height": 900})
             if folder:
                 page.wait_for_timeout(700)
-                page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+                page.screenshot(path=Path(folder, f"{name}-{each}.png"), full_page=True)
+            assert page.evaluate("document.documentElement.scrollWidth") <= each, name
 
     return at_both_widths

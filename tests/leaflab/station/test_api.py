@@ -8,36 +8,20 @@ import pytest
 import tifffile
 
 import simulators
-from calibration import Chips, fit_calibration, save_calibration
 from calibration.charts import find_card
-from imaging import WAVELENGTHS, Spectra, delta_e00, read_image, write_image
+from imaging import delta_e00, read_image, write_image
 from leafid.recognition import Library
-from leaflab.service.tasks.context import run_job
 from leaflab.service.tasks.shelf import library_lock
 from leaflab.service.tasks.stored import calibration_of
+from leaflab.service.workers import TASKS
 from leaflab.sync import sync_with_file, sync_with_service
 from leaflab.workspace import Capture, JobQueue, Measurement, Verification, Workspace
-from tests.station_rig.contents import keep
+from tests.station_rig.contents import keep, measure_all
 from tests.station_rig.scenes import colorchecker, write_glare_scan
-from tests.station_rig.service import Service
+from tests.station_rig.service import Service, column
 
 SCANNER = {"kind": "scanner", "name": "sim"}
 CAMERA = {"kind": "camera", "name": "sim"}
-
-
-def send(service, route, path):
-    return service.call("POST", f"{route}/upload", files={"file": (path.name, path.read_bytes())})
-
-
-def edit(service, detail, **change):
-    service.finish(service.post(f"measurements/{detail['measurement']['id']}/edits", **change))
-    return service.get(f"captures/{detail['capture']['id']}")
-
-
-def confirm(service, detail, leaf, **body):
-    key = detail["measurement"]["leaves"][leaf]["key"]
-    confirmed = service.call("PUT", f"captures/{detail['capture']['id']}/leaves/{key}/species", json=body)
-    return confirmed["job"] and service.finish(confirmed["job"])
 
 
 def workers(service):
@@ -47,28 +31,8 @@ def workers(service):
 
 def is_worker(process):
     with suppress(psutil.NoSuchProcess):
-        return "--multiprocessing-fork" in process.cmdline()
+        return TASKS in process.cmdline()
     return False
-
-
-def column(detail, name):
-    return [leaf["row"][name] for leaf in detail["measurement"]["leaves"]]
-
-
-@pytest.fixture(scope="module")
-def calibration(service, tmp_path_factory):
-    names = simulators.atlas()[0][::2]
-    spectra = np.array([simulators.ncs_spectrum(name) for name in names])
-    chips = Chips.from_spectra(
-        simulators.LED_SCANNER.sensor.rgb(spectra),
-        Spectra(tuple(names), WAVELENGTHS, simulators.to_reported(spectra)),
-    )
-    path = tmp_path_factory.mktemp("calibration") / "Better.cal"
-    save_calibration(
-        fit_calibration(chips, device=simulators.LED_SCANNER.name, settings={"mode": "Color"}, quick=True),
-        path,
-    )
-    return send(service, "calibrations", path)["id"]
 
 
 @pytest.mark.parametrize(
@@ -136,15 +100,6 @@ def test_a_workspace_is_served_once(service, cli):
     )
 
 
-@pytest.mark.parametrize("route", ["captures", "calibrations", "libraries"])
-def test_a_wrong_file_is_refused_by_name_and_not_kept(service, route):
-    before = set(Workspace(service.folder).files)
-    response = service.api.post(f"{route}/upload", files={"file": ("C:\\notes é.txt", b"Dear diary" * 20)})
-    assert response.status_code == 422
-    assert "notes é.txt" in response.json()["detail"] and str(service.folder) not in response.text
-    assert set(Workspace(service.folder).files) == before
-
-
 def test_an_upload_is_measured_and_stored_once(service, sheet):
     path, truth = sheet
     detail = service.measure(path, sample="once")
@@ -171,8 +126,8 @@ def test_each_page_of_a_tiff_is_a_capture(service, sheet, tmp_path):
 def test_corrections_survive_a_better_calibration_and_earlier_results_stay(service, sheet, calibration):
     first = service.measure(sheet[0], sample="corrected", calibration="none")
     capture = first["capture"]["id"]
-    confirm(service, first, 2, species="Acer campestre")
-    corrected = edit(service, first, action="remove", leaf=1)
+    service.confirm(first, 2, species="Acer campestre")
+    corrected = service.edit(first, action="remove", leaf=1)
     assert (
         service.api.post(
             f"measurements/{first['measurement']['id']}/edits", json={"action": "undo"}
@@ -187,7 +142,7 @@ def test_corrections_survive_a_better_calibration_and_earlier_results_stay(servi
     assert again["confirmed"] == {again["measurement"]["leaves"][1]["key"]: "Acer campestre"}
     assert service.get(f"measurements/{first['measurement']['id']}") == first["measurement"]
 
-    undone = edit(service, again, action="undo")
+    undone = service.edit(again, action="undo")
     assert column(undone, "colour_source") == ["calibration"] * 3 and undone["measurement"]["undo"] is None
     assert [leaf["key"] for leaf in undone["measurement"]["leaves"]] == [
         leaf["key"] for leaf in first["measurement"]["leaves"]
@@ -206,7 +161,7 @@ def test_correcting_one_leaf_keeps_the_flags_of_the_others(service, sheet, tmp_p
     detail = service.measure(tmp_path / "taped.png", all_objects=True)
     flags = column(detail, "flags")
     assert "not_a_leaf" in flags[-1]
-    assert column(edit(service, detail, action="remove", leaf=1), "flags") == flags[1:]
+    assert column(service.edit(detail, action="remove", leaf=1), "flags") == flags[1:]
 
 
 def test_a_misspelt_option_is_refused_and_not_ignored(service, sheet):
@@ -220,6 +175,7 @@ def test_a_camera_session_calibrates_its_photos_and_a_scanners_calibration_does_
     question = service.wait(job, until=lambda now: now["result"].get("question"))["result"]["question"]
     service.post(f"jobs/{job['id']}/answer", question=question["number"], answer="unattended")
     made = service.finish(job)["calibration"]
+    assert service.get(f"calibrations/{made}")["device_kind"] == "camera"
     truth = simulators.leaf_sheet(seed=service.get("captures")["total"]).leaves
     photo = service.finish(service.post("captures", **CAMERA))
     service.finish(service.get(f"jobs/{photo['measuring']}"))
@@ -240,7 +196,7 @@ def test_measuring_everything_again_leaves_another_stations_sheets(service, shee
     )
     for workspace in (field, lab):
         sync_with_file(workspace, tmp_path / "stick.leafsync", is_lab=workspace is lab)
-    run_job(lab, JobQueue(lab).submit("sheets.measure", [], {"calibration": calibration}))
+    measure_all(lab, calibration=calibration, also_devices=[""])
     assert lab.current(Measurement, ours).entry.calibration == calibration
     assert lab.current(Measurement, theirs) is None
 
@@ -261,54 +217,64 @@ def test_a_chart_becomes_a_calibration_and_a_sheet_of_leaves_does_not(service, s
         tmp_path / "chart.png", simulators.LED_SCANNER.scan(colorchecker(15).on("white", 15), dpi=100)
     )
     write_glare_scan(tmp_path / "glare.tif")
-    image, glare = (send(service, "inputs", tmp_path / name) for name in ("chart.png", "glare.tif"))
+    image, glare = (service.send("inputs", tmp_path / name) for name in ("chart.png", "glare.tif"))
     made = service.finish(service.post("calibrations/charts", image=image, glare=glare))
-    assert any("Removed glare" in note for note in made["notes"])
+    assert "Removed glare" in service.api.get(f"calibrations/{made['calibration']}/report").text
+    again = service.finish(service.post("calibrations/charts", image=image, glare=glare))
+    assert again["calibration"] == made["calibration"]
     assert calibration_of(Workspace(service.folder), made["calibration"]).glare.strength > 0.01
     assert service.get(f"calibrations/{made['calibration']}")["chips"] >= 22
     assert service.api.get(f"calibrations/{made['calibration']}/picture").content.startswith(b"\x89PNG")
-    refused = service.wait(service.post("calibrations/charts", image=send(service, "inputs", sheet[0])))
+    refused = service.wait(service.post("calibrations/charts", image=service.send("inputs", sheet[0])))
     assert refused["state"] == "failed" and refused["message"].startswith(sheet[0].name)
     assert "--" not in refused["message"]
+
+    edition = service.get("calibrations/cards")[0]
+    named = service.finish(service.post("calibrations/charts", image=image, card=edition))
+    assert any("edition" in note for note in made["notes"]) and not any(
+        "edition" in note for note in named["notes"]
+    )
+    a_path = service.wait(service.post("calibrations/charts", image=image, card=str(tmp_path / "chart.png")))
+    assert (a_path["fields"], "no built-in card" in a_path["message"]) == (["card"], True)
 
 
 def test_a_chart_is_read_at_the_corners_that_are_given(service, tmp_path):
     scan = simulators.LED_SCANNER.scan(colorchecker(15).on("white", 15), dpi=100)
     write_image(tmp_path / "chart.png", scan)
-    image = send(service, "inputs", tmp_path / "chart.png")
+    image = service.send("inputs", tmp_path / "chart.png")
     centres = find_card(scan).centres
     (left, top), (right, bottom) = centres.min(axis=0) - 25, centres.max(axis=0) + 25
     corners = f"{left},{top} {right},{top} {right},{bottom} {left},{bottom}"
     made = service.finish(service.post("calibrations/charts", image=image, corners=corners))
     assert service.get(f"calibrations/{made['calibration']}")["chips"] >= 22
     refused = service.wait(service.post("calibrations/charts", image=image, corners="1,2,3"))
-    assert refused["message"] == "The chart's corners need eight numbers, not 3."
+    assert (refused["message"], refused["fields"]) == (
+        "The chart's corners need eight numbers, not 3.",
+        ["corners"],
+    )
 
 
 def test_a_library_follows_confirmations_and_reaches_a_station(service, sheet, tmp_path):
     library, detail = service.post("libraries", name="Hedge")["id"], service.measure(sheet[0], sample="hedge")
 
-    def held(at):
-        return {each["name"]: each["leaf_count"] for each in at.get(f"libraries/{library}/species")["items"]}
-
     for leaf, species in enumerate(["Acer", "Ulmus", "Ulmus"]):
-        confirm(service, detail, leaf, species=species, library=library)
-    confirm(service, detail, 0, species="Tilia")
-    confirm(service, detail, 2, species=None)
-    assert held(service) == {"Tilia": 1, "Ulmus": 1}
+        service.confirm(detail, leaf, species=species, library=library)
+    service.confirm(detail, 0, species="Tilia")
+    service.confirm(detail, 2, species=None)
+    assert service.held(library) == {"Tilia": 1, "Ulmus": 1}
     (tmp_path / "hedge.lib").write_bytes(service.api.get(f"libraries/{library}/file").content)
     assert [each.name for each in Library.open(tmp_path / "hedge.lib").species] == ["Tilia", "Ulmus"]
 
     sync_with_service(Workspace(tmp_path / "field"), service.link)
     with Service(tmp_path / "field") as field:
-        assert held(field) == held(service) and field.get("captures")["total"] == 0
+        assert field.held(library) == service.held(library) and field.get("captures")["total"] == 0
         assert not any(each["automatic"] for each in field.get("libraries")["items"])
         assert field.call("PUT", f"libraries/{library}/automatic")["automatic"]
 
-    library = send(service, "libraries", tmp_path / "hedge.lib")["id"]
+    library = service.send("libraries", tmp_path / "hedge.lib")["id"]
     (leaf,) = service.get(f"libraries/{library}/leaves", species="Tilia")["items"]
     service.call("DELETE", f"libraries/{library}/leaves/{leaf['id']}")
-    assert held(service) == {"Ulmus": 1}
+    assert service.held(library) == {"Ulmus": 1}
 
 
 def test_a_batch_outlives_its_worker_and_stops_when_cancelled(service, sheet):
@@ -334,7 +300,7 @@ def test_a_sheet_that_keeps_ending_its_worker_is_listed_and_passed_over(service,
 
     def is_given_up():
         started, job = workers(service), service.get(f"jobs/{batch['id']}")
-        if job["attempts"] == 3 or job["result"].get("failed"):
+        if job["result"].get("failed"):
             return True
         for worker in started:
             with suppress(psutil.NoSuchProcess):
@@ -360,7 +326,7 @@ def test_a_device_serves_one_job_at_a_time_and_jobs_outlive_a_kill(tmp_path):
                 "calibrations/sessions", name="Atlas", imager=SCANNER, spectrometer="sim", resolution=75
             )
         )
-        scan, withdrawn = (service.post("captures", **SCANNER, resolution=50) for _ in range(2))
+        scan, withdrawn = (service.post("captures", **SCANNER, resolution=dpi) for dpi in (50, 75))
         assert service.post(f"jobs/{withdrawn['id']}/cancel")["state"] == "cancelled"
         answer = {"question": session["result"]["question"]["number"], "answer": "ok"}
         service.post(f"jobs/{session['id']}/answer", **answer)

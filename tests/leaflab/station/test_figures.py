@@ -68,6 +68,7 @@ def assert_same(exported, folder):
         assert flags[0] == flags[1] | (
             flags[0] & OF_FINDING if ours["corrected"].lower() == "true" else set()
         )
+        del commands["sample"]
         for name, value in commands.items():
             assert ours[name] == value or float(ours[name]) == pytest.approx(float(value), rel=2e-6, abs=1e-4)
 

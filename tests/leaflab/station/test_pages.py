@@ -2,7 +2,6 @@
 
 import csv
 import re
-import zipfile
 
 import pytest
 
@@ -10,20 +9,12 @@ import simulators
 from calibration import load_calibration
 from imaging import WAVELENGTHS
 from imaging.tables import write_csv
+from tests.station_rig.browsing import button, dialog, open_page
 from tests.station_rig.scenes import write_glare_scan
-from tests.station_rig.service import Service
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 SAMPLE = "=Plot <img src=x onerror=alert(1)>"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def open_page(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
 
 
 def calibrate(page, look, folder):
@@ -55,9 +46,10 @@ def calibrate(page, look, folder):
     button(page, "Let the simulator finish").click()
     expect(page.frame_locator("iframe").get_by_role("heading").first).to_be_visible()
     with page.expect_download() as made:
-        page.get_by_role("link", name="Download").click()
+        page.get_by_role("link", name="Download", exact=True).click()
     assert load_calibration(made.value.path()).glare.strength > 0.01
     button(page, "Verify Chip session").click()
+    button(dialog(page), "Verify").click()
     expect(page.get_by_text("The calibration holds.")).to_be_visible()
     look("calibrate")
 
@@ -65,9 +57,12 @@ def calibrate(page, look, folder):
 def capture(page, look):
     open_page(page, "Capture")
     expect(page.locator("#applies")).to_contain_text("Chip session applies to this scanner. Verified")
-    page.get_by_label("Sample ID").fill(SAMPLE)
+    page.get_by_label("Scan at (dpi)").fill("100")
+    page.get_by_label("Sample ID", exact=True).fill(SAMPLE)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name=f"{SAMPLE}: 6 leaves")).to_be_visible()
+    expect(
+        page.get_by_role("heading", name=re.compile(f"{re.escape(SAMPLE)} · scan-.*: 6 leaves"))
+    ).to_be_visible()
     look("capture")
 
 
@@ -83,42 +78,15 @@ def correct(page, look):
         box = page.locator(".leaf-number").nth(number - 1).bounding_box()
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
-    def drag(start, end):
-        page.mouse.move(*start)
-        page.mouse.down()
-        page.mouse.move(*end, steps=3)
-        page.mouse.up()
-
     settled(6)
     page.mouse.click(*middle(2))
     expect(page.locator("#point").get_by_role("img", name="Reflectance")).to_be_visible()
     expect(button(page, "Leaf 2")).to_have_attribute("aria-pressed", "true")
     look("point")
-    area = page.locator("#leaf dd").first.inner_text()
-
-    page.locator("#tools").get_by_text("Split").click()
-    box, (_, y) = outlines.nth(1).bounding_box(), middle(2)
-    drag((box["x"] - 2, y), (box["x"] + box["width"] + 2, y))
-    settled(7)
-    page.locator("#tools").get_by_text("Join").click()
-    button(page, "Leaf 2").click()
-    page.mouse.click(*middle(7))
-    settled(6)
-    button(page, "Leaf 2").click()
-    expect(page.locator("#leaf dd").first).to_have_text(area)
-
-    page.locator("#tools").get_by_text("Erase").click()
-    page.mouse.click(*middle(2))
-    expect(page.locator("#leaf dd").first).not_to_have_text(area)
-    settled(6)
-    page.keyboard.press("Control+z")
-    expect(page.locator("#leaf dd").first).to_have_text(area)
-    settled(6)
     button(page, "Leaf 6").click()
     button(page, "Remove leaf").click()
     settled(5)
 
-    page.locator("#tools").get_by_text("Inspect").click()
     canvas = page.locator("#viewer svg")
     whole = canvas.get_attribute("viewBox")
     page.locator("#viewer").press("+")
@@ -126,12 +94,13 @@ def correct(page, look):
     button(page, "Fit").click()
 
 
-def confirm(page, look):
+def confirm(page, look, service):
     for number, species in ((1, "Acer campestre"), (2, "Ulmus glabra")):
         button(page, f"Leaf {number}").click()
         page.get_by_label("Species name").fill(species)
         page.keyboard.press("Enter")
-        expect(page.get_by_text(f"Added to the library as {species}.")).to_be_visible()
+        expect(page.get_by_text(f"Added to My library as {species}.")).to_be_visible()
+    page.locator("#remeasure").get_by_label("Library").select_option(label="My library")
     button(page, "Measure again").click()
     expect(page.get_by_role("img", name="Reference leaf")).to_have_count(2)
     expect(page.locator(".outline")).to_have_count(5)
@@ -140,7 +109,7 @@ def confirm(page, look):
         button(page, f"Confirm {species}").click()
         expect(button(page, f"Leaf {number}")).to_contain_text("✓")
     # The earlier messages may still show, so only the queue can say that the library has these two.
-    Service.wait_until(lambda: not page.request.get("/api/jobs?active=true").json()["total"])
+    service.settle()
     look("review")
 
     open_page(page, "Library")
@@ -154,7 +123,7 @@ def confirm(page, look):
 def export(page, look):
     open_page(page, "Results")
     expect(page.get_by_role("heading", name="5 leaves")).to_be_visible()
-    expect(page.get_by_role("img", name="area_mm2 of each group")).to_be_visible()
+    expect(page.locator("#traits svg")).to_be_visible()
     look("results")
     page.get_by_label("Show").select_option("confirmed")
     page.get_by_label("Search").fill("ULMUS")
@@ -165,12 +134,9 @@ def export(page, look):
     assert [(row["leaf"], row["species"], row["sample"], row["colour_source"]) for row in rows] == [
         (leaf, "Ulmus glabra", f"'{SAMPLE}", "calibration") for leaf in "24"
     ]
-    with page.expect_download() as archive:
-        button(page, "Export Darwin Core").click()
-    assert zipfile.ZipFile(archive.value.path()).read("occurrence.csv").count(b"Ulmus glabra") == 2
 
 
-def photograph_upload_and_segment(page, look, sheet):
+def photograph_and_upload(page, look, sheet):
     open_page(page, "Capture")
     page.get_by_role("radio", name="Simulated camera").check()
     button(page, "Camera preview").click()
@@ -189,18 +155,14 @@ def photograph_upload_and_segment(page, look, sheet):
     expect(page.locator("#sheets a")).to_have_count(1)
     look("picker")
 
-    open_page(page, "Segment")
-    expect(page.locator("#trials details")).to_have_count(3)
-    button(page, "Compare").click()
-    expect(page.locator("#gallery img")).to_have_count(3)
-    look("segment")
 
-
-def test_from_an_empty_workspace_to_an_export(page, look, sheet, tmp_path):
+def test_from_an_empty_workspace_to_an_export(page, look, service, sheet, tmp_path):
     assert "token" not in page.url
     expect(page.locator("#applies")).to_contain_text("No calibration applies")
     look("empty")
     calibrate(page, look, tmp_path)
-    for step in (capture, correct, confirm, export):
-        step(page, look)
-    photograph_upload_and_segment(page, look, sheet)
+    capture(page, look)
+    correct(page, look)
+    confirm(page, look, service)
+    export(page, look)
+    photograph_and_upload(page, look, sheet)

@@ -97,7 +97,7 @@ def stick(tmp_path_factory):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "newer leaflab"),
+        ("PRAGMA user_version = 3", "newer leaflab"),
         ("PRAGMA application_id = 0", "another kind of file"),
         ("CREATE TRIGGER t AFTER DELETE ON records BEGIN SELECT 1; END", "another kind of file"),
         ("UPDATE chunks SET content = x'00'", "damaged"),

@@ -1,9 +1,7 @@
-import csv
 import io
 import json
 import sqlite3
 import zipfile
-from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
@@ -11,12 +9,10 @@ from hypothesis import strategies as st
 
 from imaging import InputError
 from leaflab import workspace as store
-from leaflab.sync import sync_with_file
 from leaflab.workspace import (
     Annotation,
     Capture,
     Determination,
-    LeafFilter,
     LeafQuery,
     Measurement,
     Record,
@@ -79,7 +75,7 @@ def test_a_confirmation_overrides_the_library_until_withdrawn(workspace):
 
 
 def test_the_current_record_does_not_depend_on_clocks_or_arrival(workspace):
-    capture = store.capture_ids(workspace)[0]
+    capture = store.all_captures(workspace)[0].id
     first = workspace.current(Measurement, capture).entry
     corrected = workspace.add(
         first.model_copy(update={"edits": 1, "revision": 1, "leaves": first.leaves[:1]})
@@ -203,77 +199,3 @@ def test_a_damaged_or_foreign_backup_restores_nothing(workspace, tmp_path):
         with pytest.raises(InputError, match="damaged"):
             store.restore(archive, target)
     assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["backup.zip", "workspace"]
-
-
-def test_a_table_keeps_text_as_text_and_says_who_named_each_leaf(workspace, tmp_path):
-    confirm(workspace, 20, "Ulmus minor")
-    store.write_leaves(tmp_path / "leaves.csv", store.Selection(workspace, LeafFilter(search="shade")))
-    with (tmp_path / "leaves.csv").open(newline="", encoding="utf-8") as file:
-        maple, _, elm = csv.DictReader(file)
-    columns = ("species", "confidence", "species_source", "library_species")
-    assert [maple[name] for name in columns] == ["Acer campestre", "0.9", "library", "Acer campestre"]
-    assert [elm[name] for name in columns] == ["Ulmus minor", "", "confirmed", "Ulmus glabra"]
-    assert elm["notes"] == '\'=1+1, "shade"\nNorth'
-    assert workspace.get(Measurement, elm["measurement"]).software == elm["software"]
-
-
-def test_darwin_core_describes_its_own_columns(workspace, tmp_path):
-    confirm(workspace, 20, "Ulmus minor")
-    store.write_darwin_core(tmp_path / "dwc.zip", store.Selection(workspace, LeafFilter(search="shade")))
-    archive, tables = zipfile.ZipFile(tmp_path / "dwc.zip"), []
-    description = ElementTree.fromstring(archive.read("meta.xml"))
-    metadata = ElementTree.fromstring(archive.read(description.get("metadata")))
-    assert [part.tag for part in metadata.find("dataset")] == [
-        "title",
-        "creator",
-        "pubDate",
-        "abstract",
-        "contact",
-    ]
-    for table in description:
-        _, *rows = csv.reader(io.StringIO(archive.read(table.findtext(".//{*}location")).decode()))
-        terms = {
-            field.get("term").rpartition("/")[2]: int(field.get("index"))
-            for field in table.findall("{*}field")
-        }
-        tables.append([{"id": row[0]} | {term: row[index] for term, index in terms.items()} for row in rows])
-    occurrences, measurements = tables
-    assert [(row["scientificName"], row["identificationVerificationStatus"]) for row in occurrences] == [
-        ("Acer campestre", "unverified"),
-        ("", ""),
-        ("Ulmus minor", "verified"),
-    ]
-    assert occurrences[2]["decimalLatitude"] == "47.5"
-    assert {row["eventDate"] for row in occurrences} == {""}, "the day of an upload is not that of the scan"
-    assert [(row["id"], float(row["measurementValue"]), row["measurementUnit"]) for row in measurements] == [
-        (occurrence["occurrenceID"], row["area_mm2"], "mm2")
-        for occurrence, row in zip(occurrences, ROWS, strict=True)
-    ]
-
-
-def test_another_stations_records_do_not_change_what_is_automatic(tmp_path):
-    ours, theirs = Workspace(tmp_path / "ours"), Workspace(tmp_path / "theirs")
-    libraries, calibrations = [], []
-    for workspace in (ours, theirs):
-        libraries.append(store.add_library(workspace, store.LibraryEntry(name="My library")))
-        made = {
-            "name": "Atlas",
-            "source": "session",
-            "chips": 12,
-            "spectral": True,
-            "settings": {"depth": 16},
-        }
-        calibrations.append(
-            workspace.add(store.CalibrationEntry(file=keep(workspace, b"cal"), device="LiDE", **made))
-        )
-    theirs.add(store.Verification(calibration=calibrations[1], holds=True, summary=""))
-    sync_with_file(theirs, tmp_path / "stick.leafsync", is_lab=False)
-    sync_with_file(ours, tmp_path / "stick.leafsync", is_lab=True)
-
-    def automatic(station):
-        return [record.id for record in store.automatic_calibrations(ours, "LiDE", station.station)]
-
-    assert ours.count(store.LibraryEntry) == 2 and store.automatic_library(ours) == libraries[0]
-    assert (automatic(ours), automatic(theirs)) == (calibrations[:1], calibrations[1:])
-    ours.add(store.Verification(calibration=calibrations[1], holds=True, summary=""))
-    assert automatic(ours) == calibrations[::-1]

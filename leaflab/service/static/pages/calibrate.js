@@ -1,196 +1,218 @@
-import { get, jobFile, post, upload, withInputs } from "../api.js";
-import { $, fill, html, notify, on, reporting, values } from "../dom.js";
-import { cancel, follow, resume } from "../jobs.js";
-import { linePlot, spectrumPlot } from "../plots.js";
+import { address, go, onAddress } from "../address.js";
+import { everything, get, jobFile, post, upload, withInputs } from "../api.js";
+import { showBulkChanges } from "../bulk.js";
+import { ask } from "../dialogs.js";
+import { $, Problem, fill, html, latest, notify, on, onFiles, reporting, values } from "../dom.js";
+import { follow, resume } from "../jobs.js";
+import { offerCards } from "../options.js";
+import { bulkButton, inUseTag, renameAndRemove, showRemoved, useButton } from "../resources.js";
 import * as show from "../widgets.js";
+import { guide, isGuiding } from "./session.js";
 
+const [CALIBRATIONS, SESSIONS] = ["calibrations", "calibrations/sessions"];
 let imagers = [];
+let canRunSession = false;
+
+/** The devices that may be the calibration's own, the likeliest first. */
+const imagersFor = ({ device, device_kind: wanted }) =>
+  imagers
+    .filter(({ kind }) => kind === wanted)
+    .sort((one, other) => (other.identity === device) - (one.identity === device));
 
 function calibrationPanel(calibration) {
-  const { name, device, chips, source, verified } = calibration;
-  const button = (text, action) =>
-    html("button", { "aria-label": `${text} ${name}`, onclick: () => action(calibration) }, text);
+  const { id, name, device, chips, source, verified, settings, sheets } = calibration;
   const facts = [
     device ?? "Unknown device",
+    settings.resolution && `made at ${settings.resolution} dpi`,
     `${chips} chips`,
     `mean ΔE00 ${show.number(calibration.mean_de00, 2)}`,
+    show.count(sheets, "sheet"),
     show.when(calibration.created_at),
   ];
+  const canVerify = source !== "chart" && imagersFor(calibration).length > 0;
+  return html(
+    "div",
+    { class: "panel stack", role: "group", "aria-label": name },
+    html(
+      "div",
+      {},
+      html("strong", {}, name, " "),
+      inUseTag(calibration),
+      (canVerify || verified) && show.tag(show.verification(calibration), !verified?.holds),
+      show.aside(facts.filter(Boolean).join(" · ")),
+    ),
+    html(
+      "div",
+      { class: "row" },
+      show.button("Report", () => openReport(id), { about: name }),
+      useButton(CALIBRATIONS, calibration, refresh),
+      bulkButton(CALIBRATIONS, calibration, refresh),
+      canVerify && show.button("Verify", () => verify(calibration), { about: name }),
+      renameAndRemove(CALIBRATIONS, calibration, refresh),
+    ),
+  );
+}
+
+const showCalibrations = show.pagedList(
+  $("#calibrations"),
+  10,
+  (paging) => get(CALIBRATIONS, paging),
+  ({ items }) =>
+    items.length
+      ? html("div", { class: "stack" }, items.map(calibrationPanel))
+      : show.empty("None yet. Run a session, or upload a picture of a chart."),
+);
+
+function sessionPanel(session) {
+  const { id, name, imager, job } = session;
+  const step = job.result.step;
+  const facts = [
+    show.deviceName(imager),
+    step ? `${show.count(step.pages, "page")}, ${step.measured} of ${step.target} chips` : "Not begun",
+    show.when(job.created_at),
+  ];
+  const isRunning = job.state === "queued" || job.state === "running";
+  const carryOn = async () => void reporting(lead)(await post(`${SESSIONS}/${id}/resume`));
   return html(
     "div",
     { class: "panel row spread" },
     html(
       "div",
       {},
-      html("strong", {}, name, " "),
-      source !== "chart" && show.tag(show.verification(calibration), !verified?.holds),
-      html("div", { class: "muted small" }, facts.join(" · ")),
+      html("strong", {}, name),
+      show.aside(facts.join(" · ")),
+      job.state === "failed" && show.warning(job.message),
     ),
     html(
       "div",
       { class: "row" },
-      button("Report", showReport),
-      source !== "chart" && imagers.length > 0 && button("Verify", verify),
+      show.button(isRunning ? "Show" : "Resume", carryOn, { about: name }),
+      !isRunning && renameAndRemove(SESSIONS, session, refresh),
     ),
   );
 }
 
-const calibrationList = ({ items }) =>
-  items.length
-    ? html("div", { class: "stack" }, items.map(calibrationPanel))
-    : show.empty("None yet. Run a session, or upload a picture of a chart.");
-
-const showCalibrations = show.pagedList(
-  $("#calibrations"),
-  10,
-  (paging) => get("calibrations", paging),
-  calibrationList,
+const showSessions = latest(
+  () => everything(SESSIONS),
+  (sessions) => {
+    const paused = sessions.filter(({ job }) => !isGuiding(job));
+    $("#paused").hidden = !paused.length;
+    $("#session-form button").disabled = !canRunSession || paused.length < sessions.length;
+    fill($("#sessions"), paused.map(sessionPanel));
+  },
 );
 
-function showReport({ id, name, picture, verified }, notes = []) {
-  const remeasure = async () => {
-    if (!confirm(`Use ${name} for every sheet here? Sheets that name no device are taken to be its own.`))
-      return;
-    const done = await follow(await post("measurements", { calibration: id }));
-    if (!done) return;
-    const { measured, failed, failures } = done.result;
-    notify(`${show.count(measured, "sheet")} measured again. The earlier results stay.`);
-    if (failed)
-      notify(`${show.count(failed, "sheet")} left as before. ${failures[0].name}: ${failures[0].error}`, {
-        error: true,
-      });
-  };
-  $("#report").hidden = false;
-  fill(
-    $("#report"),
-    html(
-      "div",
-      { class: "row spread" },
-      html("h2", {}, `Report: ${name}`),
+const showReport = latest(
+  () => address().calibration && get(`${CALIBRATIONS}/${encodeURIComponent(address().calibration)}`),
+  (calibration) => {
+    $("#report").hidden = !calibration;
+    if (!calibration) return;
+    const { id, name, picture, verified } = calibration;
+    const file = (text, format) =>
+      show.downloadLink(text, `/api/${CALIBRATIONS}/${id}/file?format=${format}`);
+    const files = [
+      file("Download", "cal"),
+      file("ICC profile", "icc"),
+      file(".ti3 for ArgyllCMS", "ti3"),
+      show.button("Refit", () => refit(id), {
+        title: "Fit its measurements again, with this version's models",
+      }),
+    ];
+    fill(
+      $("#report"),
       html(
         "div",
-        { class: "row" },
-        html("button", { onclick: remeasure }, "Measure all sheets with it"),
-        html("a", { class: "button", href: `/api/calibrations/${id}/file` }, "Download"),
+        { class: "row spread" },
+        html("h2", {}, `Report: ${name}`),
+        html("div", { class: "row" }, files),
       ),
-    ),
-    verified && html("p", { class: verified.holds ? "note" : "note warn" }, verified.summary),
-    notes.map((note) => html("p", { class: "note" }, note)),
-    html("iframe", { title: "Calibration report", src: `/api/calibrations/${id}/report` }),
-    picture &&
-      html("img", {
-        class: "picture",
-        src: `/api/calibrations/${id}/picture`,
-        alt: "Where the chart was sampled",
-      }),
-  );
+      verified && html("p", { class: verified.holds ? "note" : "note warn" }, verified.summary),
+      html("iframe", { title: "Calibration report", src: `/api/${CALIBRATIONS}/${id}/report` }),
+      picture && chartPicture(`/api/${CALIBRATIONS}/${id}/picture`),
+    );
+  },
+);
+
+const chartPicture = (src) => html("img", { class: "picture", src, alt: "Where the chart was sampled" });
+
+function refresh() {
+  return Promise.all([
+    showCalibrations(),
+    showSessions(),
+    showReport(),
+    showRemoved($("#removed"), [CALIBRATIONS, SESSIONS], refresh),
+    showBulkChanges($("#bulk-changes"), refresh),
+  ]);
+}
+
+async function openReport(id) {
+  await go({ calibration: id });
   $("#report").scrollIntoView({ block: "nearest" });
 }
 
-async function showNew(id, notes) {
-  await showCalibrations();
-  showReport(await get(`calibrations/${id}`), notes);
+async function showNew(id) {
+  const { name, automatic } = await get(`${CALIBRATIONS}/${id}`);
+  notify(
+    automatic
+      ? `${name} is in use for its device.`
+      : `${name} is stored. It applies to nothing until you choose it.`,
+  );
+  await openReport(id);
+}
+
+async function refit(id) {
+  const done = await follow(await post(`${CALIBRATIONS}/${id}/refit`));
+  if (done?.result.calibration === id) notify("It has this version's models already.");
+  else if (done) await showNew(done.result.calibration);
 }
 
 async function verify(calibration) {
-  const { kind, name } = imagers.find(({ identity }) => identity === calibration.device) ?? chosenImager();
-  if (name !== "sim" && !confirm(`Lay out one page of the session's chips for the ${kind}.`)) return;
-  const done = await follow(await post(`calibrations/${calibration.id}/verify`, { kind, name }));
-  if (done) notify(done.result.summary, { error: !done.result.holds });
-  await showCalibrations();
-}
-
-function drawStep(job) {
-  const { step, picture, spectrum, turn } = job.result;
-  $("#instruction").textContent = step.instruction;
-  $("#notice").textContent = step.notice;
-  $("#notice").hidden = !step.notice;
-  $("#notice").classList.toggle("warn", step.failed);
-  $("#names-field").hidden = step.kind !== "page";
-  $("#names").value = step.failed ? $("#names").value : "";
-  if (picture) $("#chips").src = `${jobFile(job, picture)}?turn=${turn}`;
-  $("#chips").hidden = !$("#chips").getAttribute("src");
-
-  fill($("#spectrum"), spectrum ? spectrumPlot([spectrum]) : show.empty("No chip has been read."));
-  const plot = { xLabel: "Chips", description: "Error against the number of chips" };
-  fill(
-    $("#errors"),
-    step.errors.length ? linePlot([step.errors], plot) : show.empty("It shows after 12 chips."),
-  );
-  const error = step.errors.length ? ` Mean ΔE00 is ${show.number(step.errors.at(-1)[1], 2)}.` : "";
-  $("#advice").textContent =
-    `${step.measured} of ${step.target} chips.${error}${step.enough ? " More chips will not help." : ""}`;
-}
-
-function drawAnswers(job) {
-  const { question } = job.result;
-  const send = (answer) => {
-    for (const button of $("#answers").querySelectorAll("[data-answer]")) button.disabled = true;
-    return post(`jobs/${job.id}/answer`, { question: question.number, answer, text: $("#names").value });
-  };
-  const buttons = Object.entries(question?.answers ?? {}).map(([answer, label], index) =>
-    html(
-      "button",
-      { class: index === 0 && "primary", "data-answer": answer, onclick: () => send(answer) },
-      label,
-    ),
-  );
-  fill($("#answers"), buttons, html("button", { onclick: () => cancel(job) }, "Pause"));
-  buttons[0]?.focus({ preventScroll: true }); // the operator has one hand on the probe and one on the Enter key
-}
-
-async function guide(job) {
-  let [turn, asked] = [null, null];
-  const onUpdate = (now) => {
-    if (now.result.step && turn !== now.result.turn) drawStep(now);
-    if (now.result.question && asked !== now.result.question.number) drawAnswers(now);
-    [turn, asked] = [now.result.turn, now.result.question?.number ?? asked];
-  };
-  $("#instruction").textContent = "Opening the devices…";
-  $("#session").hidden = false;
-  $("#session-form button").disabled = true;
-  $("#session").scrollIntoView({ block: "nearest" });
-  drawAnswers(job);
-  const done = await follow(job, { onUpdate, quiet: true }).finally(() => {
-    $("#session").hidden = true;
-    $("#session-form button").disabled = false;
+  const candidates = imagersFor(calibration);
+  const devices = candidates.map((device, index) => show.option(index, show.deviceName(device)));
+  const job = await ask({
+    title: `Verify ${calibration.name}`,
+    content: [
+      html("p", {}, `Lay out one page of the session's chips for the ${calibration.device_kind}.`),
+      html("label", {}, "Device", html("select", { name: "device" }, devices)),
+    ],
+    action: "Verify",
+    act: ({ device }) => {
+      const { kind, name } = candidates[device];
+      return post(`${CALIBRATIONS}/${calibration.id}/verify`, { kind, name });
+    },
   });
-  if (done) await showNew(done.result.calibration);
-  else notify("Paused. Start a session with the same name and files to carry on.");
+  const done = job && (await follow(job));
+  if (done) notify(done.result.summary, { error: !done.result.holds });
+  await refresh();
+}
+
+async function lead(job) {
+  const guiding = guide(job);
+  reporting(showSessions)();
+  const calibration = await guiding.finally(showSessions);
+  if (calibration) await showNew(calibration);
 }
 
 async function readChart(job) {
   try {
     const done = await follow(job);
-    if (done) await showNew(done.result.calibration, done.result.notes);
+    if (done) await showNew(done.result.calibration);
   } catch (problem) {
-    const { picture } = (await get(`jobs/${job.id}`)).result;
+    const picture = problem instanceof Problem && (await get(`jobs/${job.id}`)).result.picture;
     $("#report").hidden = !picture;
-    if (picture)
-      fill(
-        $("#report"),
-        html("img", { class: "picture", src: jobFile(job, picture), alt: "Where the chart was sampled" }),
-      );
+    if (picture) fill($("#report"), chartPicture(jobFile(job, picture)));
     throw problem;
   }
 }
 
-const chosenImager = () => imagers[Number(values($("#session-form")).imager)];
-
 on("#session-form", "submit", async ({ target }) => {
-  const { kind, name } = chosenImager();
-  await guide(
-    await post("calibrations/sessions", { ...(await withInputs(values(target))), imager: { kind, name } }),
-  );
+  const { kind, name } = imagers[Number(values(target).imager)];
+  await lead(await post(SESSIONS, { ...(await withInputs(values(target))), imager: { kind, name } }));
 });
 on("#chart-form", "submit", async ({ target }) => {
-  await readChart(await post("calibrations/charts", await withInputs(values(target))));
+  await readChart(await post(`${CALIBRATIONS}/charts`, await withInputs(values(target))));
 });
-on("#import", "change", async ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  await showNew((await upload("calibrations", { file })).id);
-});
+onFiles("#import", async ([file]) => showNew((await upload(CALIBRATIONS, { file })).id));
 
 reporting(async () => {
   const devices = await get("devices");
@@ -205,10 +227,8 @@ reporting(async () => {
     spectrometer,
     spectrometers.map((device) => show.option(device.name, show.deviceName(device))),
   );
-  $("#session-form button").disabled = !(imagers.length && spectrometers.length);
-  $("#no-devices").hidden = !$("#session-form button").disabled;
-  await showCalibrations();
-  const wanted = new URLSearchParams(location.search).get("calibration");
-  if (wanted) await showNew(encodeURIComponent(wanted));
-  await resume({ "calibrations.session": guide, "calibrations.from_chart": readChart });
+  canRunSession = imagers.length > 0 && spectrometers.length > 0;
+  $("#no-devices").hidden = canRunSession;
+  await Promise.all([onAddress(refresh), offerCards()]);
+  await resume({ "sessions.run": lead, "calibrations.from_chart": readChart });
 })();

@@ -1,95 +1,147 @@
-import { get, jobFile, post, upload } from "../api.js";
-import { $, fill, html, notify, on, reporting, svg, values } from "../dom.js";
+import { onAddress } from "../address.js";
+import { get, jobFile, post, put } from "../api.js";
+import {
+  $,
+  fill,
+  html,
+  latest,
+  notify,
+  on,
+  onFiles,
+  pointAt,
+  reporting,
+  sleep,
+  svg,
+  values,
+} from "../dom.js";
 import { cancel, follow, resume } from "../jobs.js";
+import { finishBeforeLeaving } from "../leaving.js";
+import * as options from "../options.js";
+import { flagMeanings, flagSentences, outlinedSheet, sheetTiles, sheetTitle } from "../sheets.js";
+import { enqueue, uploads } from "../uploads.js";
 import * as show from "../widgets.js";
 
+const WATCH_POLL_MS = 2000;
+
 const form = $("#form");
-const showRecent = show.pagedList($("#recent"), 12, (paging) => get("captures", paging), show.sheetTiles);
+const loadRecent = (paging) => get("captures", paging);
+const showRecent = show.pagedList($("#recent"), 12, loadRecent, ({ items }) => sheetTiles(items));
 let devices = [];
-let calibrations = [];
-let libraries = [];
+let models = null;
 let preview = null;
+let measuring = Promise.resolve();
+
+/** Files that come before the form is filled in wait for this, so that they get its options. */
+const ready = Promise.all([options.loadModels(), options.offerCards()]).then(([loaded]) => {
+  models = loaded;
+  options.offerModels(form, models, () => show.option("auto", "The one in use"));
+  restoreOptions();
+});
 
 const chosenDevice = () => devices[Number(values(form).device)];
 
-async function loadDevices() {
-  devices = (await get("devices")).filter((device) => device.kind !== "spectrometer");
-  const chosen = values(form).device ?? "0";
-  const hadFocus = $("#devices").contains(document.activeElement);
-  const choice = (device, index) =>
-    html(
-      "label",
-      {},
-      html("input", { type: "radio", name: "device", value: index, checked: String(index) === chosen }),
-      html(
-        "div",
-        {},
-        show.deviceName(device),
-        device.problem && html("div", { class: "muted small" }, device.problem),
-      ),
-      show.tag(device.state, device.state === "unavailable"),
-    );
-  const none = html(
-    "p",
-    { class: "muted small" },
-    "None attached. Start with leaflab serve --scanner auto, or upload.",
-  );
-  fill($("#devices"), html("legend", {}, "Device"), devices.length ? devices.map(choice) : none);
-  if (hadFocus) $("#devices :checked").focus();
-  describeChoice();
+/** What the form says of the next sheet. */
+function sheetRequest() {
+  const fields = values(form);
+  const { sample, notes, sample_from: rule, pattern } = fields;
+  return {
+    sample,
+    notes,
+    sample_from: rule === "pattern" ? pattern : rule,
+    ...options.chosenModels(fields),
+    ...options.scaleOptions(fields),
+    ...options.otherOptions(fields),
+  };
 }
 
-async function checkDevices() {
-  for (const { kind, name, state } of devices) {
-    if (state !== "unchecked" && state !== "unavailable") continue;
-    await follow(await post("devices/check", { kind, name }), { quiet: true });
+/** These belong to one sheet or one drop, and must not reach the next. */
+function clearFields(names, used) {
+  for (const name of names) if (values(form)[name] === used[name]) form.elements[name].value = "";
+}
+
+const loadDevices = latest(
+  () => get("devices"),
+  (all) => {
+    devices = all.filter((device) => device.kind !== "spectrometer");
+    const chosen = values(form).device ?? "0";
+    const hadFocus = $("#devices").contains(document.activeElement);
+    const choice = (device, index) =>
+      html(
+        "label",
+        {},
+        html("input", { type: "radio", name: "device", value: index, checked: String(index) === chosen }),
+        html("div", {}, show.deviceName(device), device.problem && show.aside(device.problem)),
+        show.tag(device.state, device.state === "unavailable"),
+      );
+    const none = show.aside("The station was started with no scanner or camera, so it measures files.");
+    fill($("#devices"), html("legend", {}, "Device"), devices.length ? devices.map(choice) : none);
+    if (hadFocus) $("#devices :checked").focus();
+    describeChoice();
+  },
+);
+
+/** Each on its own: a device that is missing shows why beside its name, and holds up no other. */
+function checkDevices() {
+  const check = async ({ kind, name }) => {
+    await follow(await post("devices/check", { kind, name }), { quiet: true }).catch(() => {});
     await loadDevices();
-  }
+  };
+  return Promise.all(
+    devices.filter(({ state }) => state === "unchecked" || state === "unavailable").map(check),
+  );
 }
 
 function describeChoice() {
-  const device = chosenDevice();
-  const { calibration: choice, library: libraryChoice } = values(form);
-  const library = libraries.find(({ id, automatic }) => (libraryChoice === "auto" ? automatic : id === libraryChoice));
-  $("#library").hidden = !libraries.length;
-  $("#library").textContent = library
-    ? `Species come from ${library.name}.`
-    : "No library is in use, so species will not be named. Choose one on the Library page.";
+  const [device, fields] = [chosenDevice(), values(form)];
   $("#capture").hidden = !device;
   $("#capture").textContent = device?.kind === "camera" ? "Take photo" : "Scan";
   $("#preview").hidden = device?.kind !== "camera";
+  $("#resolution").hidden = device?.kind !== "scanner";
+  $("#pattern").hidden = form.elements.pattern.disabled = fields.sample_from !== "pattern";
 
-  const suits = ({ automatic, device: identity }) => automatic && identity === device?.identity;
-  const calibration = calibrations.find(choice === "auto" ? suits : ({ id }) => id === choice);
+  const chosen = (kind, suits = () => true) =>
+    models[kind].find((item) =>
+      fields[kind] === "auto" ? item.automatic && suits(item) : item.id === fields[kind],
+    );
+  const [library, taught] = [chosen("library"), chosen("taught")];
+  fill(
+    $("#library"),
+    library ? `Species come from ${library.name}.` : "No library is in use, so species will not be named.",
+    taught && ` Lesions come from ${taught.name}.`,
+  );
+
+  const calibration = chosen("calibration", (item) => item.device === device?.identity);
+  const others = models.calibration.filter(
+    (item) => fields.calibration === "auto" && item.automatic && item !== calibration,
+  );
+  const scope = fields.calibration === "auto" ? `this ${device?.kind}` : "every sheet that you add here";
   $("#applies").classList.toggle("warn", !calibration || calibration.verified?.holds === false);
-  if (calibration)
-    fill(
-      $("#applies"),
-      html("strong", {}, calibration.name),
-      ` applies${choice === "auto" ? ` to this ${device.kind}` : ""}. ${show.verification(calibration)}.`,
-    );
-  else
-    fill(
-      $("#applies"),
-      "No calibration applies, so only a picture with a colour card gets spectra. ",
-      calibrations.length > 0 && "Choose one under Options. ",
-      html("a", { href: "/calibrate" }, "Calibrate"),
-    );
+  fill(
+    $("#applies"),
+    calibration
+      ? [html("strong", {}, calibration.name), ` applies to ${scope}. ${show.verification(calibration)}. `]
+      : `No calibration applies${others.length ? "" : ", so only a picture with a colour card gets spectra"}. `,
+    others.map(
+      ({ name, device: made }) =>
+        `${name} applies to pictures ${made ? `from ${made}` : "that name no device"}. `,
+    ),
+    html("a", { href: "/calibrate" }, models.calibration.length ? "Change" : "Calibrate"),
+  );
 }
 
 /** Options last while the tab is open, and are then shown, so that none applies unseen. */
 function restoreOptions() {
   const saved = JSON.parse(sessionStorage.getItem("options") ?? "{}");
   for (const [name, value] of Object.entries(saved)) {
-    const field = form.elements[name];
-    field[field.type === "checkbox" ? "checked" : "value"] = value;
-    $("#options").open = true;
+    options.setField(form.elements[name], value);
+    if ($("#options").contains(form.elements[name])) $("#options").open = true;
   }
-  form.elements.scale.onchange();
-  on("#options", "change", ({ target }) => {
+  const save = ({ target }) => {
     saved[target.name] = target.type === "checkbox" ? target.checked : target.value;
     sessionStorage.setItem("options", JSON.stringify(saved));
-  });
+  };
+  on("#options", "change", save);
+  on("#resolution", "change", save);
 }
 
 async function showSheet(captureId) {
@@ -107,70 +159,66 @@ async function showSheet(captureId) {
     ["Area mm²", ({ row }) => show.number(row.area_mm2, 0), "number"],
     ["Colour L, a, b", ({ row }) => show.labColour(row), "nowrap"],
   ];
-  const [outlined, meanings] = await Promise.all([
-    show.outlinedSheet(measurement),
-    show.flagMeanings(measurement),
-  ]);
-  const warning = ([flag, meaning]) => {
-    const numbers = leaves.filter(({ row }) => show.flagsOf(row).includes(flag)).map((leaf) => leaf.number);
-    const isGeneral = numbers.length === 0 || numbers.length === leaves.length;
-    return show.warning(isGeneral ? meaning : `Leaf ${numbers.join(", ")}: ${meaning}`);
-  };
-  const isUncalibrated = leaves.some(({ row }) => row.colour_source === "srgb");
-  fill(
-    $("#sheet"),
-    html(
-      "div",
-      { class: "halves" },
-      svg("svg", drawing, outlined),
-      html(
-        "div",
-        { class: "stack" },
-        html("h2", {}, `${capture.sample || capture.name}: ${show.count(leaves.length, "leaf", "leaves")}`),
-        leaves.length > 0 && show.table(columns.filter(Boolean), leaves),
-        Object.entries(meanings).map(warning),
-        isUncalibrated &&
-          html("p", { class: "muted small" }, "No calibration applied, so these colours assume sRGB."),
-        html("a", { class: "button", href: `/review?capture=${capture.id}` }, "Review this sheet"),
-      ),
-    ),
+  const [outlined, meanings] = await Promise.all([outlinedSheet(measurement), flagMeanings(measurement)]);
+  const isUncalibrated = leaves.some(
+    ({ row }) => row.colour_source === "srgb" || row.colour_source === "icc",
   );
+  const details = html(
+    "div",
+    { class: "stack" },
+    html("h2", {}, `${sheetTitle(capture)}: ${show.count(leaves.length, "leaf", "leaves")}`),
+    leaves.length > 0 && html("div", { class: "tall" }, show.table(columns.filter(Boolean), leaves)),
+    flagSentences(measurement, meanings).map(show.warning),
+    isUncalibrated && show.aside("No calibration applied, so these colours are approximate."),
+    html("a", { class: "button", href: `/review?capture=${capture.id}` }, "Review this sheet"),
+  );
+  fill($("#sheet"), html("div", { class: "halves" }, svg("svg", drawing, outlined), details));
+  $("#sheet").scrollIntoView({ block: "nearest" });
 }
 
-async function showWhenMeasured(job, captures) {
-  try {
-    const done = await follow(job);
-    if (done) {
-      const { failures } = done.result;
-      for (const { name, error } of failures) notify(`${name}: ${error}`, { error: true });
-      await showSheet(captures.find((id) => !failures.some(({ capture }) => capture === id)));
-      $("#sheet").scrollIntoView({ block: "nearest" });
-    }
-  } finally {
-    await showRecent();
-  }
+/** Follow a job that measures new sheets, and show one of them if it is the last that is waiting. */
+function whenMeasured(job, captures, name, isLast = true) {
+  const finish = async () => {
+    await follow(job, { quiet: !isLast }).catch(() => {});
+    const { state, result } = await get(`jobs/${job.id}`);
+    const failures = result.failures ?? [];
+    for (const { error } of failures)
+      notify(error.includes(name) ? error : `${name}: ${error}`, { error: true });
+    const measured = captures.find((id) => !failures.some(({ capture }) => capture === id));
+    await Promise.all([showRecent(), isLast && state === "done" && showSheet(measured)]);
+  };
+  measuring = measuring.then(reporting(finish));
 }
 
 async function finishCapture(job) {
   await loadDevices();
   const captured = await follow(job).finally(loadDevices);
-  if (captured)
-    await showWhenMeasured(await get(`jobs/${captured.result.measuring}`), [captured.result.capture]);
+  if (!captured) return false;
+  const { capture, measuring: next, notes = [] } = captured.result;
+  for (const note of notes) notify(note, { error: true });
+  whenMeasured(await get(`jobs/${next}`), [capture], "The new sheet");
+  return true;
 }
 
-async function uploadFiles(files) {
+/** Each item has a `file`, and the name of its `folder` if a folder was dropped. */
+async function addFiles(items) {
+  await finishBeforeLeaving(ready);
   if (!form.reportValidity()) return;
-  const { device, resolution, ...fields } = show.withScale(values(form));
-  const accepted = [];
-  // A file that cannot be stored or measured is reported, and the others carry on.
-  const store = reporting(async (file) => accepted.push(await upload("captures", { file, ...fields })));
-  const showOne = reporting(({ job, captures }) => showWhenMeasured(job, captures));
-  for (const [index, file] of files.entries()) {
-    fill($("#sheet"), show.empty(`Storing ${file.name} (${index + 1} of ${files.length})…`));
-    await store(file);
-  }
-  fill($("#sheet"), show.empty(`Stored ${accepted.length} of ${show.count(files.length, "file")}.`));
-  for (const uploaded of accepted) await showOne(uploaded);
+  const fields = sheetRequest();
+  enqueue(items.map(({ file, folder }) => ({ file, fields: { ...fields, folder } })));
+  clearFields(["sample", "notes"], fields);
+  options.showScale(form);
+}
+
+async function filesIn(entry, folder) {
+  const call = (object, method) => new Promise((resolve, reject) => object[method](resolve, reject));
+  if (entry.isFile) return [{ file: await call(entry, "file"), folder }];
+  const [reader, found] = [entry.createReader(), []];
+  for (let some; (some = await call(reader, "readEntries")).length;) found.push(...some);
+  const visible = found.filter(
+    ({ name }) => !name.startsWith(".") && !/^(thumbs\.db|desktop\.ini)$/i.test(name),
+  );
+  return (await Promise.all(visible.map((child) => filesIn(child, entry.name)))).flat();
 }
 
 async function togglePreview() {
@@ -183,51 +231,86 @@ async function togglePreview() {
   };
   preview = await post("devices/preview", { kind: "camera", name: chosenDevice().name });
   $("#preview").ariaPressed = true;
-  await follow(preview, { onUpdate, quiet: true }).finally(() => {
+  reporting(follow)(preview, { onUpdate, quiet: true }).finally(() => {
     preview = null;
     $("#preview").ariaPressed = false;
   });
 }
 
-on(form, "change", describeChoice);
+function describeWatch({ state, request }) {
+  const { folder, reachable, waiting, passed_over: others, problems } = state;
+  const named = (kind) => models[kind].find(({ id }) => id === request[kind])?.name;
+  const given = [
+    request.sample && `sample ${request.sample}`,
+    request.sample_from && `sample IDs from ${request.sample_from}`,
+    ...Object.keys(models).map(named),
+    options.describeOptions(request),
+  ];
+  return [
+    html("p", {}, "Pictures saved in ", html("strong", {}, folder), " are measured as they arrive."),
+    show.aside(
+      `With: ${given.filter(Boolean).join(", ") || "what is in use, and no other options"}. `,
+      waiting > 0 && `${show.count(waiting, "file")} being saved. `,
+      others > 0 && `${show.count(others, "file")} of other kinds passed over.`,
+    ),
+    !reachable && show.warning("The folder cannot be reached now."),
+    problems.map(show.warning),
+  ];
+}
+
+async function watchFolder() {
+  let [watching, shown] = [await get("captures/watch"), null];
+  $("#watch").hidden = !watching.state;
+  while (watching.state) {
+    const now = JSON.stringify([watching, await loadRecent({ limit: 12 }).catch(() => null)]);
+    if (now !== shown) {
+      fill($("#watch-state"), describeWatch(watching));
+      await reporting(showRecent)();
+    }
+    shown = now;
+    await sleep(WATCH_POLL_MS);
+    watching = await get("captures/watch").catch(() => watching);
+  }
+}
+
 on(form, "submit", async () => {
   if (!chosenDevice()) return;
   const { kind, name } = chosenDevice();
-  // A scanner knows its own scale, and one that was typed for an upload must not override it.
-  const chosen = values(form);
-  const { device, ...fields } = show.withScale(kind === "scanner" ? { ...chosen, scale: "" } : chosen);
-  await finishCapture(await post("captures", { ...fields, kind, name }));
+  // A scanner knows its own scale, and one that was typed for a file must not override it.
+  const ofScanner = { ...options.scaleOptions({}), resolution: values(form).resolution };
+  const request = { ...sheetRequest(), ...(kind === "scanner" && ofScanner), kind, name };
+  if (await finishCapture(await post("captures", request))) clearFields(["sample", "notes"], request);
 });
 on("#preview", "click", togglePreview);
-for (const input of [$("#files"), $("#photo")]) {
-  on(input, "change", () => {
-    const files = [...input.files];
-    input.value = "";
-    return uploadFiles(files);
-  });
-}
+on("#use-for-watch", "click", async () => {
+  if (!form.reportValidity()) return;
+  fill($("#watch-state"), describeWatch(await put("captures/watch", sheetRequest())));
+});
+on(uploads, "stored", ({ detail: { job, captures, known, name, left } }) => {
+  if (known.length) notify(`${name} was here already. It keeps its corrections and notes.`);
+  whenMeasured(job, captures, name, left === 0);
+});
+on(uploads, "refused", ({ detail: { problem } }) => pointAt(form, problem.fields));
 on(document, "dragover", (event) => {
   event.preventDefault();
   $("#drop").classList.add("over");
 });
 on(document, "dragleave", () => $("#drop").classList.remove("over"));
-on(document, "drop", (event) => {
+on(document, "drop", async (event) => {
   event.preventDefault();
   $("#drop").classList.remove("over");
-  return uploadFiles([...event.dataTransfer.files]);
+  const dropped = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+  const read = (item) =>
+    item.webkitGetAsEntry() ? filesIn(item.webkitGetAsEntry()) : { file: item.getAsFile() };
+  await finishBeforeLeaving(Promise.all(dropped.map(read)).then((found) => addFiles(found.flat())));
 });
+for (const input of ["#files", "#photo"])
+  onFiles(input, (files) => addFiles(files.map((file) => ({ file }))));
+options.showScale(form);
 
 reporting(async () => {
-  [calibrations, libraries] = await Promise.all([
-    show.offerChoices(form.elements.calibration, "calibrations"),
-    show.offerChoices(form.elements.library, "libraries"),
-    showRecent(),
-  ]);
-  form.elements.resolution.value =
-    calibrations.find(({ settings }) => settings.resolution)?.settings.resolution ?? 300;
-  show.offerScale(form);
-  restoreOptions();
+  await Promise.all([ready, onAddress(showRecent)]);
+  on(form, "change", describeChoice);
   await loadDevices();
-  await resume({ "devices.capture": finishCapture });
-  await checkDevices();
+  await Promise.all([resume({ "devices.capture": finishCapture }), checkDevices(), watchFolder()]);
 })();

@@ -1,138 +1,220 @@
-import { get, post, put, remove, upload } from "../api.js";
-import { $, fill, html, on, reporting, values } from "../dom.js";
+import { address, go, onAddress } from "../address.js";
+import { everything, get, post, remove, upload } from "../api.js";
+import { showBulkChanges } from "../bulk.js";
+import { $, fill, html, latest, notify, on, onFiles, reporting, values } from "../dom.js";
 import { follow, resume } from "../jobs.js";
+import { bulkButton, inUseTag, renameAndRemove, showRemoved, useButton } from "../resources.js";
+import { announce, describeChange, removeSpecies, renameSpecies, setUndone } from "../species.js";
 import * as show from "../widgets.js";
+import { teach } from "./teaching.js";
 
+const [LIBRARIES, LESION_MODELS] = ["libraries", "lesion-models"];
+const SPECIES_A_PAGE = 20;
 let libraries = [];
+let library = null;
 let species = null;
 
-const path = () => `libraries/${$("#library").value}`;
-const picture = (leaf, alt) =>
-  html("img", { src: `/api/${path()}/leaves/${leaf}/picture`, alt, loading: "lazy" });
-
-async function choose(chosen) {
-  species = chosen;
-  for (const button of $("#species").querySelectorAll(".list button"))
-    button.ariaPressed = button.value === species.name;
-  fill($("#species-name"), html("em", {}, species.name), species.common_name && ` (${species.common_name})`);
-  await showLeaves();
-}
+const path = (id = library.id) => `${LIBRARIES}/${id}`;
+const picture = (leaf, alt, id) =>
+  html("img", { src: `/api/${path(id)}/leaves/${leaf}/picture`, alt, loading: "lazy" });
+const choose = (name) => go({ species: name, page: null });
 
 function speciesList({ items }) {
-  const button = (item) =>
+  const chosen = address().species ?? items[0]?.name;
+  const button = ({ name, leaf_count: leaves }) =>
     html(
       "button",
-      { value: item.name, "aria-pressed": String(item.name === species?.name), onclick: () => choose(item) },
-      html("em", {}, item.name),
-      html("span", { class: "muted" }, item.leaf_count),
+      { "aria-pressed": String(name === chosen), onclick: () => choose(name) },
+      html("em", {}, name),
+      html("span", { class: "muted" }, leaves),
     );
-  return items.length
-    ? html("div", { class: "list" }, items.map(button))
-    : html("p", { class: "muted" }, "No species yet.");
+  return items.length ? html("div", { class: "list" }, items.map(button)) : show.aside("No species yet.");
 }
 
 function leafTiles({ items }) {
-  const takeOut = async (leaf) => {
-    if (!confirm(`Take this leaf of ${leaf.species} out of the library?`)) return;
-    await remove(`${path()}/leaves/${leaf.id}`);
-    await showLibrary();
+  const takeOut = async ({ id }) => {
+    await remove(`${path()}/leaves/${id}`);
+    const [change] = (await get("species/changes", { limit: 1 })).items;
+    await announce(change, refresh);
   };
   const tile = (leaf) =>
     html(
       "figure",
       {},
       picture(leaf.id, leaf.species),
-      html("button", { class: "quiet", onclick: () => takeOut(leaf) }, "Take out"),
+      show.button("Take out", () => takeOut(leaf), { class: "quiet" }),
     );
+  if (!items.length) return show.empty("Confirm a leaf's species on the Review page to add it here.");
   return [
-    species.notes && html("p", { class: "muted" }, species.notes),
-    html("div", { class: "tiles" }, items.map(tile)),
+    show.aside(species.notes && `${species.notes} `, "Taking a leaf out also withdraws its confirmation."),
+    html("div", { class: "tiles spaced" }, items.map(tile)),
   ];
 }
 
-const showSpecies = show.pagedList(
-  $("#species"),
-  20,
-  (paging) => get(`${path()}/species`, paging),
-  speciesList,
-);
-const showLeaves = show.pagedList(
-  $("#leaves"),
-  24,
-  (paging) => get(`${path()}/leaves`, { ...paging, species: species.name }),
-  leafTiles,
+const loadSpecies = (paging) => get(`${path()}/species`, paging);
+const showSpecies = show.pagedList($("#species"), SPECIES_A_PAGE, loadSpecies, speciesList, "species_page");
+const loadLeaves = (paging) =>
+  species ? get(`${path()}/leaves`, { ...paging, species: species.name }) : { items: [], total: 0 };
+const showLeaves = show.pagedList($("#leaves"), 24, loadLeaves, leafTiles);
+
+const showLibrary = latest(
+  () => everything(LIBRARIES),
+  async (all) => {
+    const before = library?.id;
+    libraries = all;
+    library =
+      all.find(({ id }) => id === address().library) ?? all.find(({ automatic }) => automatic) ?? all[0];
+    $("#chooser").hidden = !library;
+    if (library?.id !== before)
+      fill(
+        $("#confusions"),
+        show.aside("Evaluate names each leaf from the others, to show which species are mixed up."),
+      );
+    if (library) showChooser();
+    const list = library ? await showSpecies() : { items: [], total: 0 };
+    if (!list) return;
+    const wanted = address().species;
+    species =
+      list.items.find(({ name }) => name === wanted) ??
+      (wanted && library ? { name: wanted } : list.items[0]);
+    $("#evaluation").hidden = !(list.total > 1);
+    showSpeciesHeading();
+    await showLeaves();
+  },
 );
 
-async function showLibrary() {
-  $("#download").href = `/api/${path()}/file`;
-  const { automatic } = libraries.find(({ id }) => id === $("#library").value);
-  $("#use").hidden = automatic;
-  $("#in-use").hidden = !automatic;
-  const { items, total } = (await showSpecies()) ?? { items: [] };
-  $("#evaluation").hidden = !(total > 1);
-  fill(
-    $("#confusions"),
-    html(
-      "p",
-      { class: "muted" },
-      "Evaluate names each leaf from the others, to show which species are mixed up.",
-    ),
-  );
-  if (items.length) return choose(items.find(({ name }) => name === species?.name) ?? items[0]);
-  $("#species-name").textContent = "Leaves";
-  fill($("#leaves"), show.empty("Confirm a leaf's species on the Review page to add it here."));
-}
-
-async function showLibraries() {
-  libraries = (await get("libraries", { limit: 500 })).items;
-  $("#chooser").hidden = !libraries.length;
-  if (!libraries.length) return;
+function showChooser() {
+  const label = ({ name, created_at }) => `${name} (${show.when(created_at)})`;
   fill(
     $("#library"),
-    libraries.map(({ id, name, created_at }) => show.option(id, `${name} (${show.when(created_at)})`)),
-  ).value = (libraries.find(({ automatic }) => automatic) ?? libraries[0]).id;
-  await showLibrary();
+    libraries.map((item) => show.option(item.id, label(item))),
+  ).value = library.id;
+  fill($("#in-use"), inUseTag(library), `${show.count(library.sheets, "sheet")} measured with it`);
+  fill(
+    $("#actions"),
+    useButton(LIBRARIES, library, refresh),
+    bulkButton(LIBRARIES, library, refresh),
+    show.downloadLink("Download as .lib", `/api/${path()}/file`),
+    renameAndRemove(LIBRARIES, library, refresh),
+  );
 }
 
-on("#library", "change", showLibrary);
-on("#use", "click", async () => {
-  await put(`${path()}/automatic`);
-  await showLibraries();
-});
+function showSpeciesHeading() {
+  const { name, common_name: common } = species ?? {};
+  fill($("#species-name"), name ? [html("em", {}, name), common && ` (${common})`] : "Leaves");
+  fill(
+    $("#species-actions"),
+    name && [
+      show.button("Rename or merge", () => renameSpecies(name, library.id, choose), { class: "quiet" }),
+      show.button("Remove species", () => removeSpecies(name, library.id, choose), { class: "quiet" }),
+    ],
+  );
+}
+
+function changeList({ items, total }) {
+  $("#name-changes").hidden = !total;
+  const row = (change) => {
+    const toggle = () => setUndone(change, !change.withdrawn).then(refresh);
+    const text = describeChange(change);
+    return html(
+      "div",
+      { class: "panel row spread" },
+      html("div", {}, text, show.aside(show.when(change.created_at), change.withdrawn && " · undone")),
+      show.button(change.withdrawn ? "Redo" : "Undo", toggle, { about: text }),
+    );
+  };
+  return html("div", { class: "stack" }, items.map(row));
+}
+
+const showChanges = show.pagedList(
+  $("#changes"),
+  10,
+  (paging) => get("species/changes", paging),
+  changeList,
+  "changes_page",
+);
+
+const showLesionModels = latest(
+  () => everything(LESION_MODELS),
+  (models) => {
+    const panel = (model) =>
+      html(
+        "div",
+        { class: "panel stack", role: "group", "aria-label": model.name },
+        html(
+          "div",
+          {},
+          html("strong", {}, model.name, " "),
+          inUseTag(model),
+          model.summary.map((line) => show.aside(line)),
+        ),
+        html(
+          "div",
+          { class: "row" },
+          useButton(LESION_MODELS, model, refresh),
+          bulkButton(LESION_MODELS, model, refresh),
+          show.downloadLink("Download", `/api/${LESION_MODELS}/${model.id}/file`),
+          renameAndRemove(LESION_MODELS, model, refresh),
+        ),
+      );
+    const none = show.aside(
+      "The built-in model is in use. To teach your own, paint lesions and healthy tissue on the Review page.",
+    );
+    fill($("#lesion-models"), models.length ? models.map(panel) : none);
+  },
+);
+
+function refresh() {
+  return Promise.all([
+    showLibrary(),
+    showChanges(),
+    showLesionModels(),
+    showRemoved($("#removed"), [LIBRARIES, LESION_MODELS], refresh),
+    showBulkChanges($("#bulk-changes"), refresh),
+  ]);
+}
+
+/** A new library is put to use only if there is none in use. */
+async function addLibrary(add) {
+  const { id, name, automatic } = await add({ use: !libraries.some((item) => item.automatic) });
+  notify(automatic ? `${name} is in use.` : `${name} is stored. It applies to nothing until you choose it.`);
+  await openLibrary(id);
+}
+
+const openLibrary = (id) => go({ library: id, species: null, species_page: null, page: null });
+
+on("#library", "change", ({ target }) => openLibrary(target.value));
 on("#create", "submit", async ({ target }) => {
-  await post("libraries", values(target));
+  await addLibrary((use) => post(LIBRARIES, { ...values(target), ...use }));
   target.reset();
-  await showLibraries();
 });
-on("#import", "change", async ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  await upload("libraries", { file });
-  await showLibraries();
-});
+onFiles("#import", ([file]) => addLibrary((use) => upload(LIBRARIES, { file, ...use })));
+onFiles("#import-model", ([file]) => upload(LESION_MODELS, { file }).then(refresh));
+on("#teach", "click", () => teach().then(refresh));
 on("#evaluate", "click", async () => {
+  const evaluated = library.id;
   const done = await follow(await post(`${path()}/evaluation`));
-  if (!done) return;
+  if (!done || library?.id !== evaluated) return;
   const { accuracy, confusions, need_more_leaves: needy, suspects } = done.result;
   const columns = [
     ["Species", (row) => html("em", {}, row.species)],
     ["Taken for", (row) => html("em", {}, row.answer)],
     ["Leaves", (row) => row.leaves, "number"],
   ];
-  const suspect = ({ leaf, species, looks_like: other }) =>
+  const suspect = ({ leaf, species: named, looks_like: other }) =>
     html(
       "figure",
       {},
-      picture(leaf, species),
-      html("figcaption", {}, `Named ${species}, but looks like ${other}`),
+      picture(leaf, named),
+      html("figcaption", {}, `Named ${named}, but looks like ${other}`),
     );
   fill(
     $("#confusions"),
     html("p", {}, `${show.number(100 * accuracy)} % of held-out leaves were named rightly.`),
     confusions.length > 0 && show.table(columns, confusions),
-    needy.length > 0 && html("p", { class: "note warn" }, `These need more leaves: ${needy.join(", ")}.`),
+    needy.length > 0 && show.warning(`These need more leaves: ${needy.join(", ")}.`),
     suspects.length > 0 && html("div", { class: "tiles" }, suspects.map(suspect)),
   );
 });
 
-reporting(() => Promise.all([showLibraries(), resume()]))();
+reporting(() => Promise.all([onAddress(refresh), resume()]))();

@@ -1,20 +1,32 @@
-import { get, jobFile, post } from "../api.js";
-import { $, afterTyping, fill, html, latest, on, reporting, values } from "../dom.js";
+import { address, addressWith, go, keepInAddress, onAddress } from "../address.js";
+import { everything, get, jobFile, post } from "../api.js";
+import { ask, checkbox, field } from "../dialogs.js";
+import { $, afterTyping, fill, html, latest, notify, on, reporting } from "../dom.js";
 import { follow, resume } from "../jobs.js";
-import { boxPlot, legend, spectrumPlot } from "../plots.js";
+import { plotFigure } from "../plots.js";
+import { renameSpecies } from "../species.js";
 import * as show from "../widgets.js";
+import { sampleChoices, showSampleViews } from "./samples.js";
 
-let order = { sort: "newest", descending: false };
+const LICENCES = {
+  "CC0-1.0": "CC0: no conditions",
+  "CC-BY-4.0": "CC BY 4.0: users must give credit",
+  "CC-BY-NC-4.0": "CC BY-NC 4.0: credit, and no commercial use",
+};
 
-const filter = () => values($("#filter"));
+const filterForm = keepInAddress($("#filter"));
+const plotForm = keepInAddress($("#plot-form"));
+const view = () => (["samples", "summary"].includes(address().view) ? address().view : "leaves");
+const filter = () => address("search", "sample", "species", "status");
+const sorted = () => ({ ...filter(), ...address("sort", "descending") });
 
 function sortable(text, sort) {
+  const { sort: current = "newest", descending } = address();
   const resort = async () => {
-    order = { sort, descending: order.sort === sort && !order.descending };
-    await showLeaves();
-    $(`#table [name=${sort}]`).focus();
+    await go({ sort, descending: current === sort && !descending ? "true" : null, page: null });
+    $(`#table [name=${sort}]`)?.focus();
   };
-  const arrow = order.sort === sort && sort !== "newest" && (order.descending ? " ↓" : " ↑");
+  const arrow = current === sort && sort !== "newest" && (descending ? " ↓" : " ↑");
   return html("button", { class: "quiet", name: sort, onclick: resort }, text, arrow);
 }
 
@@ -22,11 +34,15 @@ function leafTable({ items, total }) {
   $("#count").textContent = show.count(total, "leaf", "leaves");
   $("#exports").hidden = !total;
   if (!total) return show.empty("No leaves match.");
-  const link = (leaf) =>
-    html("a", { href: `/review?capture=${leaf.capture}&leaf=${leaf.key}` }, leaf.sample || leaf.name);
+  const link = (leaf) => html("a", { href: `/review?capture=${leaf.capture}&leaf=${leaf.key}` }, leaf.name);
   const size = (text, name) => [sortable(text, name), ({ row }) => show.number(row[name]), "number"];
+  const flags = ({ row, checked }) => [
+    checked && show.tag("✓ checked"),
+    show.flagsOf(row).map((flag) => show.tag(flag.replaceAll("_", " "), true)),
+  ];
   const columns = [
-    [sortable("Sample", "sample"), link, "name"],
+    [sortable("File", "name"), link, "name"],
+    [sortable("Sample", "sample"), (leaf) => leaf.sample, "nowrap"],
     ["Leaf", (leaf) => leaf.number, "number"],
     [
       sortable("Species", "species"),
@@ -38,7 +54,7 @@ function leafTable({ items, total }) {
     size("Width mm", "width_mm"),
     ["Colour L, a, b", ({ row }) => show.labColour(row), "nowrap"],
     [sortable("Date", "newest"), (leaf) => show.when(leaf.captured_at), "nowrap"],
-    ["Flags", ({ row }) => show.flagsOf(row).map((flag) => show.tag(flag.replaceAll("_", " "), true))],
+    ["Flags", flags],
   ];
   return show.table(columns, items);
 }
@@ -46,37 +62,30 @@ function leafTable({ items, total }) {
 const showLeaves = show.pagedList(
   $("#table"),
   25,
-  (paging) => get("leaves", { ...filter(), ...order, ...paging }),
+  (paging) => get("leaves", { ...sorted(), ...paging }),
   leafTable,
 );
 
-const showPlots = latest(
-  () => get("leaves/summary", { ...filter(), ...values($("#plot-form")) }),
-  ({ groups, groups_left_out: leftOut, traits }) => {
-    $("#plots").hidden = !groups.length;
-    if (!groups.length) return;
-    const select = $("#plot-form").elements.trait;
-    const trait = select.value;
-    fill(
-      select,
-      [...new Set([trait, ...traits])].sort().map((name) => show.option(name)),
-    ).value = trait;
+let plotted = null;
 
-    const names = groups.map(({ name }) => name || "Unnamed");
-    const boxes = groups.map(({ measured, quantiles }, at) => ({
-      label: `${names[at]} (${measured})`,
-      quantiles,
-    }));
-    const spectra = groups.map(({ spectrum }) => spectrum);
+const drawPlots = latest(
+  (query) => get("leaves/summary", query),
+  ({ groups, groups_left_out: leftOut, traits, plots }) => {
+    $("#plots").hidden = !groups.length;
+    const others = traits.filter((name) => name !== "area_mm2").sort();
+    fill(
+      $("#plot-form").elements.trait,
+      show.option("", "area_mm2"),
+      others.map((name) => show.option(name)),
+    );
+    plotForm.restoreSelects();
     fill(
       $("#traits"),
-      boxes.some(({ quantiles }) => quantiles) ? boxPlot(boxes, trait) : show.empty("No values."),
+      plots.trait ? plotFigure(address().trait ?? "area_mm2", plots.trait) : show.empty("No values."),
     );
     fill(
       $("#spectra"),
-      spectra.some(Boolean)
-        ? [spectrumPlot(spectra, 240), legend(names)]
-        : show.empty("Spectra need a calibration."),
+      plots.spectra ? plotFigure("spectra", plots.spectra) : show.empty("Spectra need a calibration."),
     );
     $("#plot-note").textContent = leftOut
       ? `The ${groups.length} largest groups. Search to see the other ${leftOut}.`
@@ -84,26 +93,107 @@ const showPlots = latest(
   },
 );
 
-async function download(job) {
-  const done = await follow(job);
-  if (done) html("a", { href: jobFile(done, done.result.file), download: done.result.file }).click();
+/** Turning a page or sorting leaves the plots as they are. */
+function showPlots() {
+  const query = { ...filter(), trait: address().trait, by: address().group };
+  if (plotted === (plotted = JSON.stringify(query))) return null;
+  return drawPlots(query);
 }
 
-const refresh = () => Promise.all([showLeaves(), showPlots()]);
-
-on("#filter", "input", afterTyping(refresh));
-on("#filter", "submit", refresh);
-on("#plot-form", "change", () => showPlots());
-on("#exports", "click", async ({ target }) => {
-  if (target.value) await download(await post("exports", { ...filter(), format: target.value }));
-});
-
-reporting(async () => {
-  const { items } = await get("species", { limit: 500 });
+async function offerSpecies() {
+  const names = await everything("species");
   fill(
     $("#filter").elements.species,
     show.option("", "All species"),
-    items.map((name) => show.option(name)),
+    names.map((name) => show.option(name)),
   );
-  await Promise.all([refresh(), resume({ "results.export": download })]);
-})();
+  filterForm.restoreSelects();
+}
+
+const offerSamples = latest(
+  () => get("samples/ids", { search: $("#filter").elements.sample.value, limit: 100 }),
+  ({ items }) =>
+    fill(
+      $("#sample-ids"),
+      items.map((id) => show.option(id)),
+    ),
+);
+
+function refresh() {
+  const isOfLeaves = view() === "leaves";
+  for (const link of $("#views").children) {
+    link.href = addressWith({ view: link.dataset.view, page: null });
+    link.ariaCurrent = (link.dataset.view || "leaves") === view() ? "page" : null;
+  }
+  for (const element of document.querySelectorAll("[data-views]"))
+    element.hidden = !element.dataset.views.split(" ").includes(view());
+  $("#filter").elements.search.placeholder = isOfLeaves
+    ? "Species, sample ID, note or file name"
+    : "Part of a sample ID";
+  $("#rename").hidden = !address().species || address().species === "unknown";
+  fill($("#export-notes"));
+  return isOfLeaves ? Promise.all([showLeaves(), showPlots()]) : showSampleViews(view());
+}
+
+async function download(job) {
+  const done = await follow(job);
+  if (!done) return;
+  const { file, notes, leaves } = done.result;
+  if (leaves !== 0) html("a", { href: jobFile(done, file), download: file }).click();
+  if (leaves == null) return; // the notes on samples are on the page already
+  if (leaves > 0) notify(`Exported ${show.count(leaves, "leaf", "leaves")}.`);
+  fill($("#export-notes"), notes.map(show.warning));
+}
+
+function askAboutPublishing() {
+  const licences = Object.entries(LICENCES).map(([value, text]) => show.option(value, text));
+  return ask({
+    title: "Export a Darwin Core Archive",
+    content: [
+      html(
+        "label",
+        {},
+        "Licence",
+        html("select", { name: "licence", required: true }, show.option("", "Choose one"), licences),
+      ),
+      show.aside("GBIF indexes an archive only if it has one of these."),
+      field("Title of the dataset", { name: "title" }),
+      field("Organisation", { name: "organisation" }),
+      checkbox(
+        "The pictures were taken when and where the leaves were collected: include their time and GPS position",
+        {
+          name: "photo_time_and_place",
+        },
+      ),
+      show.aside("Otherwise the date and place come only from the sample table."),
+    ],
+    action: "Export",
+  });
+}
+
+for (const button of document.querySelectorAll("[data-format]")) {
+  on(button, "click", async () => {
+    await filterForm.commit(); // what was just typed is shown before it is exported
+    const { format } = button.dataset;
+    const publishing = format === "darwin-core" ? await askAboutPublishing() : {};
+    const chosen = view() === "leaves" ? sorted() : sampleChoices();
+    if (publishing) await download(await post("exports", { ...chosen, ...publishing, format }));
+  });
+}
+on("#views", "click", (event) => {
+  if (!event.target.href || event.ctrlKey || event.metaKey) return null;
+  event.preventDefault();
+  return go({ view: event.target.dataset.view, page: null });
+});
+on("#rename", "click", () =>
+  renameSpecies(address().species, null, async (species) => {
+    plotted = null;
+    await go({ species, page: null });
+    await offerSpecies();
+  }),
+);
+on($("#filter").elements.sample, "input", afterTyping(offerSamples));
+
+reporting(() =>
+  Promise.all([onAddress(refresh), offerSpecies(), offerSamples(), resume({ "exports.export": download })]),
+)();

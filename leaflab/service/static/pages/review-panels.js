@@ -1,33 +1,76 @@
 // The panels beside the sheet: one leaf with its species, and the origin of the numbers.
 
-import { get, post, put } from "../api.js";
-import { fill, html, notify, values } from "../dom.js";
+import { everything, get, put } from "../api.js";
+import { checkbox } from "../dialogs.js";
+import { $, fill, html, notify, reporting, values } from "../dom.js";
 import { follow } from "../jobs.js";
 import { spectrumPlot } from "../plots.js";
 import * as show from "../widgets.js";
 
 const MOST_CANDIDATES = 3;
 let addsToLibrary = true;
+let draft = { leaf: null, name: "" };
 
-async function libraryFor({ library }) {
-  if (library) return library;
-  const inUse = (await get("libraries", { limit: 500 })).items.find(({ automatic }) => automatic);
-  return (inUse ?? (await post("libraries", { name: "My library" }))).id;
+function leafFacts({ confirmed }, { key, row }) {
+  const area =
+    row.area_mm2 == null ? `${show.number(row.area_px, 0)} px, no scale` : `${show.number(row.area_mm2)} mm²`;
+  const species =
+    key in confirmed ? [html("em", {}, confirmed[key]), " ", show.tag("confirmed")] : row.species || "–";
+  return show.facts([
+    ["Area", area],
+    row.length_mm != null && [
+      "Length × width",
+      `${show.number(row.length_mm)} × ${show.number(row.width_mm)} mm`,
+    ],
+    ["Colour L, a, b", show.labColour(row)],
+    row.de00_p90 != null && ["Likely error", `under ΔE00 ${show.number(row.de00_p90)} (${row.de00_basis})`],
+    row.lesion_percent != null && ["Lesions", `${show.number(row.lesion_percent)} % of the blade`],
+    ["Species", species],
+  ]);
 }
 
-export function leafPanel(
-  container,
-  { capture, measurement, confirmed, meanings },
-  leaf,
-  { onConfirmed, onRemove },
-) {
-  const { row } = leaf;
-  const confirm = async (species) => {
-    const library = species && addsToLibrary ? await libraryFor(measurement) : null;
-    const { job } = await put(`captures/${capture.id}/leaves/${leaf.key}/species`, { species, library });
-    await onConfirmed();
-    container.parentElement.querySelector("[aria-pressed=true]")?.focus();
-    if (job && (await follow(job)) && library) notify(`Added to the library as ${species}.`);
+/** A name that is half typed survives the sheet being shown again. */
+function speciesForm(leaf, confirm) {
+  const input = html("input", {
+    name: "species",
+    value: draft.leaf === leaf.key ? draft.name : "",
+    list: "known-species",
+    autocomplete: "off",
+    required: true,
+    maxlength: 255,
+    "aria-label": "Species name",
+    placeholder: "Species name",
+    oninput: ({ target }) => (draft = { leaf: leaf.key, name: target.value }),
+  });
+  if (draft.leaf === leaf.key && document.activeElement?.name === "species") {
+    queueMicrotask(() => {
+      input.focus();
+      input.setSelectionRange(draft.name.length, draft.name.length);
+    });
+  }
+  const onsubmit = ({ target }) => confirm(values(target).species ?? "");
+  return html(
+    "form",
+    { class: "row fields", onsubmit },
+    html("label", {}, input),
+    html("button", { class: "primary" }, "Confirm"),
+  );
+}
+
+export function leafPanel(sheet, leaf, { reload, edit }) {
+  const { capture, measurement, confirmed, meanings, models } = sheet;
+  const inUse = models.library.find(({ automatic }) => automatic);
+  const confirm = async (typed) => {
+    const request = { species: typed, library: typed && addsToLibrary ? (inUse?.id ?? "auto") : null };
+    const { species, library, job } = await put(`captures/${capture.id}/leaves/${leaf.key}/species`, request);
+    draft = { leaf: null, name: "" };
+    await reload();
+    if (document.activeElement === document.body) $("#leaves [aria-pressed=true]")?.focus();
+    const announce = async () => {
+      if (!job || (await follow(job)))
+        notify(`Added to ${(await get(`libraries/${library}`)).name} as ${species}.`);
+    };
+    if (library) reporting(announce)();
   };
   const example = (id) =>
     html("img", { src: `/api/libraries/${measurement.library}/leaves/${id}/picture`, alt: "Reference leaf" });
@@ -38,111 +81,83 @@ export function leafPanel(
       html(
         "div",
         {},
-        html(
-          "div",
-          {},
-          html("em", {}, species),
-          html("span", { class: "muted" }, ` ${show.number(100 * probability, 0)} %`),
-        ),
+        html("em", {}, species),
+        html("span", { class: "muted" }, ` ${show.number(100 * probability, 0)} %`),
         html("div", { class: "row examples" }, examples.map(example)),
       ),
-      html("button", { "aria-label": `Confirm ${species}`, onclick: () => confirm(species) }, "Confirm"),
+      show.button("Confirm", () => confirm(species), { about: species }),
     );
-  const flags = show.flagsOf(row).filter((flag) => !(flag === "unknown_species" && leaf.key in confirmed));
-  const sizes = `${show.number(row.length_mm)} × ${show.number(row.width_mm)} mm`;
-  fill(
-    container,
-    show.facts([
-      [
-        "Area",
-        row.area_mm2 == null
-          ? `${show.number(row.area_px, 0)} px, no scale`
-          : `${show.number(row.area_mm2)} mm²`,
-      ],
-      row.length_mm != null && ["Length × width", sizes],
-      ["Colour L, a, b", show.labColour(row)],
-      row.de00_p90 != null && ["Likely error", `under ΔE00 ${show.number(row.de00_p90)} (${row.de00_basis})`],
-      [
-        "Species",
-        leaf.key in confirmed
-          ? [html("em", {}, confirmed[leaf.key]), " ", show.tag("confirmed")]
-          : row.species || "–",
-      ],
-    ]),
-    flags.map((flag) => show.warning(meanings[flag])),
-    leaf.spectrum && spectrumPlot([leaf.spectrum], 140),
+  const resetEnds = () =>
+    ["base", "apex"].forEach((action) => leaf[action] && edit({ action, leaf: leaf.number, point: null }));
+  return [
+    leafFacts(sheet, leaf),
+    show.flagsOf(leaf.row).map((flag) => show.warning(meanings[flag])),
+    leaf.spectrum && spectrumPlot(leaf.spectrum),
     leaf.candidates.slice(0, MOST_CANDIDATES).map(candidate),
-    html(
-      "form",
-      { class: "row fields", onsubmit: ({ target }) => confirm(values(target).species) },
-      html(
-        "label",
-        {},
-        html("input", {
-          name: "species",
-          list: "known-species",
-          autocomplete: "off",
-          required: true,
-          maxlength: 255,
-          "aria-label": "Species name",
-          placeholder: "Species name",
-        }),
-      ),
-      html("button", { class: "primary" }, "Confirm"),
-    ),
-    html(
-      "label",
-      { class: "check" },
-      html("input", {
-        type: "checkbox",
-        checked: addsToLibrary,
-        onchange: ({ target }) => (addsToLibrary = target.checked),
-      }),
-      "Add confirmed leaves to the library",
-    ),
+    speciesForm(leaf, confirm),
+    checkbox(`Add confirmed leaves to ${inUse?.name ?? "a new library"}`, {
+      checked: addsToLibrary,
+      onchange: ({ target }) => (addsToLibrary = target.checked),
+    }),
     html(
       "div",
       { class: "row" },
-      html("button", { onclick: onRemove }, "Remove leaf"),
-      leaf.key in confirmed && html("button", { onclick: () => confirm(null) }, "Withdraw species"),
+      show.button("Remove leaf", () => edit({ action: "remove", leaf: leaf.number })),
+      leaf.key in confirmed && show.button("Withdraw species", () => confirm(null)),
+      (leaf.base || leaf.apex) && show.button("Reset base and apex", resetEnds),
     ),
     html(
       "details",
       {},
       html("summary", {}, "All traits"),
-      show.facts(Object.entries(row).map(([name, value]) => [name, value ?? "–"])),
+      show.facts(Object.entries(leaf.row).map(([name, value]) => [name, value ?? "–"])),
     ),
+  ];
+}
+
+/** Offering the names in use keeps one species from being typed in two ways. */
+export async function suggestSpecies(list, { measurement }) {
+  const candidates = (measurement?.leaves ?? []).flatMap((leaf) =>
+    leaf.candidates.map(({ species }) => species),
+  );
+  const names = [...new Set([...(await everything("species")), ...candidates])].filter(
+    (name) => name !== "unknown",
+  );
+  fill(
+    list,
+    names.map((name) => show.option(name)),
   );
 }
 
 export async function provenance({ capture, original, measurement }) {
-  const history = await get(`captures/${capture.id}/measurements`);
-  const calibration = measurement?.calibration && (await get(`calibrations/${measurement.calibration}`));
-  const library = measurement?.library && (await get(`libraries/${measurement.library}`));
+  const [history, calibration, library, taught] = await Promise.all([
+    get(`captures/${capture.id}/measurements`),
+    measurement?.calibration && get(`calibrations/${measurement.calibration}`),
+    measurement?.library && get(`libraries/${measurement.library}`),
+    measurement?.taught && get(`lesion-models/${measurement.taught}`),
+  ]);
+  const link = (href, text) => html("a", { href }, text);
   const settings = Object.entries(original.settings).map(([name, value]) => `${name} ${value}`);
   const columns = [
-    [
-      "Measured",
-      ({ id, created_at }) => html("a", { href: `/api/measurements/${id}` }, show.when(created_at)),
-    ],
+    ["Measured", ({ id, created_at }) => link(`/api/measurements/${id}`, show.when(created_at))],
     ["Leaves", ({ leaves }) => leaves, "number"],
     ["Outlines", ({ corrected }) => (corrected ? "corrected" : "automatic")],
   ];
   return [
     show.facts([
-      ["Original", html("a", { href: `/api/captures/${capture.id}/original` }, capture.name)],
+      ["Original", link(`/api/captures/${capture.id}/original`, original.name)],
       [original.captured_at ? "Captured" : "Stored", show.when(capture.captured_at)],
       ["Device", capture.device ?? "Unknown"],
       settings.length > 0 && ["Settings", settings.join(", ")],
       [
         "Calibration",
-        calibration
-          ? html("a", { href: `/calibrate?calibration=${calibration.id}` }, calibration.name)
-          : "None",
+        calibration ? link(`/calibrate?calibration=${calibration.id}`, calibration.name) : "None",
       ],
       ["Library", library ? `${library.name}, version ${measurement.library_version}` : "None"],
+      taught && ["Lesion model", taught.name],
       measurement && ["Software", measurement.software],
-      measurement && ["Mask", html("a", { href: `/api/measurements/${measurement.id}/mask` }, "16-bit PNG")],
+      measurement && ["Mask", link(`/api/measurements/${measurement.id}/mask`, "16-bit PNG")],
+      measurement?.tissue && ["Lesions", link(`/api/measurements/${measurement.id}/tissue`, "Label image")],
     ]),
     show.table(columns, history.items),
   ];

@@ -1,186 +1,139 @@
-import { get, post, put } from "../api.js";
-import { $, afterTyping, fill, html, latest, notify, on, reporting, values } from "../dom.js";
-import { follow, resume } from "../jobs.js";
-import { spectrumPlot } from "../plots.js";
-import { Viewer } from "../viewer.js";
+// The review queue: its list of sheets, and moving through them.
+
+import { address, addressWith, go, keepInAddress, onAddress } from "../address.js";
+import { get, put } from "../api.js";
+import { changeSheets, showBulkChanges } from "../bulk.js";
+import { ask } from "../dialogs.js";
+import { $, html, latest, notify, on, reporting } from "../dom.js";
+import { resume } from "../jobs.js";
+import * as options from "../options.js";
+import { sheetTiles } from "../sheets.js";
 import * as show from "../widgets.js";
-import { leafPanel, provenance } from "./review-panels.js";
+import * as editor from "./review-editor.js";
 
-const HINTS = {
-  inspect: "Click a point for its colour. Drag to pan, and scroll or pinch to zoom.",
-  split: "Draw a line right across the leaf, where it should part.",
-  join: "Click a leaf to join it to the selected one.",
-  paint: "Paint to add to the selected leaf. With none selected, paint a new leaf.",
-  erase: "Paint over what is not leaf.",
-};
+keepInAddress($("#filter"));
+const filter = () => ({ show: "unchecked", ...address("search", "sample", "show") });
+let neighbours = null;
+let opened = null;
 
-const query = new URLSearchParams(location.search);
-const captureId = encodeURIComponent(query.get("capture") ?? "");
-const viewer = new Viewer($("#viewer"), { onPoint: reporting(point), onStroke: reporting(stroke) });
-let sheet = null;
-let selectedKey = query.get("leaf");
-
-const tool = () => $("#tools :checked").value;
-const leaves = () => sheet.measurement?.leaves ?? [];
-const selected = () => leaves().find((leaf) => leaf.key === selectedKey);
-
-async function load() {
-  const loaded = await get(`captures/${captureId}`);
-  const { capture, measurement } = loaded;
-  const [origins, outlined, meanings] = await Promise.all([
-    provenance(loaded),
-    measurement && show.outlinedSheet(measurement),
-    measurement && show.flagMeanings(measurement),
-  ]);
-  sheet = { ...loaded, meanings };
-  $("#editor").hidden = false;
-  $("#title").textContent = capture.sample || capture.name;
-  $("#undo").disabled = !measurement?.undo;
-  $("#point").hidden = true;
-  show.offerScale($("#remeasure"), measurement?.options);
-  fill($("#provenance"), origins);
-  if (measurement) viewer.show(outlined, measurement.width, measurement.height);
-  select(selected() ?? leaves()[0]);
-  await suggestSpecies();
+function remaining({ unchecked, flagged, checked }) {
+  if (!unchecked) return checked ? `All ${show.count(checked, "sheet")} checked` : "No sheets to check";
+  return `${show.count(unchecked, "sheet")} to check${flagged ? `, ${show.number(flagged, 0)} flagged` : ""}`;
 }
 
-/** Offering the names in use keeps one species from being typed in two ways. */
-async function suggestSpecies() {
-  const { items } = await get("species", { limit: 500 });
-  const candidates = leaves().flatMap((leaf) => leaf.candidates.map(({ species }) => species));
-  const names = [...new Set([...items, ...candidates])].filter((name) => name !== "unknown");
-  fill(
-    $("#known-species"),
-    names.map((name) => show.option(name)),
-  );
-}
-
-function select(leaf) {
-  selectedKey = leaf?.key;
-  viewer.highlight(leaf?.number);
-  const hadFocus = $("#leaves").contains(document.activeElement);
-  const button = (other) =>
-    html(
-      "button",
-      {
-        "aria-label": `Leaf ${other.number}`,
-        "aria-pressed": String(other === leaf),
-        onclick: () => select(other === leaf && tool() === "paint" ? null : other),
-      },
-      other.number,
-      other.key in sheet.confirmed && " ✓",
-    );
-  fill($("#leaves"), leaves().map(button));
-  if (hadFocus) $("#leaves [aria-pressed=true]")?.focus();
-  if (leaf) leafPanel($("#leaf"), sheet, leaf, { onConfirmed: load, onRemove: removeSelected });
-  else fill($("#leaf"), html("p", { class: "muted" }, nothingSelected()));
-}
-
-function nothingSelected() {
-  if (!sheet.measurement) return "This sheet has not been measured.";
-  return leaves().length ? "No leaf is selected." : "No leaf was found. You can paint one.";
-}
-
-async function edit(change) {
-  if ($("#viewer").ariaBusy === "true") return;
-  $("#viewer").ariaBusy = true;
-  try {
-    await follow(await post(`measurements/${sheet.measurement.id}/edits`, change));
-  } finally {
-    await load().finally(() => ($("#viewer").ariaBusy = false));
-  }
-}
-
-const removeSelected = () => selected() && edit({ action: "remove", leaf: selected().number });
-const undo = () => sheet.measurement?.undo && edit({ action: "undo" });
-
-async function point(place) {
-  const leaf = leaves().find(({ number }) => number === viewer.leafAt(place));
-  if (tool() === "join" && selected() && leaf && leaf !== selected()) {
-    return edit({ action: "join", leaves: [selected().number, leaf.number] });
-  }
-  select(leaf);
-  const [x, y] = place.map(Math.floor);
-  const { width, height } = sheet.measurement;
-  if (tool() === "inspect" && x >= 0 && y >= 0 && x < width && y < height) await showPoint(x, y);
-}
-
-const showPoint = latest(
-  (x, y) => get(`measurements/${sheet.measurement.id}/point`, { x, y }),
-  (colour, x, y) => {
-    const close = html(
-      "button",
-      { class: "quiet", "aria-label": "Close", onclick: () => ($("#point").hidden = true) },
-      "×",
-    );
-    $("#point").hidden = false;
-    fill(
-      $("#point"),
-      html("div", { class: "row spread" }, html("h2", {}, `Point at ${x}, ${y}`), close),
-      show.facts([
-        ["L, a, b", show.labColour(colour)],
-        colour.de00_p90 !== null && ["Likely error", `under ΔE00 ${show.number(colour.de00_p90)}`],
-      ]),
-      colour.outside && show.warning("This colour lies outside those that the calibration saw."),
-      colour.spectrum
-        ? spectrumPlot([colour.spectrum], 130)
-        : html("p", { class: "muted small" }, "A spectrum needs a calibration made from spectra."),
-    );
+const showPlace = latest(
+  () => get("captures/queue", { ...filter(), capture: address().capture }),
+  (place) => {
+    // A correction can clear a sheet's flags and so move it in the queue. The way on stays as it was.
+    if (neighbours?.of !== address().capture || !neighbours?.next)
+      neighbours = { ...place, of: address().capture };
+    $("#remaining").textContent = $("#queue-count").textContent = remaining(place);
+    $("#next").disabled = $("#start").hidden = !neighbours.next;
+    $("#previous").disabled = !previous();
+    if (address().capture && neighbours.next) prefetch(neighbours.next);
   },
 );
 
-function stroke({ points, radius }) {
-  if (tool() === "split") return edit({ action: "split", points });
-  if (tool() === "erase") return edit({ action: "erase", points, radius });
-  return edit({ action: "paint", points, radius, leaf: selected()?.number });
+async function prefetch(id) {
+  const { capture } = await get(`captures/${id}`).catch(() => ({}));
+  if (capture?.measurement) new Image().src = `/api/measurements/${capture.measurement}/picture`;
 }
 
-function chooseTool() {
-  const paints = tool() === "paint" || tool() === "erase";
-  viewer.brush = paints ? Number($("#brush").value) : tool() === "split" ? 1 : null;
-  $("#point").hidden = true;
-  $("#brush-field").hidden = !paints;
-  $("#hint").textContent = HINTS[tool()];
+/** The sheet that the user came from, even though it may have been checked and so have left the queue. */
+const previous = () => history.state?.trail?.at(-1) ?? neighbours?.previous;
+
+async function open(capture, trail = []) {
+  await editor.leave();
+  await go({ capture, leaf: null }, { state: { trail } });
 }
 
-async function openEditor() {
-  on("#tools", "change", chooseTool);
-  on("#brush", "input", chooseTool);
-  on("#undo", "click", undo);
-  on("#zoom-in", "click", () => viewer.zoom(1.5));
-  on("#zoom-out", "click", () => viewer.zoom(1 / 1.5));
-  on("#fit", "click", () => viewer.fit());
-  on(document, "keydown", (event) => {
-    if (event.target.matches("input:not([type=radio]), textarea")) return;
-    if (event.key === "Delete") return removeSelected();
-    if (event.key === "z" && (event.ctrlKey || event.metaKey)) return undo();
-  });
-  on("#annotation", "submit", async ({ target }) => {
-    await put(`captures/${captureId}/annotation`, values(target));
-    await load();
-    notify("Saved.");
-  });
-  on("#remeasure", "submit", async ({ target }) => {
-    const { calibration, ...scale } = show.withScale(values(target));
-    const options = { ...sheet.measurement?.options, ...scale };
-    if (await follow(await post("measurements", { captures: [captureId], calibration, options })))
-      await load();
-  });
-  chooseTool();
-  await Promise.all([load(), show.offerChoices($("#remeasure").elements.calibration, "calibrations")]);
-  for (const name of ["sample", "notes"]) $("#annotation").elements[name].value = sheet.capture[name];
+const goOn = () =>
+  neighbours?.next &&
+  open(neighbours.next, [...(history.state?.trail ?? []), address().capture].filter(Boolean));
+const goBack = () => previous() && open(previous(), history.state?.trail?.slice(0, -1));
+
+async function checkAndGoOn() {
+  await editor.setChecked(true);
+  if (neighbours.next) return goOn();
+  notify("That was the last sheet.");
+  return open(null);
 }
 
-async function openPicker() {
-  const search = (paging) => get("captures", { ...paging, search: $("#search").value });
-  const showSheets = show.pagedList($("#sheets"), 32, search, show.sheetTiles);
-  $("#picker").hidden = false;
-  on(
-    "#search",
-    "input",
-    afterTyping(() => showSheets()),
+async function setRemoved(withdrawn) {
+  const { id, name } = editor.capture();
+  const change = (to) => put(`captures/${id}/annotation`, { withdrawn: to });
+  await change(withdrawn);
+  if (!withdrawn) return editor.reload();
+  notify(`Removed ${name}.`, {
+    undo: () =>
+      change(false)
+        .then(() => open(id))
+        .then(editor.reload),
+  });
+  return neighbours.next ? goOn() : open(null);
+}
+
+const showSheets = show.pagedList(
+  $("#sheets"),
+  32,
+  (paging) => get("captures", { ...filter(), ...paging, sort: "queue" }),
+  ({ items, total }) => {
+    $("#change-all").hidden = !total || filter().show === "removed";
+    return sheetTiles(items, ({ id }) => addressWith({ capture: id }));
+  },
+);
+
+async function changeAll() {
+  const fields = $("#bulk-fields").content.cloneNode(true);
+  const form = html("form", {}, fields);
+  options.offerModels(form, await options.loadModels(), () => show.option("keep", "As each sheet has"));
+  options.showScale(form);
+  form.elements.scale.options[0].text = "As each sheet has";
+  const chosen = await ask({
+    title: "Measure these sheets again",
+    content: [...form.children],
+    action: "Continue",
+  });
+  if (!chosen) return;
+  const changed = {
+    ...(chosen.scale && options.scaleOptions(chosen)),
+    ...(chosen.traits && { traits: "all" }),
+  };
+  const request = {
+    ...options.chosenModels(chosen),
+    options: Object.keys(changed).length ? changed : null,
+    among: filter(),
+  };
+  await changeSheets("Measure these sheets again", request, refresh);
+}
+
+function refresh() {
+  const { capture } = address();
+  [$("#picker").hidden, $("#sheet").hidden] = [Boolean(capture), !capture];
+  $("#to-list").href = addressWith({ capture: null, leaf: null });
+  if (capture !== opened || !capture) neighbours = null;
+  opened = capture;
+  if (capture) return Promise.all([editor.open(capture, address().leaf), showPlace()]);
+  return Promise.all([showSheets(), showPlace(), showBulkChanges($("#bulk-changes"), refresh)]);
+}
+
+const KEYS = { n: "#next", ArrowRight: "#next", p: "#previous", ArrowLeft: "#previous", c: "#check-next" };
+
+on(document, "keydown", (event) => {
+  const isArrow = event.key.startsWith("Arrow");
+  const isTaken = event.target.closest(
+    `textarea, select, dialog, input:not([type=radio], [type=checkbox])${isArrow ? ", input, #viewer" : ""}`,
   );
-  await showSheets();
-}
+  if (isTaken || $("#sheet").hidden || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  $(KEYS[isArrow ? event.key : event.key.toLowerCase()])?.click();
+});
+on("#start", "click", goOn);
+on("#next", "click", goOn);
+on("#previous", "click", goBack);
+on("#check-next", "click", checkAndGoOn);
+on("#remove-sheet", "click", () => setRemoved(true));
+on("#restore-sheet", "click", () => setRemoved(false));
+on("#change-all", "click", changeAll);
+on(editor.changes, "change", showPlace);
 
-reporting(() => Promise.all([captureId ? openEditor() : openPicker(), resume()]))();
+reporting(() => Promise.all([onAddress(refresh), resume()]))();

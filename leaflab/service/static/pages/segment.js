@@ -1,6 +1,8 @@
+import { address, addressWith, go, onAddress } from "../address.js";
 import { get, jobFile, post, withInputs } from "../api.js";
-import { $, Problem, fill, html, on, reporting, values } from "../dom.js";
+import { $, Problem, afterTyping, fill, html, latest, on, reporting, values } from "../dom.js";
 import { follow, resume } from "../jobs.js";
+import { sheetTitle } from "../sheets.js";
 import * as show from "../widgets.js";
 
 const FIRST_RIVALS = ["chromaticity-threshold", "colour-watershed"];
@@ -48,9 +50,10 @@ function chosenTrials() {
   });
 }
 
-async function showGallery(job) {
-  const tiles = html("div", { class: "tiles large" });
-  const tile = ({ title, picture, regions, seconds, error }) =>
+function drawGallery(job) {
+  const { name = "", tiles = [] } = job.result;
+  const stem = name.replace(/\.\w+(#|$)/, "$1");
+  const tile = ({ title, picture, labels, regions, seconds, error }) =>
     html(
       "figure",
       {},
@@ -61,42 +64,96 @@ async function showGallery(job) {
           html("img", { src: jobFile(job, picture), alt: title }),
         ),
       html("strong", {}, title),
-      error && html("p", { class: "note warn" }, error),
-      regions && html("figcaption", {}, `${show.count(regions, "region")} in ${show.number(seconds, 2)} s`),
+      error && show.warning(error),
+      labels &&
+        html(
+          "figcaption",
+          {},
+          `${show.count(regions, "region")} in ${show.number(seconds, 2)} s · `,
+          html("a", { href: jobFile(job, labels), download: `${stem} ${title}.png` }, "Label image"),
+        ),
     );
-  const onUpdate = ({ result }) =>
-    tiles.append(...(result.tiles ?? []).slice(tiles.children.length).map(tile));
-  fill($("#gallery"), tiles);
+  const drawn = `${job.id} ${name} ${tiles.length}`;
+  if ($("#gallery").dataset.drawn === drawn) return;
+  $("#gallery").dataset.drawn = drawn;
+  fill($("#gallery"), html("h2", {}, name), html("div", { class: "tiles large" }, tiles.map(tile)));
+}
+
+async function showComparison() {
+  const { comparison } = address();
+  const isShown = (job) => String(job.id) === address().comparison;
+  if (!comparison) {
+    delete $("#gallery").dataset.drawn;
+    return fill(
+      $("#gallery"),
+      show.empty("Choose a picture and a few methods to see their regions side by side."),
+    );
+  }
+  const job = await get(`jobs/${encodeURIComponent(comparison)}`);
+  const onUpdate = (now) => isShown(now) && drawGallery(now);
+  onUpdate(job);
   const done = await follow(job, { onUpdate });
   if (done) onUpdate(done);
 }
 
+function comparisonList({ items, total }) {
+  $("#earlier").hidden = !total;
+  const row = ({ id, request, result, created_at }) =>
+    html(
+      "div",
+      {},
+      html("a", { href: addressWith({ comparison: id }) }, result.name ?? request.picture.name ?? "A sheet"),
+      show.aside(`${request.trials.map(({ method }) => method).join(", ")} · ${show.when(created_at)}`),
+    );
+  return html("div", { class: "stack" }, items.map(row));
+}
+
+const loadComparisons = (paging) => get("jobs", { kind: "segment.compare", ...paging });
+const showEarlier = show.pagedList($("#comparisons"), 10, loadComparisons, comparisonList);
+
+const { capture: sheetField, file: fileField } = $("#form").elements;
+
+const offerSheets = latest(
+  () => get("captures", { search: $("#search").value, limit: 100 }),
+  ({ items }) => {
+    const sheets = items.map((sheet) => show.option(sheet.id, sheetTitle(sheet)));
+    fill(sheetField, sheets, show.option("", sheets.length ? "The file below" : "No sheets"));
+    if (fileField.value) sheetField.value = "";
+  },
+);
+
+// There is one picture: choosing either kind lets go of the other.
+on(sheetField, "change", () => sheetField.value && (fileField.value = ""));
+on(fileField, "change", () => fileField.value && (sheetField.value = ""));
+on(
+  "#search",
+  "input",
+  afterTyping(() => ((fileField.value = ""), offerSheets())),
+);
 on("#form", "submit", async ({ target }) => {
   const { capture, file } = values(target);
   const trials = chosenTrials();
   if (!capture && !file) throw new Problem("Choose a sheet or a picture first.");
   if (!trials.length) throw new Problem("Add a method first.");
-  await showGallery(await post("segmentations", await withInputs({ picture: file ?? capture, trials })));
+  const job = await post("segmentations", await withInputs({ picture: capture ?? file, trials }));
+  await go({ comparison: job.id, page: null });
 });
 
 reporting(async () => {
-  const [captures, methods] = await Promise.all([
-    get("captures", { limit: 100 }),
-    get("segmentations/methods"),
-  ]);
-  const sheets = captures.items.map(({ id, sample, name }) => show.option(id, sample || name));
-  fill($("#form").elements.capture, sheets.length ? sheets : show.option("", "No sheets yet"));
+  const [methods] = await Promise.all([get("segmentations/methods"), offerSheets()]);
   const families = [...new Set(methods.map(({ family }) => family))];
   const members = (name) => methods.filter(({ family }) => family === name);
-  const groups = families.map((label) =>
+  const group = (label) =>
     html(
       "optgroup",
       { label },
       members(label).map(({ name }) => show.option(name)),
-    ),
-  );
-  fill($("#methods"), groups);
+    );
+  fill($("#methods"), families.map(group));
   on("#add", "click", () => addTrial(methods.find(({ name }) => name === $("#methods").value)));
   methods.filter(({ name }, index) => index === 0 || FIRST_RIVALS.includes(name)).forEach(addTrial);
-  await resume({ "segment.compare": showGallery });
+  await Promise.all([
+    onAddress(() => Promise.all([showEarlier(), showComparison().then(showEarlier)])),
+    resume(),
+  ]);
 })();

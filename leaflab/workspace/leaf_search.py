@@ -1,62 +1,46 @@
-"""Paged lists of captures and leaves, from the catalogue."""
+"""Finding leaves in the catalogue."""
 
 import json
 from collections.abc import Iterator
 from sqlite3 import Row
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import Field
+from leaflab.workspace.fields import Frozen, Strict, Trimmed, Value
+from leaflab.workspace.paging import Page, Paging
+from leaflab.workspace.sheet_search import matching_words
+from leaflab.workspace.store import Workspace
 
-from leaflab.workspace.entries import Frozen, Label, Strict, Value
-from leaflab.workspace.store import NotFoundError, Workspace
-
-ItemT = TypeVar("ItemT")
-Sort = Literal["newest", "species", "sample", "area_mm2", "length_mm", "width_mm"]
-
-_SHORTEST_INDEXED_SEARCH = 3
 _LEAF_COLUMNS = """key, captures.id AS capture, measurement, name, leaves.sample, captured_at, number,
-    species, confirmed, row"""
+    species, confirmed, leaves.checked, row"""
 _LEAF_JOINS = "CROSS JOIN leaf_values USING (id) CROSS JOIN captures ON position = leaves.capture"
 
 
-class Paging(Strict):
-    limit: Annotated[int, Field(ge=1, le=500)] = 50
-    offset: Annotated[int, Field(ge=0, le=2_000_000_000)] = 0
-
-
-class Page(Frozen, Generic[ItemT]):
-    items: list[ItemT]
-    total: int
-
-
-class CaptureQuery(Paging):
-    search: Label = ""
-
-
 class LeafFilter(Strict):
-    search: Label = ""
+    search: Trimmed = ""
     """Part of a file name, sample ID, note or species."""
-    species: Label | None = None
-    sample: Label | None = None
-    status: Literal["any", "confirmed", "unconfirmed", "flagged", "unflagged"] = "any"
+    species: Trimmed | None = None
+    sample: Trimmed | None = None
+    """Exactly this sample ID."""
+    status: Literal["any", "confirmed", "unconfirmed", "flagged", "unflagged", "checked", "unchecked"] = "any"
 
 
-class LeafQuery(LeafFilter, Paging):
-    sort: Sort = "newest"
+class SortedLeaves(LeafFilter):
+    sort: Literal["newest", "name", "species", "sample", "area_mm2", "length_mm", "width_mm"] = "newest"
     descending: bool = False
 
+    @property
+    def order(self) -> str:
+        """A sheet's leaves have falling ids."""
+        direction, opposite = ("DESC", "ASC") if self.descending else ("ASC", "DESC")
+        if self.sort == "newest":
+            return f"leaves.id {opposite}"
+        if self.sort == "name":
+            return f"(SELECT name FROM captures WHERE position = leaves.capture) {direction}, leaves.id DESC"
+        return f"leaves.{self.sort} {direction}, leaves.id {direction}"
 
-class CaptureItem(Frozen):
-    id: str
-    name: str
-    sample: str
-    notes: str
-    device: str | None
-    captured_at: str
-    """When it was stored, if the picture has no date."""
-    measurement: str | None
-    leaves: int | None
-    flagged: bool
+
+class LeafQuery(SortedLeaves, Paging):
+    pass
 
 
 class LeafItem(Frozen):
@@ -71,54 +55,17 @@ class LeafItem(Frozen):
     species: str
     """The confirmed species, else the library's, which stays in `row`."""
     confirmed: bool
+    checked: bool
     row: dict[str, Value]
 
 
-def get_capture(workspace: Workspace, capture: str) -> CaptureItem:
-    if row := workspace.database.execute("SELECT * FROM captures WHERE id = ?", (capture,)).fetchone():
-        return CaptureItem(**row)
-    raise NotFoundError(f"The workspace has no capture {capture[:12]}.")
-
-
-def find_upload(workspace: Workspace, file: str, sample: str) -> list[str]:
-    """The captures that already hold this file for this sample, one a page."""
-    query = "SELECT id FROM captures WHERE file = ? AND sample = ? ORDER BY position"
-    return [row[0] for row in workspace.database.execute(query, (file, sample))]
-
-
-def capture_ids(workspace: Workspace, count: int = -1) -> list[str]:
-    """Oldest first, so that later captures do not change the first `count`."""
-    return [
-        row[0]
-        for row in workspace.database.execute("SELECT id FROM captures ORDER BY position LIMIT ?", (count,))
-    ]
-
-
-def list_captures(workspace: Workspace, query: CaptureQuery) -> Page[CaptureItem]:
-    """Newest first."""
-    source, values = _matching_captures(query.search) if query.search else ("SELECT rowid FROM captures", [])
-    with workspace.transaction(write=False) as database:
-        total = database.execute(f"SELECT count(*) FROM ({source})", values).fetchone()[0]
-        rows = database.execute(
-            f"SELECT * FROM captures WHERE position IN ({source} ORDER BY rowid DESC LIMIT ? OFFSET ?) "
-            "ORDER BY position DESC",
-            (*values, query.limit, query.offset),
-        ).fetchall()
-    return Page[CaptureItem](items=[CaptureItem(**row) for row in rows], total=total)
-
-
 def list_leaves(workspace: Workspace, query: LeafQuery) -> Page[LeafItem]:
-    if query.sort == "newest":
-        order = f"leaves.id {'ASC' if query.descending else 'DESC'}"
-    else:
-        direction = "DESC" if query.descending else "ASC"
-        order = f"leaves.{query.sort} {direction}, leaves.id {direction}"
     with workspace.transaction(write=False) as database:
         where, values = _where(workspace, query)
         total = database.execute(f"SELECT count(*) FROM leaves {where}", values).fetchone()[0]
         rows = database.execute(
             f"SELECT {_LEAF_COLUMNS} FROM leaves {_LEAF_JOINS} WHERE leaves.id IN "
-            f"(SELECT id FROM leaves {where} ORDER BY {order} LIMIT ? OFFSET ?) ORDER BY {order}",
+            f"(SELECT id FROM leaves {where} ORDER BY {query.order} LIMIT ? OFFSET ?) ORDER BY {query.order}",
             (*values, query.limit, query.offset),
         ).fetchall()
     return Page[LeafItem](items=[{**row, "row": json.loads(row["row"])} for row in rows], total=total)  # type: ignore[misc]
@@ -129,12 +76,12 @@ def count_leaves(workspace: Workspace, chosen: LeafFilter) -> int:
     return workspace.database.execute(f"SELECT count(*) FROM leaves {where}", values).fetchone()[0]
 
 
-def each_leaf(workspace: Workspace, chosen: LeafFilter) -> Iterator[Row]:
-    """Every leaf that passes the filter, newest sheet first, with its notes and spectrum."""
+def each_leaf(workspace: Workspace, chosen: SortedLeaves) -> Iterator[Row]:
+    """Every leaf that passes the filter, with its notes, spectrum and Fourier coefficients."""
     where, values = _where(workspace, chosen)
     return workspace.database.execute(
-        f"SELECT {_LEAF_COLUMNS}, notes, device, spectrum FROM leaves {_LEAF_JOINS} {where} "
-        "ORDER BY leaves.id DESC",
+        f"SELECT {_LEAF_COLUMNS}, notes, device, spectrum, fourier FROM leaves {_LEAF_JOINS} {where} "
+        f"ORDER BY {chosen.order}",
         values,
     )
 
@@ -181,13 +128,6 @@ def species_names(workspace: Workspace) -> list[str]:
     return json.loads(rows.fetchone()[0])
 
 
-def _matching_captures(search: str) -> tuple[str, list[Any]]:
-    words = search.casefold().replace("\0", " ")
-    if len(words) < _SHORTEST_INDEXED_SEARCH:
-        return "SELECT rowid FROM capture_words WHERE instr(words, ?)", [words]
-    return "SELECT rowid FROM capture_words WHERE words MATCH ?", ['"' + words.replace('"', '""') + '"']
-
-
 def _where(workspace: Workspace, chosen: LeafFilter) -> tuple[str, list[Any]]:
     terms, values = [], []
     for column, value in (("species", chosen.species), ("sample", chosen.sample)):
@@ -198,7 +138,7 @@ def _where(workspace: Workspace, chosen: LeafFilter) -> tuple[str, list[Any]]:
         column = chosen.status.removeprefix("un")
         terms.append(f"leaves.{column} = {int(column == chosen.status)}")
     if chosen.search:
-        captures, words = _matching_captures(chosen.search)
+        captures, words = matching_words(chosen.search)
         names = [name for name in species_names(workspace) if chosen.search.casefold() in name.casefold()]
         by_species = "OR species IN (SELECT value FROM json_each(?))" if names else ""
         terms.append(f"(leaves.capture IN ({captures}) {by_species})")

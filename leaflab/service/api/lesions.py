@@ -1,0 +1,38 @@
+"""Lesion models, taught from strokes on the Review page or imported."""
+
+from fastapi import APIRouter, UploadFile
+from fastapi.responses import FileResponse
+
+from leaflab.service.api.resources import ResourceItem, Resources
+from leaflab.service.api.responses import FILE, download
+from leaflab.service.requests import TRIALS, TeachRequest
+from leaflab.service.station import CurrentStation
+from leaflab.workspace import Job, RecordId, TaughtEntry
+
+router = APIRouter(prefix="/lesion-models", tags=["lesions"])
+
+
+class TaughtItem(ResourceItem, TaughtEntry):
+    pass
+
+
+models = Resources(TaughtEntry, TaughtItem)
+models.add_routes(router)
+
+
+@router.post("", status_code=202)
+def teach_lesions(station: CurrentStation, request: TeachRequest) -> Job:
+    """The job's result names the model that was `taught`, not yet in use, with a `summary` of it."""
+    return station.submit("lesions.teach", request, TRIALS)
+
+
+@router.post("/upload", status_code=201)
+async def upload_lesion_model(station: CurrentStation, file: UploadFile) -> TaughtItem:
+    """Import a file made by `leaflab teach`."""
+    return models.describe(station.workspace, await station.take_upload("lesions.admit", file))
+
+
+@router.get("/{taught_id}/file", **FILE)
+def get_lesion_model_file(station: CurrentStation, taught_id: RecordId) -> FileResponse:
+    model = models.describe(station.workspace, taught_id)
+    return download(station.workspace.files.path(model.file), f"{model.name}.taught")

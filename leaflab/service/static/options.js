@@ -1,0 +1,95 @@
+// The fields of templates/options.html, as the options that a sheet is measured with.
+
+import { everything, get } from "./api.js";
+import { $, fill } from "./dom.js";
+import { option, when } from "./widgets.js";
+
+export const MODELS = { calibration: "calibrations", library: "libraries", taught: "lesion-models" };
+const SIZED_SCALES = ["dpi", "square_mm", "dots_mm", "card_mm"];
+const TWO_POINTS = "scale_line";
+
+/** The options that a form's source of scale stands for. Two points that were clicked stay as they are. */
+export function scaleOptions({ scale, size }) {
+  if (scale === TWO_POINTS) return {};
+  const given = SIZED_SCALES.map((name) => [name, name === scale ? Number(size) : null]);
+  return { ...Object.fromEntries(given), [TWO_POINTS]: null };
+}
+
+export function showScale(form, options = {}) {
+  const { scale, size } = form.elements;
+  const twoPoints = scale.querySelector(`[value=${TWO_POINTS}]`);
+  twoPoints.hidden = twoPoints.disabled = !options[TWO_POINTS];
+  scale.value = [TWO_POINTS, ...SIZED_SCALES].find((name) => options[name]) ?? "";
+  size.value = SIZED_SCALES.includes(scale.value) ? options[scale.value] : "";
+  scale.onchange = () => (size.disabled = !SIZED_SCALES.includes(scale.value));
+  scale.onchange();
+}
+
+export const otherOptions = ({ backing, traits, all_objects, card_reference }) => ({
+  card_reference: card_reference ?? null,
+  backing,
+  traits,
+  all_objects: Boolean(all_objects),
+});
+
+export function showOtherOptions(form, options) {
+  for (const name of Object.keys(otherOptions({}))) setField(form.elements[name], options[name]);
+}
+
+export function setField(field, value) {
+  if (field.type === "checkbox") field.checked = Boolean(value);
+  else field.value = value ?? "";
+  if (field.selectedIndex < 0) field.selectedIndex = 0; // what was chosen has since been removed
+}
+
+/** Add the built-in colour cards to the page's select for them. */
+export async function offerCards() {
+  $("[data-cards]").append(...(await get("calibrations/cards")).map((name) => option(name)));
+}
+
+export const chosenModels = (fields) =>
+  Object.fromEntries(Object.keys(MODELS).map((kind) => [kind, fields[kind]]));
+
+/** The workspace's calibrations, libraries and lesion models, by kind. */
+export async function loadModels() {
+  const load = async ([kind, path]) => [kind, await everything(path)];
+  return Object.fromEntries(await Promise.all(Object.entries(MODELS).map(load)));
+}
+
+/** Fill a form's selects with them, after a `first` option, which is a function of the kind. */
+export function offerModels(form, models, first) {
+  for (const [kind, items] of Object.entries(models)) {
+    const label = ({ name, created_at }) =>
+      items.filter((item) => item.name === name).length > 1 ? `${name} (${when(created_at)})` : name;
+    fill(
+      form.elements[kind],
+      first(kind),
+      option("none", "None"),
+      items.map((item) => option(item.id, label(item))),
+    );
+  }
+}
+
+/** The options that are not at their defaults, in a few words. */
+export function describeOptions({
+  card_reference,
+  dpi,
+  square_mm,
+  dots_mm,
+  card_mm,
+  backing,
+  traits,
+  all_objects,
+}) {
+  const parts = [
+    dpi && `${dpi} dpi`,
+    square_mm && `a square of ${square_mm} mm`,
+    dots_mm && `dots ${dots_mm} mm apart`,
+    card_mm && `a card with a pitch of ${card_mm} mm`,
+    card_reference && `the card ${card_reference}`,
+    backing === "black" && "black backing",
+    traits === "all" && "all traits",
+    all_objects && "every object",
+  ];
+  return parts.filter(Boolean).join(", ");
+}

@@ -1,0 +1,28 @@
+"""A worker process."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from imaging import serve_parent
+from leaflab.service.failures import explain
+from leaflab.service.tasks.context import find_task, known_as
+from leaflab.workspace import Workspace
+
+_NICENESS = 5
+_open_workspace = cache(Workspace)
+
+
+def _answer(folder: Path, function: str, arguments: tuple[Any, ...]) -> Any:
+    try:
+        with known_as({folder: "the workspace"}):
+            return find_task(function)(_open_workspace(folder), *arguments)
+    except Exception as error:
+        raise explain(error) from None
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    serve_parent(_answer)

@@ -1,0 +1,178 @@
+"""A sheet's outlines and a person's marks on them, which carry over from one measurement to the next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import segmentation
+from imaging import Image, Region, read_labels, write_labels
+from leaflab.service.tasks.stored import Latest, frame_of, image_of, view_of
+from leaflab.workflows.locate import Located
+from leaflab.workspace import Measurement, Point, Workspace
+
+_SAME_FRAME_PX = 0.05
+
+_latest_labels = Latest[NDArray[np.uint16]]()
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnLeaf:
+    region: Region
+    key: str | None = None
+    """None for a leaf that has not been measured yet."""
+    base: Point | None = None
+    apex: Point | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Drawing:
+    leaves: Mapping[int, DrawnLeaf] = field(default_factory=dict)
+    """By number, in order."""
+    shape: tuple[int, int]
+    to_original: NDArray[np.float64]
+    strokes: NDArray[np.uint8] | None = None
+    """A label image of painted lesions and healthy tissue."""
+    last_number: int = 0
+    corrected: bool = False
+
+    @cached_property
+    def labels(self) -> NDArray[np.uint16]:
+        labels = np.zeros(self.shape, np.uint16)
+        for number, leaf in self.leaves.items():
+            np.copyto(labels[leaf.region.box], np.uint16(number), where=leaf.region.mask)
+        return labels
+
+    @property
+    def strokes_on_leaves(self) -> NDArray[np.uint8] | None:
+        return None if self.strokes is None else self.strokes * (self.labels > 0)
+
+    def redrawn(self, labels: NDArray[np.uint16]) -> Self:
+        """With these outlines. A leaf keeps its flags if its own outline is unchanged."""
+        leaves = {}
+        for number, region in regions_by_number(labels).items():
+            leaf = self.leaves.get(number) or DrawnLeaf(region)
+            is_same = leaf.region.box == region.box and np.array_equal(leaf.region.mask, region.mask)
+            leaves[number] = leaf if is_same else replace(leaf, region=region)
+        return replace(self, leaves=leaves, last_number=max([self.last_number, *leaves]), corrected=True)
+
+    def with_found(self, regions: Sequence[Region]) -> Self:
+        """With these automatic outlines. Each takes the number and key of the leaf that it overlaps most."""
+        heirs = (
+            segmentation.match_leaves(self.labels, regions, self.shape)
+            if self.leaves
+            else [None] * len(regions)
+        )
+        leaves, last_number = {}, self.last_number
+        for number, region in zip(heirs, regions, strict=True):
+            if number:
+                leaves[number] = replace(self.leaves[number], region=region)
+            else:
+                last_number += 1
+                leaves[last_number] = DrawnLeaf(region)
+        return replace(self, leaves=dict(sorted(leaves.items())), last_number=last_number, corrected=False)
+
+    def in_frame_of(self, view: Located) -> Self:
+        """The same places on the picture, in a view of it that may have been straightened in another way."""
+        shape, to_old = view.image.pixels.shape[:2], np.linalg.inv(self.to_original) @ frame_of(view)
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * shape[::-1]
+        if shape == self.shape and np.abs(transform(corners, to_old) - corners).max() < _SAME_FRAME_PX:
+            return self
+
+        def warped(image: NDArray) -> NDArray:
+            return cv2.warpPerspective(
+                image, to_old, shape[::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+            )
+
+        def moved(point: Point | None) -> Point | None:
+            return point and tuple(transform([point], np.linalg.inv(to_old))[0].tolist())
+
+        leaves = {}
+        for number, region in regions_by_number(warped(self.labels)).items():
+            leaf = self.leaves[number]
+            flags = tuple(dict.fromkeys([*leaf.region.flags, *region.flags]))
+            leaves[number] = DrawnLeaf(
+                replace(region, flags=flags), leaf.key, moved(leaf.base), moved(leaf.apex)
+            )
+        strokes = None if self.strokes is None else warped(self.strokes)
+        return replace(self, leaves=leaves, shape=shape, to_original=frame_of(view), strokes=strokes)
+
+    def left_out(self, view: Located) -> list[tuple[Region, str]]:
+        """What was found in the view and is not measured, with the reason. The largest comes first."""
+        found = [*view.set_aside, *((leaf, "not in the outlines that were kept") for leaf in view.leaves)]
+        uncovered = [
+            (region, reason)
+            for region, reason in found
+            if 2 * np.count_nonzero(self.labels[region.box][region.mask]) < region.area_px
+        ]
+        return sorted(uncovered, key=lambda entry: -entry[0].mask.size)
+
+
+def blank_drawing(view: Located) -> Drawing:
+    return Drawing(shape=view.image.pixels.shape[:2], to_original=frame_of(view))
+
+
+def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
+    regions = regions_by_number(labels_of(workspace, measurement))
+    strokes = workspace.files.path(measurement.strokes) if measurement.strokes else None
+    leaves = {
+        leaf.number: DrawnLeaf(
+            replace(regions[leaf.number], flags=leaf.outline_flags), leaf.key, leaf.base, leaf.apex
+        )
+        for leaf in measurement.leaves
+        if leaf.number in regions
+    }
+    return Drawing(
+        leaves=leaves,
+        shape=(measurement.height, measurement.width),
+        to_original=_stored_frame(workspace, measurement),
+        strokes=read_labels(strokes).astype(np.uint8) if strokes else None,
+        last_number=max([measurement.last_number, *leaves]),
+        corrected=measurement.corrected,
+    )
+
+
+def _stored_frame(workspace: Workspace, measurement: Measurement) -> NDArray[np.float64]:
+    if measurement.to_original:
+        return np.reshape(measurement.to_original, (3, 3))
+    # A record of format 1 does not say how its photo was straightened, so that is worked out again.
+    shape = image_of(workspace, measurement.capture).pixels.shape
+    if shape[:2] == (measurement.height, measurement.width) and measurement.options.dots_mm is None:
+        return np.eye(3)
+    view = view_of(workspace, measurement)
+    stretch = np.diag([view.image.width / measurement.width, view.image.height / measurement.height, 1])
+    return frame_of(view) @ stretch
+
+
+def labels_of(workspace: Workspace, measurement: Measurement) -> NDArray[np.uint16]:
+    return _latest_labels.get(
+        measurement.labels, lambda: read_labels(workspace.files.path(measurement.labels))
+    )
+
+
+def keep_labels(workspace: Workspace, labels: NDArray) -> str:
+    with workspace.files.draft("labels.png") as draft:
+        write_labels(draft, labels)
+        return workspace.files.keep(draft)
+
+
+def keep_mask(workspace: Workspace, drawing: Drawing) -> str:
+    name = keep_labels(workspace, drawing.labels)
+    _latest_labels.put(name, drawing.labels)
+    return name
+
+
+def regions_by_number(labels: NDArray[np.uint16]) -> dict[int, Region]:
+    if labels.max() == 255:  # a mask whose one label is white would be taken for black and white
+        return {number - 1: region for number, region in regions_by_number(labels + (labels > 0)).items()}
+    of_its_size = Image(np.broadcast_to(np.uint8(0), (*labels.shape, 3)))
+    regions = segmentation.leaves_in_labels(of_its_size, labels).leaves
+    return {int(labels[each.top, each.left + each.mask[0].argmax()]): each for each in regions}
+
+
+def transform(points: ArrayLike, homography: NDArray) -> NDArray[np.float64]:
+    return cv2.perspectiveTransform(np.asarray(points, float)[None], homography)[0]

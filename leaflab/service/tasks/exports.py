@@ -1,0 +1,112 @@
+"""Exporting what the Results page shows, and saying what an export leaves out."""
+
+from pathlib import Path
+from typing import Any
+
+from imaging import InputError, atomic_path
+from imaging.tables.ids import name_key
+from leaflab import workspace as store
+from leaflab.service.requests import ExportRequest, SamplesRequest
+from leaflab.service.tasks import samples
+from leaflab.service.tasks.context import JobContext
+from leaflab.workflows.samples.matching import match_ids
+from leaflab.workflows.summary import StudySummary
+from leaflab.workspace import CaptureFilter, Selection, Workspace
+
+_FILES = {
+    "leaves": "leaves.csv",
+    "spectra": "spectra.csv",
+    "darwin-core": "darwin-core.zip",
+    "samples": "samples.csv",
+    "summary": "summary.csv",
+    "report": "summary.html",
+}
+_COLLECTING_COLUMNS = {
+    "eventDate": ("event date", "collection date", "date collected", "date"),
+    "decimalLatitude": ("decimal latitude", "latitude", "lat"),
+    "decimalLongitude": ("decimal longitude", "longitude", "lon", "long"),
+    "locality": ("locality",),
+    "recordedBy": ("recorded by", "collector"),
+}
+
+
+def export(job: JobContext, request: ExportRequest) -> None:
+    job.say("Exporting")
+    name = _FILES[request.format]
+    # A connection of its own keeps one view of the leaves while the job reports progress through the other.
+    snapshot = Workspace(job.workspace.folder)
+    with snapshot.transaction(write=False), atomic_path(job.folder / name) as partial:
+        if request.format in ("samples", "summary", "report"):
+            outcome = _export_samples(snapshot, request, partial)
+        else:
+            outcome = _export_leaves(Selection(snapshot, request, job.progress), request, partial)
+    job.save(file=name, **outcome)
+
+
+def _export_leaves(leaves: Selection, request: ExportRequest, path: Path) -> dict[str, Any]:
+    workspace, left_out, notes = leaves.workspace, 0, []
+    total = store.count_leaves(workspace, request)
+    if request.format == "leaves":
+        store.write_leaves(path, leaves)
+    elif request.format == "spectra":
+        if left_out := store.write_spectra(path, leaves):
+            notes.append(
+                f"{left_out} of the {total} leaves were left out, because they have no spectrum. "
+                "That needs a calibration made from spectra."
+            )
+    else:
+        store.write_darwin_core(path, leaves, request, _collecting(workspace, request.table))
+        if not request.licence:
+            notes.append("The archive has no licence, so GBIF will not index it.")
+    sheets = CaptureFilter(search=request.search, sample=request.sample, show="unmeasured")
+    if unmeasured := len(store.all_captures(workspace, sheets)):
+        notes.append(f"Sheets that have not been measured are not in it: {unmeasured}.")
+    return {"leaves": total - left_out, "left_out": left_out, "notes": notes}
+
+
+def _export_samples(workspace: Workspace, request: ExportRequest, path: Path) -> dict[str, Any]:
+    if request.species is not None or request.status != "any":
+        raise InputError(
+            "A sample counts with all its leaves. To leave some out, name their flags.", options=["exclude"]
+        )
+    chosen = SamplesRequest.model_validate(request.model_dump(include=set(SamplesRequest.model_fields)))
+    made = (
+        samples.total(workspace, chosen)
+        if request.format == "samples"
+        else samples.summarise(workspace, chosen)
+    )
+    if isinstance(made, StudySummary) and request.format == "report":
+        path.write_text(made.html(), encoding="utf-8")
+    else:
+        made.write(path)
+    return {"notes": list(made.notes)}
+
+
+def _collecting(workspace: Workspace, table_choice: str) -> dict[str, dict[str, Any]]:
+    """For each sheet, the date and place of collecting that the sample table gives, by Darwin Core term."""
+    if not (table := samples.table_of(workspace, table_choice)):
+        return {}
+    headings = {name_key(name): name for name in table.columns}
+    columns = {
+        term: table.columns[found[0]]
+        for term, names in _COLLECTING_COLUMNS.items()
+        if (found := [headings[key] for key in map(name_key, names) if key in headings])
+    }
+    sample_of = {
+        capture: sample
+        for capture, (_, sample) in samples.sheet_samples(store.all_captures(workspace)).items()
+    }
+    matches, _ = match_ids(sample_of.values(), table.ids)
+    rows = {
+        spelling: match.table_rows[0]
+        for match in matches
+        if len(match.table_rows) == 1
+        for spelling in match.spellings
+    }
+    return {
+        capture: {
+            term: cells[rows[sample]] for term, cells in columns.items() if cells[rows[sample]] is not None
+        }
+        for capture, sample in sample_of.items()
+        if sample in rows
+    }

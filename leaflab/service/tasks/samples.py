@@ -1,0 +1,176 @@
+"""Samples, their join with the user's table, and summaries by group: the same code as `leaflab summarise`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from leaflab import workspace as store
+from leaflab.service.flags import flag_meaning
+from leaflab.service.requests import GroupsRequest, SamplesQuery, SamplesRequest
+from leaflab.service.tasks.context import known_as, renamed
+from leaflab.service.tasks.stored import Latest
+from leaflab.workflows import samples
+from leaflab.workflows.measure.tables import FIRST_COLUMNS
+from leaflab.workflows.summary import Provenance, StudySummary, summarise_samples
+from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+from leaflab.workspace import CalibrationEntry, CaptureItem, LibraryEntry, SampleTableEntry, State, Workspace
+
+_ENDING = re.compile(r"(\.\w{1,6})?(#\d+)?$")
+_ALWAYS_GROUPED_BY = ("sample", "species", "device")
+
+_latest_leaves = Latest[tuple["samples.LeafTable", Provenance]]()
+
+
+def admit_table(workspace: Workspace, draft: Path, name: str) -> str:
+    """Record a sample table, and use it from now on."""
+    with known_as({draft: name}):
+        columns = tuple(samples.read_sample_table(draft).columns)
+    entry = SampleTableEntry(name=name, file=workspace.files.keep(draft), columns=columns)
+    with workspace.transaction():
+        added = store.add_resource(workspace, entry)
+        store.use(workspace, workspace.get(SampleTableEntry, added))
+    return added
+
+
+def table_of(workspace: Workspace, choice: str) -> "samples.SampleTable | None":
+    chosen = store.in_use(workspace, SampleTableEntry) if choice == "auto" else choice
+    if chosen in (None, "none"):
+        return None
+    record = store.usable(workspace, SampleTableEntry, chosen)
+    path, name = workspace.files.path(record.entry.file), State(workspace).name_of(record)
+    with known_as({path: name}):
+        table = samples.read_sample_table(path)
+    notes = [renamed(note, {path: name}) for note in table.notes]
+    return samples.SampleTable(name, table.ids, table.columns, notes)
+
+
+def print_labels(workspace: Workspace, table_id: str) -> bytes:
+    table = table_of(workspace, table_id)
+    with TemporaryDirectory(dir=workspace.files.incoming) as folder:
+        samples.print_labels(table, Path(folder, "labels.pdf"))
+        return Path(folder, "labels.pdf").read_bytes()
+
+
+def sheet_samples(sheets: list[CaptureItem]) -> dict[str, tuple[str, str]]:
+    """Each sheet's name, made unique, and its sample. A sheet with no sample ID is a sample by its file."""
+    seen: Counter[str] = Counter()
+    names = []
+    for sheet in sheets:
+        seen[sheet.name] += 1
+        # scan.jpg#2 becomes scan (2).jpg#2, so that the pages of one file stay together.
+        number = f" ({seen[sheet.name]})" if seen[sheet.name] > 1 else ""
+        names.append(_ENDING.sub(rf"{number}\g<0>", sheet.name, count=1))
+    own_ids = samples.SampleRule().ids(names, [""] * len(names))
+    return {
+        sheet.id: (name, sheet.sample or own) for sheet, name, own in zip(sheets, names, own_ids, strict=True)
+    }
+
+
+def total(workspace: Workspace, request: SamplesRequest) -> "samples.Samples":
+    leaves, _ = _leaves(workspace, request)
+    table = table_of(workspace, request.table)
+    return samples.total_samples(leaves, table, petiole=request.petiole, exclude=request.exclude)
+
+
+def summarise(workspace: Workspace, request: SamplesRequest) -> StudySummary:
+    totals, (_, provenance) = total(workspace, request), _leaves(workspace, request)
+    return summarise_samples(totals, request.by, replicate=request.replicate, provenance=provenance)
+
+
+def page(workspace: Workspace, query: SamplesQuery) -> dict[str, Any]:
+    totals = total(workspace, query)
+    rows = list(islice(totals.rows(), query.offset, query.offset + query.limit))
+    flags = {flag for cell in {*totals.columns["flags"]} for flag in (cell or "").split(";") if flag}
+    return {
+        "items": rows,
+        "total": len(totals),
+        "user_columns": list(totals.user_columns),
+        "groupings": list(dict.fromkeys([*totals.user_columns, *_ALWAYS_GROUPED_BY])),
+        "notes": list(totals.notes),
+        "named_after_files": sorted({row["sample"] for row in rows} - set(store.sample_ids(workspace))),
+        "flags": {flag: samples.SAMPLE_FLAGS.get(flag) or flag_meaning(flag) for flag in sorted(flags)},
+    }
+
+
+def summary(workspace: Workspace, request: GroupsRequest) -> dict[str, Any]:
+    made = summarise(workspace, request)
+    traits = {mean.trait for mean in made.means}
+    return {
+        "means": list(made.rows()),
+        "methods": made.methods,
+        "notes": list(made.notes),
+        "traits": {name: plot.title for name, plot in made.plots.items() if name in traits},
+        "plots": {
+            name: plot.svg()
+            for name, plot in made.plots.items()
+            if name not in traits or name in (request.traits or MAIN_TRAITS)
+        },
+    }
+
+
+def _leaves(workspace: Workspace, request: SamplesRequest) -> tuple["samples.LeafTable", Provenance]:
+    with workspace.transaction(write=False):
+        newest_record = workspace.database.execute("SELECT max(position) FROM records").fetchone()[0]
+        key = (workspace.folder, newest_record, request.search, request.sample)
+        return _latest_leaves.get(key, lambda: _read_leaves(workspace, request))
+
+
+def _read_leaves(workspace: Workspace, request: SamplesRequest) -> tuple["samples.LeafTable", Provenance]:
+    sheets = store.all_captures(workspace)
+    named = {
+        capture: (name, sample)
+        for capture, (name, sample) in sheet_samples(sheets).items()
+        if request.search.casefold() in sample.casefold() and request.sample in (None, sample)
+    }
+    sheets, versions = [sheet for sheet in sheets if sheet.id in named], set()
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for leaf in store.Selection(workspace, store.SortedLeaves()):
+            if leaf["capture"] in named:
+                versions.add(leaf["software"].removeprefix("leaflab "))
+                # The order of the columns is that of the traits in a summary.
+                yield (
+                    dict.fromkeys(FIRST_COLUMNS)
+                    | leaf
+                    | dict(zip(("image", "sample"), named[leaf["capture"]], strict=True))
+                )
+
+    images = [
+        samples.ImageRecord(
+            *named[sheet.id], error="" if sheet.measurement else "Not measured.", device=sheet.device or ""
+        )
+        for sheet in sheets
+    ]
+    leaves = samples.LeafTable.from_rows(rows(), images)
+    return leaves, _provenance(workspace, sheets, sorted(versions))
+
+
+def _provenance(workspace: Workspace, sheets: list[CaptureItem], versions: list[str]) -> Provenance:
+    state = State(workspace)
+
+    def calibration(record_id: str) -> str:
+        record = workspace.get(CalibrationEntry, record_id)
+        error = (
+            ""
+            if record.entry.mean_de00 is None
+            else f", cross-validated mean ΔE00 {record.entry.mean_de00:.2f}"
+        )
+        return f"{state.name_of(record)} ({record.entry.chips} patches{error})"
+
+    libraries = sorted({sheet.library for sheet in sheets if sheet.library})
+    return Provenance(
+        versions=versions,
+        calibrations=[
+            calibration(each) for each in sorted({sheet.calibration for sheet in sheets if sheet.calibration})
+        ],
+        libraries=[
+            state.name_of(workspace.get(LibraryEntry, each))
+            for each in libraries
+            if not state.is_withdrawn(each)
+        ],
+        deleted_leaves=sum(sheet.removed_leaves for sheet in sheets),
+    )

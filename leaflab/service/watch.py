@@ -1,0 +1,164 @@
+"""Watching a folder in which a scanning program saves its pictures. The files there are only read.
+
+It polls, because change notifications do not work on network shares, and say nothing of when a file is whole.
+"""
+
+import logging
+import os
+import signal
+import sqlite3
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import imaging
+from imaging import InputError, LeaflabError
+from leaflab.service.failures import JobCancelledError
+from leaflab.workspace import DiskFullError, Frozen, Stamp, WatchedFiles, Workspace, stamp_of
+
+_log = logging.getLogger(__name__)
+_POLL_S = 0.5
+_QUIET_S = 2.0
+_SHARE_OF_TIME = 0.05
+_UNFINISHED_SUFFIXES = {".tmp", ".temp", ".part", ".partial", ".crdownload"}
+
+
+class WatchState(Frozen):
+    folder: str
+    """Its name, without the path."""
+    reachable: bool
+    waiting: int
+    """Files that are being written, or wait for their turn."""
+    passed_over: int
+    """Files that are not pictures."""
+    problems: list[str]
+    """Why pictures could not be read. Each is tried again if it changes."""
+
+
+def check_watched_folder(folder: Path, workspace: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder} is not a folder. Name the one where the scans are saved.", options=["watch"]
+        )
+    if folder.resolve().is_relative_to(workspace.resolve()):
+        raise InputError("The watched folder cannot lie inside the workspace.", options=["watch"])
+
+
+class FolderWatch:
+    """A file is whole once it has been left alone for a while, no program is writing it, and it decodes."""
+
+    def __init__(self, workspace: Workspace, folder: Path, take_in: Callable[..., Any]) -> None:
+        self._workspace, self._folder, self._take_in = workspace, folder.resolve(), take_in
+        self._files = WatchedFiles(workspace)
+        self._waiting: dict[Path, tuple[Stamp, float]] = {}
+        self._passed_over: dict[Path, Stamp] = {}
+        self._stop = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._loop, name="watch")
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            thread.join()
+
+    def state(self) -> WatchState:
+        problems = self._files.problems()
+        return WatchState(
+            folder=self._folder.name,
+            reachable=self._folder.is_dir(),
+            waiting=len(self._waiting),
+            passed_over=len(self._passed_over),
+            problems=[
+                text for path, text in problems.items() if path.is_relative_to(self._folder) and path.exists()
+            ],
+        )
+
+    def _loop(self) -> None:
+        known, pause_s = self._files.stamps(), 0.0
+        while not self._stop.wait(pause_s):
+            started = time.monotonic()
+            quiet = self._look(known)
+            pause_s = max(_POLL_S, (time.monotonic() - started) / _SHARE_OF_TIME)
+            for path, stamp in quiet:
+                # A file that cannot be reached or stored now is tried again.
+                with suppress(OSError, sqlite3.Error, DiskFullError, JobCancelledError):
+                    if not self._stop.is_set() and self._take(path, stamp):
+                        known[path] = stamp
+                        del self._waiting[path]
+
+    def _look(self, known: dict[Path, Stamp]) -> list[tuple[Path, Stamp]]:
+        """The new and changed files that have been quiet for long enough, oldest first."""
+        now, waiting, present = time.monotonic(), {}, dict(self._list())
+        self._passed_over = {
+            path: stamp for path, stamp in self._passed_over.items() if present.get(path) == stamp
+        }
+        for path, stamp in present.items():
+            if stamp[0] and known.get(path) != stamp:
+                last = self._waiting.get(path)
+                waiting[path] = last if last and last[0] == stamp else (stamp, now)
+        self._waiting = waiting
+        quiet = [(path, stamp) for path, (stamp, since) in waiting.items() if now - since >= _QUIET_S]
+        return sorted(quiet, key=lambda file: (file[1][1], file[0]))
+
+    def _list(self) -> Iterator[tuple[Path, Stamp]]:
+        for folder, subfolders, names in os.walk(self._folder):
+            subfolders[:] = [
+                name
+                for name in subfolders
+                if not name.startswith(".") and Path(folder, name) != self._workspace.folder
+            ]
+            for path in (Path(folder, name) for name in names if not name.startswith((".", "~"))):
+                with suppress(OSError):  # it has just been renamed
+                    if path.suffix.lower() not in _UNFINISHED_SUFFIXES and path.is_file():
+                        yield path, stamp_of(path)
+
+    def _take(self, path: Path, stamp: Stamp) -> bool:
+        """Whether the file has been dealt with."""
+        if _is_open_for_writing(path):
+            return False
+        if not imaging.looks_like_image(path):
+            self._passed_over[path] = stamp
+            return True
+        try:
+            self._take_in("intake.admit_watched", path, stamp)
+        except (DiskFullError, JobCancelledError):
+            raise
+        except LeaflabError as error:
+            if self._stop.is_set() or stamp_of(path) != stamp:
+                return False
+            _log.warning("%s", error)
+            self._files.note(path, stamp, [], str(error))
+        return stamp_of(path) == stamp
+
+
+def _is_open_for_writing(path: Path) -> bool:
+    """A writer may pause on a file that already has its full size. Only Windows and Linux can tell."""
+    if sys.platform == "win32":
+        import _winapi
+
+        share_reading_only, sharing_violation = 1, 32
+        try:
+            handle = _winapi.CreateFile(
+                str(path), _winapi.GENERIC_READ, share_reading_only, 0, _winapi.OPEN_EXISTING, 0, 0
+            )
+        except OSError as error:
+            return error.winerror == sharing_violation
+        _winapi.CloseHandle(handle)
+    elif sys.platform == "linux":
+        import fcntl
+
+        try:
+            with path.open("rb") as file:
+                # A writer that came during the lease would signal this process, by default fatally.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False

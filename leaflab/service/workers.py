@@ -1,0 +1,85 @@
+"""The processes that do the service's heavy work, so that none of it competes with requests for the GIL."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from imaging import ChildDiedError, ChildProcess
+from leaflab.service.failures import JobCancelledError, WorkerLostError
+from leaflab.workspace import Workspace
+
+MOST_LOSSES = 3
+"""Work that has cost this many workers is given up."""
+TASKS = "leaflab.service.tasks"
+
+
+class Worker:
+    """Runs one function at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._folder = workspace.folder
+        self.process = ChildProcess(TASKS)
+        self.sheet: str | None = None
+        """The capture whose picture it has in memory."""
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        """Run "module.function" of `leaflab.service.tasks` on the workspace and the arguments.
+
+        It is named and not imported, which keeps the numerical libraries out of the service's own process.
+        """
+        try:
+            return self.process.ask(self._folder, function, arguments)
+        except ChildDiedError:
+            raise WorkerLostError from None
+
+
+class Pool:
+    """Starts workers as they are needed, and keeps a few. Killing one is safe at any moment."""
+
+    def __init__(self, workspace: Workspace, most_idle: int) -> None:
+        self._workspace, self._most_idle = workspace, most_idle
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, int | None] = {}
+        self._lock = threading.Lock()
+        self._is_closed = False
+
+    @contextmanager
+    def borrow(self, sheet: str | None = None, job: int | None = None) -> Iterator[Worker]:
+        """The worker that has this sheet in memory, if it is free. That saves decoding the picture again."""
+        with self._lock:
+            if self._is_closed:
+                raise JobCancelledError("The station is stopping.")
+            self._idle = [worker for worker in self._idle if worker.process.is_alive]
+            # Failing that, one with no sheet to lose, and then the one that has waited longest.
+            by_use = sorted(self._idle, key=lambda worker: (worker.sheet != sheet, worker.sheet is not None))
+            worker = by_use[0] if by_use else Worker(self._workspace)
+            self._idle = [other for other in self._idle if other is not worker]
+            self._busy[worker] = job
+            worker.sheet = sheet or worker.sheet
+        try:
+            yield worker
+        finally:
+            with self._lock:
+                del self._busy[worker]
+                self._idle.append(worker)
+                spare = self._idle.pop(0) if len(self._idle) > self._most_idle else None
+            if spare:
+                spare.process.close()
+
+    def call(self, function: str, *arguments: Any, sheet: str | None = None, job: int | None = None) -> Any:
+        with self.borrow(sheet, job) as worker:
+            return worker.call(function, *arguments)
+
+    def kill_job(self, job: int) -> None:
+        with self._lock:
+            workers = [worker for worker, its_job in self._busy.items() if its_job == job]
+        for worker in workers:
+            worker.process.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            workers = [*self._idle, *self._busy]
+        for worker in workers:
+            worker.process.close()
