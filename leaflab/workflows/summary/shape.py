@@ -9,13 +9,8 @@ from leaflab.workflows.summary.groups import Replicates
 
 COMPONENTS = 3
 NOT_ONE_WHOLE_LEAF = (
-    "cut_by_frame",
-    "touching",
-    "cut_in_two",
-    "foreign_matter",
-    "maybe_not_a_leaf",
-    "not_a_leaf",
-)
+    "cut_by_frame", "touching", "shoot", "cut_in_two", "partly_labelled", "maybe_not_a_leaf", "not_a_leaf",
+)  # fmt: skip
 """The outline of a row with one of these flags says nothing of a leaf's shape."""
 
 _FEWEST_REPLICATES = 3
