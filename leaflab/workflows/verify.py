@@ -41,7 +41,10 @@ class Verdict:
         if self.holds:
             return f"The calibration holds. {figures}"
         if self.shift > _ANOTHER_PAGE_SHIFT:
-            return f"This is not one of the session's pages, or the device has changed greatly. {figures}"
+            return (
+                f"This is not one of the session's pages with at least {_LEAST_CHIPS} measured chips, or the device "
+                f"has changed greatly. {figures}"
+            )
         return f"The calibration no longer holds. {figures} Clean the glass, or calibrate again."
 
 
@@ -56,11 +59,13 @@ def capture_page(
     progress: Progress | None = None,
     **capture_options: Any,
 ) -> Image:
-    """Capture with the calibration's settings. A simulated device sees the atlas's first page."""
-    _places(calibration)
+    """Capture with the calibration's settings. A simulated device sees the page with most measured chips."""
+    places = _places(calibration)
     if is_simulated(scanner or camera):
         bench = bench or Bench(seed=1)
-        SimulatedOperator(bench, uses_camera=bool(camera)).lay_out(1)
+        SimulatedOperator(bench, uses_camera=bool(camera)).lay_out(
+            max(places, key=lambda page: len(places[page]))
+        )
     recorded = calibration.settings
     settings = ScanSettings(
         dpi=int(recorded.get("resolution", ScanSettings.dpi)),
