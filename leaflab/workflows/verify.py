@@ -42,8 +42,8 @@ class Verdict:
             return f"The calibration holds. {figures}"
         if self.shift > _ANOTHER_PAGE_SHIFT:
             return (
-                f"This is not one of the session's pages with at least {_LEAST_CHIPS} measured chips, or the device "
-                f"has changed greatly. {figures}"
+                f"This is not one of the session's pages with at least {_LEAST_CHIPS} measured chips, "
+                f"or the device has changed greatly. {figures}"
             )
         return f"The calibration no longer holds. {figures} Clean the glass, or calibrate again."
 
