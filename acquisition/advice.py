@@ -4,7 +4,7 @@ import sys
 
 NO_SANE_ON_WINDOWS = (
     "leaflab cannot drive a scanner on Windows. Scan with the maker's own program, and give its files to "
-    "`leaflab measure`, or its folder to `leaflab serve --watch`."
+    "`leaflab measure`, or have `leaflab serve` watch its folder."
 )
 
 

@@ -31,7 +31,13 @@ def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: O
                 f"The calibration was made with {name} = {settings[name]}, but the image with "
                 f"{origin.settings[name]}. Capture with the same settings, or calibrate again."
             )
-    return is_same_device and names <= origin.settings.keys()
+    is_same_bias = _reads_dark(settings) == _reads_dark(origin.settings)
+    return is_same_device and is_same_bias and names <= origin.settings.keys()
+
+
+def _reads_dark(settings: Mapping[str, Setting]) -> bool:
+    """Release 0.2.0 let SANE's pixma backend scan at resolutions where dark colours read 3-5 % low."""
+    return settings.get("mode") == "48 bits color" and float(settings.get("resolution", 300)) < 300
 
 
 def require_device_rgb(image: Image) -> None:

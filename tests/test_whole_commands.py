@@ -58,7 +58,7 @@ def test_listing_and_checking_devices(cli, tmp_path):
     assert len(listed["devices"]) >= 3
     if sys.platform == "win32":
         assert not [problem for problem in listed["problems"] if "apt" in problem["message"]]
-        assert "--watch" in cli("capture", "scan", "-o", tmp_path / "a.tif", exit_code=1).stderr
+        assert "watch its folder" in cli("capture", "scan", "-o", tmp_path / "a.tif", exit_code=1).stderr
     devices = ("--scanner", "sim:v600", "--spectrometer", "sim:qepro", "--camera", "sim")
     assert "Evenness" in cli("devices", "--check", *devices, "-o", tmp_path / "check.json").stdout
 

@@ -99,7 +99,7 @@ def _read(name: str, kind: Kind) -> "ModelFile":
     if not path.is_file():
         choices = f"Choose from {', '.join(shipped)}, or give" if shipped else "Give"
         raise InputError(
-            f"There is no simulated {kind} '{name}'. {choices} a file that `leaflab devices --check` wrote."
+            f"There is no simulated {kind} '{name}'. {choices} the file that a device check wrote."
         )
     try:
         content = json.loads(path.read_bytes())
@@ -114,7 +114,7 @@ def _read(name: str, kind: Kind) -> "ModelFile":
         ) from None
     except (json.JSONDecodeError, UnicodeDecodeError):
         pass
-    raise InputError(f"{path} is not a device model. `leaflab devices --check` writes those.")
+    raise InputError(f"{path} is not a device model. A device check writes those.")
 
 
 def _present(entry: Entry | None, name: str, kind: Kind) -> Entry:

@@ -128,6 +128,12 @@ def test_a_calibration_of_the_last_release_applies_to_default_scans(model):
             verify_origin(now.device, then, scan(model, replace(SPOT, options={"cct-1": 1})).origin)
 
 
+def test_a_calibration_made_where_the_lide_400_reads_dark_is_unverified():
+    now = scan("lide400").origin
+    assert verify_origin(now.device, {**now.settings, "resolution": 600}, now)
+    assert not verify_origin(now.device, {**now.settings, "resolution": 150}, now)
+
+
 def test_eight_bits_after_sixteen_are_not_left_linear():
     with open_scanner("sim:v850", route="direct") as scanner:
         scanner.scan(SPOT)
