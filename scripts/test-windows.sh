@@ -27,9 +27,9 @@ x86_64-w64-mingw32-ld --shared --entry 0 "$windows/random.def" -o "$windows/pyth
 [ $# -gt 0 ] || set -- tests/test_whole_commands.py tests/acquisition/test_contract.py \
     tests/imaging/test_image_files.py tests/imaging/test_output.py tests/imaging/test_tone_curve.py \
     --deselect tests/imaging/test_output.py::test_an_input_is_kept_under_any_name
-# Wine's own C runtime lacks functions that numpy needs, and loky's workers hang under Wine.
+# Wine's own C runtime lacks functions that numpy needs. loky's workers hang under Wine, so no test runs a batch.
 export WINEPREFIX="$windows/wine" WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
-export WINEPATH="$windows/python/Library/bin" LOKY_MAX_CPU_COUNT=1
+export WINEPATH="$windows/python/Library/bin"
 unset PYTHONPATH
 # Wine's desktop process keeps the pipes of whoever first needs it, so that must not be a command under test.
 start='import ctypes, sys, pytest; ctypes.windll.user32.GetDesktopWindow(); sys.exit(pytest.main())'

@@ -3,16 +3,15 @@
 import csv
 import json
 import os
-import socket
-import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
+
+from tests.leaflab.session.fault_runs import is_alive
+from tests.station_rig.service import Service
 
 pytestmark = pytest.mark.soak
 
@@ -24,14 +23,11 @@ def checkout_on_the_path(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
 
 
-def until(attempt):
+def until(holds):
     give_up = time.monotonic() + PATIENCE_S
-    while time.monotonic() < give_up:
-        with suppress(httpx.TransportError):
-            if result := attempt():
-                return result
+    while not holds():
+        assert time.monotonic() < give_up
         time.sleep(0.5)
-    pytest.fail("It did not happen in time.")
 
 
 def test_demo(demo):
@@ -63,24 +59,16 @@ def test_listing_and_checking_devices(cli, tmp_path):
     assert "Evenness" in cli("devices", "--check", *devices, "-o", tmp_path / "check.json").stdout
 
 
-def test_the_station_measures_a_watched_folder_and_leaves_no_process(cli, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def test_the_station_scans_watches_a_folder_and_leaves_no_process(cli, tmp_path):
     (tmp_path / "scans").mkdir()
-    options = ("--workspace", tmp_path / "station", "--port", port, "--watch", tmp_path / "scans")
-    command = [sys.executable, "-m", "leaflab", "serve", "--simulate", *map(str, options)]
-    with (
-        (tmp_path / "log").open("w") as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log) as service,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client,
-    ):
-        try:
-            assert until(lambda: client.get("/", follow_redirects=True)).status_code == 200
-            assert "javascript" in client.get("/static/api.js").headers["content-type"]
-            cli("capture", "scan", "--device", "sim:lide20", "--dpi", 100, "-o", tmp_path / "scans" / "a.tif")
-            assert until(lambda: "area_mm2" in client.get("/api/leaves").text)
-            workers = psutil.Process(service.pid).children(recursive=True)
-        finally:
-            service.kill()
+    with Service(tmp_path / "station", "--simulate", "--watch", str(tmp_path / "scans")) as service:
+        assert "javascript" in service.api.get(f"{service.address}/static/api.js").headers["content-type"]
+        cli("capture", "scan", "--device", "sim:lide20", "--dpi", 100, "-o", tmp_path / "scans" / "a.tif")
+        until(lambda: service.get("leaves")["total"])
+        service.post("captures", kind="scanner", name="sim", resolution=100)
+        until(lambda: service.get("captures")["total"] == 2 and not service.get("jobs", active=True)["total"])
+        assert all(20 < float(row["L"]) < 60 for row in service.export())
+        workers = psutil.Process(service.process.pid).children(recursive=True)
+        service.kill()
     assert workers
-    until(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))
+    until(lambda: not any(map(is_alive, workers)))

@@ -86,7 +86,7 @@ def _one_life(
     elif process.exitcode not in expected_exits:
         tally["crashes"] += 1
     _, left = psutil.wait_procs(_started_by(process.pid), timeout=_EXIT_S)
-    for stray in filter(_is_alive, left):
+    for stray in filter(is_alive, left):
         tally["processes left"] += 1
         stray.kill()
     return acknowledged
@@ -168,7 +168,7 @@ def _started_by(pid: int) -> list[psutil.Process]:
     ]
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
