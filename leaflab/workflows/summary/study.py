@@ -153,7 +153,7 @@ def _notes(samples: Samples, replicates: Replicates, figures: Figures, partial: 
         shapes = "" if samples.leaves.fourier is None else " but not in mean outlines or the PCA"
         yield (
             f"Leaves that may be cut off, touching or not leaves ({partial}) count in the traits{shapes}. "
-            "Look at them in report.html, and exclude their flags if they are wrong."
+            "Look at their outlines, and exclude their flags if they are wrong."
         )
     if alike := lookalike_groups(replicates):
         yield f"These groups are spelt almost alike, and were kept apart: {', '.join(alike)}"
