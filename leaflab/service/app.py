@@ -120,7 +120,7 @@ async def _failure_response(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid_request(error.errors())
     elif error.__cause__ and is_disk_full(error.__cause__):
-        error = DiskFullError()  # FastAPI blames the body when it cannot be spooled
+        error = DiskFullError()  # FastAPI blames the body when it cannot be stored
     elif isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
     failure = explain(error)

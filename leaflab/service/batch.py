@@ -28,7 +28,8 @@ class BatchRun:
     pool: Pool
     job: Job
     cores: int = 1
-    free_cores: Callable[[], int] = lambda: 1
+    free_cores: Callable[[], int] = lambda: 0
+    """Besides the one that the job always has."""
     _waiting: deque[BatchSheet] = field(default_factory=deque, init=False)
     _lost: list[BatchSheet] = field(default_factory=list, init=False)
     """Sheets that cost a worker. Memory is the likely cause, so from then on one sheet is done at a time."""
@@ -58,7 +59,7 @@ class BatchRun:
     def _work(self, batch: Batch, slot: int) -> None:
         try:
             while not self._stop.is_set():
-                if slot and (self._lost or slot >= self.free_cores()):
+                if slot and (self._lost or slot > self.free_cores()):
                     self._stop.wait(_WAIT_FOR_CORE_S)
                     continue
                 try:

@@ -27,9 +27,14 @@ from leaflab.workspace import (
     Trimmed,
 )
 
-# Each lane runs one job at a time, so that a batch never holds up the sheet that someone is waiting for.
-SHEETS, REVIEW, BATCH, TRIALS = "lane:sheets", "lane:review", "lane:batch", "lane:trials"
-LANES = {SHEETS, REVIEW, BATCH, TRIALS}
+# Each lane has its own queue, so that a pile of work never holds up the sheet that someone is waiting for.
+LANES = SCANS, FILES, REVIEW, BATCH, TRIALS = (
+    "lane:scans",
+    "lane:sheets",
+    "lane:review",
+    "lane:batch",
+    "lane:trials",
+)
 
 Choice = Literal["auto", "keep", "none"] | RecordId
 Resolution = Annotated[int, Field(ge=50, le=2400, description="A scanner's dpi.")]

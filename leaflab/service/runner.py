@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from imaging import LeaflabError
 from leaflab.service.batch import BATCH_KINDS, BatchRun
 from leaflab.service.failures import WorkerLostError, explain, fields_of
-from leaflab.service.requests import LANES
+from leaflab.service.requests import FILES, LANES
 from leaflab.service.workers import MOST_LOSSES, Pool
 from leaflab.workspace import DiskFullError, Job, JobQueue, Workspace
 
@@ -129,17 +129,26 @@ class Runner:
     def _start_ready(self) -> None:
         taken = self.needs_in_use()
         for job in self._queue.heads():
-            if taken.isdisjoint(job.needs) and self._queue.update(
-                job.id, only_if=["queued"], state="running"
-            ):
+            is_ready = taken.isdisjoint(job.needs) or self._may_join_its_lane(job)
+            if is_ready and self._queue.update(job.id, only_if=["queued"], state="running"):
                 running = _Running(job)
                 self._running.append(running)
                 threading.Thread(target=self._run, args=(running,), daemon=True).start()
+                self.wake()  # the next in its lane may start too
             taken.update(job.needs)  # also by a job that waits, so that later ones cannot starve it
 
+    def _may_join_its_lane(self, job: Job) -> bool:
+        """New files are measured side by side on the free cores. One sheet's requests stay in order."""
+        if job.needs != [FILES] or self._free_cores() <= 0:
+            return False
+        others = [running.job for running in self._running if running.job.needs == job.needs]
+        return all(set(other.request["captures"]).isdisjoint(job.request["captures"]) for other in others)
+
     def _free_cores(self) -> int:
-        """For a batch, which is one of the running jobs. A job on a device mostly waits."""
-        return self._cores + 1 - len(self.needs_in_use() & LANES)
+        """Each job in a lane takes one. A job on a device mostly waits."""
+        return self._cores - sum(
+            need in LANES for running in list(self._running) for need in running.job.needs
+        )
 
     def _run(self, running: _Running) -> None:
         job = running.job

@@ -3,7 +3,6 @@
 import ipaddress
 import logging
 import socket
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -44,8 +43,6 @@ def serve(
         raise InputError(f"Another `leaflab serve` is using {workspace.folder}.") from None
     with lock, closing(_listen(host, port)) as listener, database_errors(workspace.folder):
         workspace.tidy()
-        # Uploads are spooled to the temporary folder, which on a small computer is often its memory.
-        tempfile.tempdir = str(workspace.files.incoming)
         token = workspace_token(workspace)
         address, port = listener.getsockname()[:2]
         listens_everywhere = ipaddress.ip_address(address).is_unspecified

@@ -1,17 +1,17 @@
 """What the routes share: the workspace, the configured devices, and the processes that do the work."""
 
 import asyncio
-import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, UploadFile
 from loky import cpu_count
 from pydantic import BaseModel
 
+from leaflab.service.receiving import move_upload, name_of
 from leaflab.service.requests import MODEL_TYPES, Device, Models, SheetRequest, Upload, Uploaded
 from leaflab.service.runner import Runner
 from leaflab.service.watch import FolderWatch
@@ -19,7 +19,6 @@ from leaflab.service.workers import Pool
 from leaflab.workspace import Frozen, Job, JobQueue, NotFoundError, Workspace, usable
 
 _SHORT_CALLS_AT_ONCE = 2
-_LONGEST_NAME = 200
 
 
 class Devices(Frozen):
@@ -84,9 +83,9 @@ class Station:
         return await self._take(upload, partial(self._pool.call, function))
 
     def keep_input(self, upload: UploadFile) -> Upload:
-        with self.workspace.inputs.draft(_name_of(upload)) as draft:
-            _save(upload, draft)
-            return Upload(file=self.workspace.inputs.keep(draft), name=_name_of(upload))
+        with self.workspace.inputs.draft(name_of(upload)) as draft:
+            move_upload(upload, draft)
+            return Upload(file=self.workspace.inputs.keep(draft), name=name_of(upload))
 
     async def ask(self, function: str, *arguments: Any, sheet: str | None = None) -> Any:
         """Run in another process what is too heavy for this one and too short for a job."""
@@ -94,22 +93,13 @@ class Station:
 
     async def _take(self, upload: UploadFile, admit: Callable[[Path, str], Any]) -> Any:
         """Have an uploaded file checked and recorded. A file that is refused is not kept."""
-        with self.workspace.files.draft(_name_of(upload)) as draft:
-            await asyncio.to_thread(_save, upload, draft)
-            return await self._in_turn(partial(admit, draft, _name_of(upload)))
+        with self.workspace.files.draft(name_of(upload)) as draft:
+            move_upload(upload, draft)
+            return await self._in_turn(partial(admit, draft, name_of(upload)))
 
     async def _in_turn(self, call: Callable[[], Any]) -> Any:
         async with self._short_calls:
             return await asyncio.to_thread(call)
-
-
-def _name_of(upload: UploadFile) -> str:
-    return PureWindowsPath(upload.filename or "").name[-_LONGEST_NAME:] or "upload"
-
-
-def _save(upload: UploadFile, path: Path) -> None:
-    with path.open("wb") as file:
-        shutil.copyfileobj(upload.file, file, 1 << 20)
 
 
 async def _station(request: Request) -> Station:

@@ -123,6 +123,7 @@ class FolderWatch:
         """Whether the file has been dealt with."""
         if _is_open_for_writing(path):
             return False
+        path.open("rb").close()  # raises while another program has it locked
         if not imaging.looks_like_image(path):
             self._passed_over[path] = stamp
             return True
@@ -131,10 +132,11 @@ class FolderWatch:
         except (DiskFullError, JobCancelledError):
             raise
         except LeaflabError as error:
-            if self._stop.is_set() or stamp_of(path) != stamp:
+            if stamp_of(path) != stamp:
                 return False
-            _log.warning("%s", error)
-            self._files.note(path, stamp, [], str(error))
+            problem = str(error if path.name in str(error) else error.about(path.name))
+            _log.warning("%s", problem)
+            self._files.note(path, stamp, [], problem.encode(errors="replace").decode())
         return stamp_of(path) == stamp
 
 

@@ -12,6 +12,7 @@ from leaflab.workspace import Workspace
 MOST_LOSSES = 3
 """Work that has cost this many workers is given up."""
 TASKS = "leaflab.service.tasks"
+_STOPPING = "The station is stopping."
 
 
 class Worker:
@@ -49,7 +50,7 @@ class Pool:
         """The worker that has this sheet in memory, if it is free. That saves decoding the picture again."""
         with self._lock:
             if self._is_closed:
-                raise JobCancelledError("The station is stopping.")
+                raise JobCancelledError(_STOPPING)
             self._idle = [worker for worker in self._idle if worker.process.is_alive]
             # Failing that, one with no sheet to lose, and then the one that has waited longest.
             by_use = sorted(self._idle, key=lambda worker: (worker.sheet != sheet, worker.sheet is not None))
@@ -59,6 +60,10 @@ class Pool:
             worker.sheet = sheet or worker.sheet
         try:
             yield worker
+        except WorkerLostError:
+            if self._is_closed:
+                raise JobCancelledError(_STOPPING) from None
+            raise
         finally:
             with self._lock:
                 del self._busy[worker]

@@ -127,19 +127,28 @@ def _derive(state: State, capture_id: str, position: int) -> Rows:
 
     names = {each.entry.species for each in state.log.find(Determination, capture_id)}
     names |= {str(leaf.row.get("species") or "") for leaf in (record.entry.leaves if record else ())}
-    entry = capture.entry
+    sheet = (
+        position,
+        capture_id,
+        capture.station,
+        capture.entry.file,
+        label.name,
+        label.sample,
+        label.notes,
+        capture.entry.device,
+        capture.entry.captured_at or capture.created_at,
+        record and record.id,
+        *(getattr(measurement, kind, None) for kind in ("calibration", "library", "taught")),
+        measurement and len(measurement.leaves),
+        measurement.removed_leaves if measurement else 0,
+        bool(measurement and measurement.strokes),
+        json.dumps(sorted(measurement.all_flags) if measurement else []),
+        _urgency(measurement),
+        is_checked,
+        label.withdrawn,
+    )
     return {
-        "captures": [
-            (
-                *(position, capture_id, capture.station, entry.file, label.name, label.sample, label.notes),
-                *(entry.device, entry.captured_at or capture.created_at, record and record.id),
-                *(getattr(measurement, kind, None) for kind in ("calibration", "library", "taught")),
-                measurement and len(measurement.leaves),
-                measurement.removed_leaves if measurement else 0,
-                bool(measurement and measurement.strokes),
-                *(measurement is None or bool(measurement.all_flags), is_checked, label.withdrawn),
-            )
-        ],
+        "captures": [sheet],
         "capture_words": [(position, "\n".join((label.name, label.sample, label.notes)).casefold())],
         "leaves": leaves,
         "leaf_values": values,
@@ -147,3 +156,10 @@ def _derive(state: State, capture_id: str, position: int) -> Rows:
             (row, position, name) for row, name in enumerate(sorted(filter(None, names)), start=first_id)
         ],
     }
+
+
+def _urgency(measurement: Measurement | None) -> int:
+    """A whole pile may lack a scale or be clipped, so doubts about the outlines come before other flags."""
+    if not (measurement and measurement.leaves) or "leaf_missed" in measurement.flags:
+        return 2
+    return 2 if any(leaf.outline_flags for leaf in measurement.leaves) else bool(measurement.all_flags)

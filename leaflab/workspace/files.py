@@ -3,10 +3,12 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from imaging import InputError, file_digest, sync_to_disk
 
@@ -42,13 +44,28 @@ class FileStore:
         finally:
             path.unlink(missing_ok=True)
 
+    @contextmanager
+    def draft_folder(self) -> Iterator[Path]:
+        self.incoming.mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix="draft-", dir=self.incoming, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    @contextmanager
+    def keeping(self, draft: Path) -> Iterator[Callable[[], str]]:
+        """Yield a function that keeps the draft. The slow part starts now, while the caller reads it."""
+        with ThreadPoolExecutor(1) as background:
+            name = background.submit(_name_once_on_disk, draft)
+            yield lambda: self._move_in(draft, name.result())
+
     def keep(self, draft: Path, expected: str | None = None) -> str:
         """Move a file into the store and return its name, once the disk holds it."""
-        name = file_digest(draft) + draft.suffix
-        sync_to_disk(draft)
+        name = _name_once_on_disk(draft)
         if expected not in (None, name):
             draft.unlink()
             raise InputError(f"The file {expected} is damaged: its content does not match its name.")
+        return self._move_in(draft, name)
+
+    def _move_in(self, draft: Path, name: str) -> str:
         target = self.path(name)
         target.parent.mkdir(parents=True, exist_ok=True)
         if name in self and self.is_intact(name):
@@ -65,3 +82,9 @@ class FileStore:
 
     def is_intact(self, name: str) -> bool:
         return name.startswith(file_digest(self.path(name)))
+
+
+def _name_once_on_disk(draft: Path) -> str:
+    name = file_digest(draft) + draft.suffix
+    sync_to_disk(draft)
+    return name

@@ -1,5 +1,8 @@
 """Finding sheets in the catalogue, and the order in which they are reviewed."""
 
+import json
+import math
+from sqlite3 import Row
 from typing import Any, Literal
 
 from leaflab.workspace.errors import NotFoundError
@@ -11,13 +14,13 @@ _SHORTEST_INDEXED_SEARCH = 3
 _SHOWN = {
     "all": "withdrawn = 0",
     "unchecked": "withdrawn = 0 AND checked = 0",
-    "flagged": "withdrawn = 0 AND checked = 0 AND flagged = 1",
+    "flagged": "withdrawn = 0 AND checked = 0 AND urgency > 0",
     "checked": "withdrawn = 0 AND checked = 1",
     "painted": "withdrawn = 0 AND painted = 1",
     "unmeasured": "withdrawn = 0 AND measurement IS NULL",
     "removed": "withdrawn = 1",
 }
-_ORDERS = {"newest": "position DESC", "queue": "flagged DESC, position"}
+_ORDERS = {"newest": "position DESC", "queue": "urgency DESC, position"}
 
 
 class CaptureFilter(Strict):
@@ -25,13 +28,15 @@ class CaptureFilter(Strict):
     """Part of a file name, sample ID or note."""
     sample: Trimmed | None = None
     """Exactly this sample ID."""
+    flag: Trimmed | None = None
+    """Only the sheets that have this flag, on themselves or on a leaf."""
     show: Literal["all", "unchecked", "flagged", "checked", "painted", "unmeasured", "removed"] = "all"
     """`flagged` sheets are those not yet checked. `painted` ones have lesion strokes."""
 
 
 class CaptureQuery(CaptureFilter, Paging):
     sort: Literal["newest", "queue"] = "newest"
-    """The review `queue` has the flagged sheets first, then the others, each from the oldest."""
+    """The review `queue` has doubtful outlines first, then other flags, then the rest. Older comes first."""
 
 
 class CaptureItem(Frozen):
@@ -50,6 +55,8 @@ class CaptureItem(Frozen):
     taught: str | None
     leaves: int | None
     removed_leaves: int
+    flags: list[str]
+    """Those of the sheet and of its leaves."""
     flagged: bool
     """It has a flag, or has not been measured."""
     checked: bool
@@ -61,26 +68,28 @@ class QueuePlace(Frozen):
     flagged: int
     """How many of the unchecked sheets are flagged."""
     checked: int
+    flags: dict[str, int]
+    """How many of the sheets have each flag."""
     previous: str | None
     next: str | None
 
 
 def get_capture(workspace: Workspace, capture: str) -> CaptureItem:
     if row := workspace.database.execute("SELECT * FROM captures WHERE id = ?", (capture,)).fetchone():
-        return CaptureItem(**row)
+        return _item(row)
     raise NotFoundError(f"The workspace has no sheet {capture[:12]}.")
 
 
 def captures_of_file(workspace: Workspace, file: str) -> list[CaptureItem]:
     query = "SELECT * FROM captures WHERE file = ? ORDER BY position"
-    return [CaptureItem(**row) for row in workspace.database.execute(query, (file,))]
+    return [_item(row) for row in workspace.database.execute(query, (file,))]
 
 
 def all_captures(workspace: Workspace, chosen: CaptureFilter | None = None) -> list[CaptureItem]:
     """Oldest first."""
     where, values = _where(chosen or CaptureFilter())
     query = f"SELECT * FROM captures WHERE {where} ORDER BY position"
-    return [CaptureItem(**row) for row in workspace.database.execute(query, values)]
+    return [_item(row) for row in workspace.database.execute(query, values)]
 
 
 def count_measured_with(workspace: Workspace, resource: str) -> int:
@@ -101,7 +110,7 @@ def list_captures(workspace: Workspace, query: CaptureQuery) -> Page[CaptureItem
             f"SELECT * FROM captures WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?",
             (*values, query.limit, query.offset),
         ).fetchall()
-    return Page[CaptureItem](items=[CaptureItem(**row) for row in rows], total=total)
+    return Page[CaptureItem](items=[_item(row) for row in rows], total=total)
 
 
 def queue_place(workspace: Workspace, chosen: CaptureFilter, capture: str | None = None) -> QueuePlace:
@@ -110,24 +119,31 @@ def queue_place(workspace: Workspace, chosen: CaptureFilter, capture: str | None
     among, among_values = _where(chosen.model_copy(update={"show": "all"}))
     with workspace.transaction(write=False) as database:
         unchecked, flagged, checked = database.execute(
-            "SELECT total(NOT checked), total(flagged AND NOT checked), total(checked) "
+            "SELECT total(NOT checked), total(urgency AND NOT checked), total(checked) "
             f"FROM captures WHERE {among}",
             among_values,
         ).fetchone()
         place = database.execute(
-            "SELECT NOT flagged, position FROM captures WHERE id = ?", (capture,)
+            "SELECT -urgency, position FROM captures WHERE id = ?", (capture,)
         ).fetchone()
-        place = tuple(place or (-1, 0))
-        others, key = f"FROM captures WHERE {where} AND position != ?", "(NOT flagged, position)"
+        place = tuple(place or (-math.inf, 0))
+        others, key = f"FROM captures WHERE {where} AND position != ?", "(-urgency, position)"
         before = database.execute(
-            f"SELECT id {others} AND {key} < (?, ?) ORDER BY flagged, position DESC LIMIT 1",
+            f"SELECT id {others} AND {key} < (?, ?) ORDER BY urgency, position DESC LIMIT 1",
             (*values, place[1], *place),
         ).fetchone()
         after = database.execute(
             f"SELECT id {others} ORDER BY {key} < (?, ?), {_ORDERS['queue']} LIMIT 1",
             (*values, place[1], *place),
         ).fetchone()
+        any_flag, any_values = _where(chosen.model_copy(update={"flag": None}))
+        flags = database.execute(
+            f"SELECT value, count(*) FROM (SELECT flags FROM captures WHERE {any_flag}), json_each(flags) "
+            "GROUP BY 1",
+            any_values,
+        ).fetchall()
     return QueuePlace(
+        flags=dict(map(tuple, flags)),
         unchecked=unchecked,
         flagged=flagged,
         checked=checked,
@@ -144,11 +160,18 @@ def matching_words(search: str) -> tuple[str, list[Any]]:
     return "SELECT rowid FROM capture_words WHERE words MATCH ?", ['"' + words.replace('"', '""') + '"']
 
 
+def _item(row: Row) -> CaptureItem:
+    return CaptureItem(**{**row, "flags": json.loads(row["flags"]), "flagged": row["urgency"] > 0})
+
+
 def _where(chosen: CaptureFilter) -> tuple[str, list[Any]]:
     terms, values = [_SHOWN[chosen.show]], []
     if chosen.sample is not None:
         terms.append("sample = ?")
         values.append(chosen.sample)
+    if chosen.flag:
+        terms.append("? IN (SELECT value FROM json_each(flags))")
+        values.append(chosen.flag)
     if chosen.search:
         positions, words = matching_words(chosen.search)
         terms.append(f"position IN ({positions})")

@@ -1,5 +1,6 @@
 """Opening a workspace, and adding records to it."""
 
+import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,7 +53,10 @@ class Workspace(RecordLog):
         """Remove drafts that a crash left, and old pictures and exports. Only a starting service may."""
         self.files.incoming.mkdir(exist_ok=True)
         for draft in self.files.incoming.glob("draft-*"):
-            draft.unlink()
+            if draft.is_dir():
+                shutil.rmtree(draft)
+            else:
+                draft.unlink()
         for pattern in ("jobs/*/*", "inputs/*/*", "pictures/*"):
             for path in self.cache.glob(pattern):
                 if path.is_file() and time.time() - path.stat().st_mtime > _CACHE_LIFE_S:

@@ -83,9 +83,8 @@ class Service:
         return self.get(f"captures/{uploaded['captures'][0]}")
 
     def send(self, route: str, path: Path, **fields: Any) -> dict[str, Any]:
-        return self.call(
-            "POST", f"{route}/upload", files={"file": (path.name, path.read_bytes())}, data=fields
-        )
+        with path.open("rb") as file:
+            return self.call("POST", f"{route}/upload", files={"file": (path.name, file)}, data=fields)
 
     def again(self, detail: dict[str, Any]) -> dict[str, Any]:
         """A sheet's detail as it is now."""

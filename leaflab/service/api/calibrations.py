@@ -6,6 +6,7 @@ from fastapi.responses import FileResponse
 from imaging import InputError
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, download_content
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import TRIALS, ChartRequest, Imager, RefitRequest, VerifyRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import (
@@ -19,7 +20,7 @@ from leaflab.workspace import (
     last_verification,
 )
 
-router = APIRouter(prefix="/calibrations", tags=["calibrations"])
+router = APIRouter(prefix="/calibrations", tags=["calibrations"], route_class=UploadRoute)
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 

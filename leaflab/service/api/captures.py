@@ -8,6 +8,7 @@ from leaflab import workspace as store
 from leaflab.service.api.responses import FILE, download
 from leaflab.service.api.review import MeasurementDetail, describe_measurement
 from leaflab.service.edits import EditRequest, QueuedEdit
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import REVIEW, CaptureRequest, SheetRequest, Uploaded
 from leaflab.service.station import CurrentStation
 from leaflab.service.watch import WatchState
@@ -32,7 +33,7 @@ from leaflab.workspace import (
     WatchedFiles,
 )
 
-router = APIRouter(prefix="/captures", tags=["captures"])
+router = APIRouter(prefix="/captures", tags=["captures"], route_class=UploadRoute)
 
 
 class SheetUpload(SheetRequest):

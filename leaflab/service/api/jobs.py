@@ -4,11 +4,12 @@ from fastapi import APIRouter, Path, Query, UploadFile
 from fastapi.responses import FileResponse
 
 from leaflab.service.api.responses import FILE, download
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import Upload
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Job, JobQuery, Label, Notes, NotFoundError, Page, Strict
 
-router = APIRouter(tags=["jobs"])
+router = APIRouter(tags=["jobs"], route_class=UploadRoute)
 
 JobId = Annotated[int, Path(ge=1, le=2_000_000_000)]
 

@@ -5,11 +5,12 @@ from fastapi.responses import FileResponse
 
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import TRIALS, TeachRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Job, RecordId, TaughtEntry
 
-router = APIRouter(prefix="/lesion-models", tags=["lesions"])
+router = APIRouter(prefix="/lesion-models", tags=["lesions"], route_class=UploadRoute)
 
 
 class TaughtItem(ResourceItem, TaughtEntry):

@@ -8,11 +8,12 @@ from starlette.background import BackgroundTask
 from leaflab import workspace as store
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, page_of
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import TRIALS, LibraryRequest
 from leaflab.service.station import CurrentStation, Station
 from leaflab.workspace import Frozen, Job, Label, LibraryEntry, Name, Page, Paging, RecordId, Strict
 
-router = APIRouter(prefix="/libraries", tags=["libraries"])
+router = APIRouter(prefix="/libraries", tags=["libraries"], route_class=UploadRoute)
 
 
 class NewLibrary(Strict):

@@ -7,12 +7,13 @@ from fastapi.responses import FileResponse
 
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, download_content, page_of
+from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import GroupsRequest, SamplesQuery
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Frozen, Page, Paging, RecordId, SampleTableEntry, Trimmed, sample_ids
 
 router = APIRouter(tags=["samples"])
-_tables = APIRouter(prefix="/sample-tables")
+_tables = APIRouter(prefix="/sample-tables", route_class=UploadRoute)
 
 _SAME_WORKER = "samples"
 

@@ -4,10 +4,9 @@ import { get, post } from "./api.js";
 import { ask, checkbox } from "./dialogs.js";
 import { fill, html, notify, reporting } from "./dom.js";
 import { follow } from "./jobs.js";
-import { MODELS } from "./options.js";
+import { KEEP_MODELS, MODELS } from "./options.js";
 import { aside, button, count, when } from "./widgets.js";
 
-const KEEP_ALL = { calibration: "keep", library: "keep", taught: "keep" };
 const MOST_LISTED = 10;
 
 function describeGroup({ device, sheets, examples, left_alone: reason, can_be_included: isOptional }, index) {
@@ -27,7 +26,7 @@ function describeGroup({ device, sheets, examples, left_alone: reason, can_be_in
 export async function changeSheets(title, changes, refresh) {
   // A library may have grown since it was last used, so its sheets are measured even if they have it already.
   const isLibrary = changes.library && changes.library !== "keep";
-  const request = { ...KEEP_ALL, changes_only: !isLibrary || Boolean(changes.options), ...changes };
+  const request = { ...KEEP_MODELS, changes_only: !isLibrary || Boolean(changes.options), ...changes };
   const { groups } = await post("measurements/preview", request);
   const job = await ask({
     title,

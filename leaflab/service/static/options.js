@@ -5,6 +5,7 @@ import { $, fill } from "./dom.js";
 import { option, when } from "./widgets.js";
 
 export const MODELS = { calibration: "calibrations", library: "libraries", taught: "lesion-models" };
+export const KEEP_MODELS = { calibration: "keep", library: "keep", taught: "keep" };
 const SIZED_SCALES = ["dpi", "square_mm", "dots_mm", "card_mm"];
 const TWO_POINTS = "scale_line";
 

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { html, svg } from "./dom.js";
-import { count, empty, tag } from "./widgets.js";
+import { count, empty, flagTag, flagsOf, tag } from "./widgets.js";
 
 export const sheetTitle = ({ name, sample }) => (sample ? `${sample} · ${name}` : name);
 
@@ -14,13 +14,13 @@ export function sheetTiles(items, link = ({ id }) => `/review?capture=${id}`) {
       capture.measurement
         ? html("img", { src: `/api/measurements/${capture.measurement}/thumbnail`, alt: "", loading: "lazy" })
         : html("div", { class: "blank" }),
-      capture.sample && html("strong", {}, capture.sample),
+      capture.sample && html("strong", { class: "small" }, capture.sample),
       html("div", { class: "small" }, capture.name),
       html(
         "div",
         { class: "muted small" },
         capture.measurement ? `${count(capture.leaves, "leaf", "leaves")} ` : "Not measured ",
-        capture.checked ? tag("✓ checked") : capture.measurement && capture.flagged && tag("flagged", true),
+        capture.checked ? tag("✓ checked") : capture.flags.map(flagTag),
       ),
     );
   return items.length ? html("div", { class: "tiles" }, items.map(tile)) : empty("No sheets.");
@@ -60,9 +60,8 @@ export async function flagMeanings(measurement) {
 
 /** Each flag's meaning, after the numbers of its leaves unless it is on all of them. */
 export function flagSentences({ flags, leaves }, meanings) {
-  const flagsOfLeaf = ({ row }) => String(row.flags ?? "").split(";");
   return Object.entries(meanings).flatMap(([flag, meaning]) => {
-    const numbers = leaves.filter((leaf) => flagsOfLeaf(leaf).includes(flag)).map(({ number }) => number);
+    const numbers = leaves.filter((leaf) => flagsOf(leaf.row).includes(flag)).map(({ number }) => number);
     if (flags.includes(flag) || (numbers.length > 0 && numbers.length === leaves.length)) return [meaning];
     return numbers.length ? [`Leaf ${numbers.join(", ")}: ${meaning}`] : [];
   });

@@ -17,6 +17,10 @@ export function when(time) {
 
 export const tag = (text, warn = false) => html("span", { class: warn ? "tag warn" : "tag" }, text);
 
+export const inWords = (name) => name.replaceAll("_", " ");
+
+export const flagTag = (flag) => tag(inWords(flag), true);
+
 export const flagsOf = (row) =>
   String(row.flags ?? "")
     .split(";")

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from calibration import load_calibration, refit_calibration, save_calibration
@@ -147,7 +146,7 @@ def report(workspace: Workspace, calibration_id: str) -> Path:
 
 
 def export(workspace: Workspace, calibration_id: str, suffix: str) -> bytes:
-    with TemporaryDirectory(dir=workspace.files.incoming) as folder:
-        out = Path(folder, f"leaflab calibration{suffix}")
+    with workspace.files.draft_folder() as folder:
+        out = folder / f"leaflab calibration{suffix}"
         export_calibration(calibration_of(workspace, calibration_id), out)
         return out.read_bytes()

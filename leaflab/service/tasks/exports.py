@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from imaging import InputError, atomic_path
-from imaging.tables.ids import name_key
 from leaflab import workspace as store
 from leaflab.service.requests import ExportRequest, SamplesRequest
 from leaflab.service.tasks import samples
+from leaflab.service.tasks.collecting import collecting_from_table
 from leaflab.service.tasks.context import JobContext
-from leaflab.workflows.samples.matching import match_ids
 from leaflab.workflows.summary import StudySummary
 from leaflab.workspace import CaptureFilter, Selection, Workspace
 
@@ -20,13 +19,6 @@ _FILES = {
     "samples": "samples.csv",
     "summary": "summary.csv",
     "report": "summary.html",
-}
-_COLLECTING_COLUMNS = {
-    "eventDate": ("event date", "collection date", "date collected", "date"),
-    "decimalLatitude": ("decimal latitude", "latitude", "lat"),
-    "decimalLongitude": ("decimal longitude", "longitude", "lon", "long"),
-    "locality": ("locality",),
-    "recordedBy": ("recorded by", "collector"),
 }
 
 
@@ -44,7 +36,7 @@ def export(job: JobContext, request: ExportRequest) -> None:
 
 
 def _export_leaves(leaves: Selection, request: ExportRequest, path: Path) -> dict[str, Any]:
-    workspace, left_out, notes = leaves.workspace, 0, []
+    workspace, left_out, notes = leaves.workspace, 0, list[str]()
     total = store.count_leaves(workspace, request)
     if request.format == "leaves":
         store.write_leaves(path, leaves)
@@ -55,7 +47,8 @@ def _export_leaves(leaves: Selection, request: ExportRequest, path: Path) -> dic
                 "That needs a calibration made from spectra."
             )
     else:
-        store.write_darwin_core(path, leaves, request, _collecting(workspace, request.table))
+        collecting, notes = collecting_from_table(workspace, request.table)
+        store.write_darwin_core(path, leaves, request, collecting)
         if not request.licence:
             notes.append("The archive has no licence, so GBIF will not index it.")
     sheets = CaptureFilter(search=request.search, sample=request.sample, show="unmeasured")
@@ -80,33 +73,3 @@ def _export_samples(workspace: Workspace, request: ExportRequest, path: Path) ->
     else:
         made.write(path)
     return {"notes": list(made.notes)}
-
-
-def _collecting(workspace: Workspace, table_choice: str) -> dict[str, dict[str, Any]]:
-    """For each sheet, the date and place of collecting that the sample table gives, by Darwin Core term."""
-    if not (table := samples.table_of(workspace, table_choice)):
-        return {}
-    headings = {name_key(name): name for name in table.columns}
-    columns = {
-        term: table.columns[found[0]]
-        for term, names in _COLLECTING_COLUMNS.items()
-        if (found := [headings[key] for key in map(name_key, names) if key in headings])
-    }
-    sample_of = {
-        capture: sample
-        for capture, (_, sample) in samples.sheet_samples(store.all_captures(workspace)).items()
-    }
-    matches, _ = match_ids(sample_of.values(), table.ids)
-    rows = {
-        spelling: match.table_rows[0]
-        for match in matches
-        if len(match.table_rows) == 1
-        for spelling in match.spellings
-    }
-    return {
-        capture: {
-            term: cells[rows[sample]] for term, cells in columns.items() if cells[rows[sample]] is not None
-        }
-        for capture, sample in sample_of.items()
-        if sample in rows
-    }

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from imaging import Image, InputError, Origin, count_pages, read_image
-from leaflab.service.requests import SHEETS, SheetRequest, Uploaded
+from leaflab.service.requests import FILES, SCANS, CaptureRequest, SheetRequest, Uploaded
 from leaflab.service.tasks.context import known_as
 from leaflab.service.tasks.stored import latest_image, latest_view
 from leaflab.workflows import samples
@@ -44,9 +44,10 @@ class NewSheet:
 def admit(workspace: Workspace, draft: Path, name: str, request: SheetRequest, folder: str) -> Uploaded:
     """Record an uploaded file, if it is a picture, together with the job that will measure it."""
     sheets = []
-    for page, image in _pages(draft, name):
-        sheets.append(describe_sheet(image, name, request, page, folder))
-    file = _keep(workspace, draft, page, image)
+    with workspace.files.keeping(draft) as keep:
+        for page, image in _pages(draft, name):
+            sheets.append(describe_sheet(image, name, request, page, folder))
+        file = _hold(workspace, keep(), page, image)
     with workspace.transaction():
         return record_sheets(workspace, file, sheets, request, restores=True)
 
@@ -64,7 +65,7 @@ def admit_watched(workspace: Workspace, path: Path, stamp: Stamp) -> Uploaded | 
             digest = hashlib.sha256(np.ascontiguousarray(image.pixels).data).hexdigest()[:32]
             if digest not in known:
                 new[digest] = describe_sheet(image, name, request, page, folder)
-        file = _keep(workspace, draft, page, image) if new else None
+        file = _hold(workspace, workspace.files.keep(draft), page, image) if new else None
     with workspace.transaction():
         watched.note(path, stamp, list(new))
         return record_sheets(workspace, file, list(new.values()), request, restores=False) if file else None
@@ -121,9 +122,8 @@ def _pages(path: Path, name: str) -> Iterator[tuple[int | None, Image]]:
             yield page, read_image(path, page)
 
 
-def _keep(workspace: Workspace, draft: Path, page: int | None, image: Image) -> str:
-    """Store the file, and hold on to the page that was read last, for the job that measures it."""
-    file = workspace.files.keep(draft)
+def _hold(workspace: Workspace, file: str, page: int | None, image: Image) -> str:
+    """Hold on to the page of a stored file that was read last, for the job that measures it."""
     latest_image.put(
         (file, page), replace(image, origin=replace(image.origin, path=workspace.files.path(file)))
     )
@@ -153,4 +153,5 @@ def _add_to(workspace: Workspace, item: CaptureItem, sheet: NewSheet, notes: str
 
 def _queue(workspace: Workspace, request: SheetRequest, captures: list[str]) -> Job:
     asked = request.measuring(captures).model_dump(mode="json")
-    return JobQueue(workspace).submit_once("sheets.measure", [SHEETS], asked)
+    lane = SCANS if isinstance(request, CaptureRequest) else FILES
+    return JobQueue(workspace).submit_once("sheets.measure", [lane], asked)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from leaflab import workspace as store
@@ -50,9 +49,9 @@ def table_of(workspace: Workspace, choice: str) -> "samples.SampleTable | None":
 
 def print_labels(workspace: Workspace, table_id: str) -> bytes:
     table = table_of(workspace, table_id)
-    with TemporaryDirectory(dir=workspace.files.incoming) as folder:
-        samples.print_labels(table, Path(folder, "labels.pdf"))
-        return Path(folder, "labels.pdf").read_bytes()
+    with workspace.files.draft_folder() as folder:
+        samples.print_labels(table, folder / "labels.pdf")
+        return (folder / "labels.pdf").read_bytes()
 
 
 def sheet_samples(sheets: list[CaptureItem]) -> dict[str, tuple[str, str]]:

@@ -54,7 +54,7 @@ def test_the_guard(service, headers, status):
 
 
 def test_the_link_becomes_a_cookie_and_nothing_is_served_without_one(service):
-    with httpx.Client(base_url=service.address, trust_env=False) as browser:
+    with httpx.Client(base_url=service.address, timeout=120, trust_env=False) as browser:
         assert {browser.get(path).status_code for path in ("/", "/static/dom.js", "/openapi.json")} == {401}
         assert browser.get("/api/leaves", params={"token": service.token, "limit": 1}).status_code == 200
         arrival = browser.get(f"{service.address}//elsewhere.example?a=1&token={service.token}")

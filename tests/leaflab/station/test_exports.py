@@ -91,9 +91,12 @@ def test_the_time_and_place_of_a_photo_are_given_only_when_asked(workspace, tmp_
         "47.5",
         "19.1",
     )
-    (tmp_path / "plots.csv").write_text("Sample;Date;Latitude;Longitude\n-7;2024-04-30;46,25;-3,5\n")
+    (tmp_path / "plots.csv").write_text(
+        "Sample;Date;Latitude;Longitude\n-7;2024-04-30;46,25;-3,5\n-70;03/04/2024;46,25;\n"
+    )
     admit_table(workspace, tmp_path / "plots.csv", "plots.csv")
     assert occurrences(workspace, *terms) == [("", "", ""), *[("2024-04-30", "46.25", "-3.5")] * 3]
+    assert "left out for -70." in exported(workspace, format="darwin-core")[1]["notes"][0]
 
 
 def test_samples_and_summaries_are_those_of_the_commands(service, ovals, tmp_path):

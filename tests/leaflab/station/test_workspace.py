@@ -199,3 +199,22 @@ def test_a_damaged_or_foreign_backup_restores_nothing(workspace, tmp_path):
         with pytest.raises(InputError, match="damaged"):
             store.restore(archive, target)
     assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["backup.zip", "workspace"]
+
+
+def test_the_queue_has_doubtful_outlines_first_and_goes_round(workspace):
+    flagged, plain = (sheet.id for sheet in store.all_captures(workspace))
+    empty = add_sheet(workspace, keep(workspace, b"three"), [])
+    queue = store.CaptureQuery(sort="queue", show="unchecked")
+    assert [sheet.id for sheet in store.list_captures(workspace, queue).items] == [empty, flagged, plain]
+    assert [store.queue_place(workspace, queue, sheet).next for sheet in (None, empty, plain)] == [
+        empty,
+        flagged,
+        empty,
+    ]
+    assert [sheet.id for sheet in store.all_captures(workspace, store.CaptureFilter(flag="touching"))] == [
+        flagged
+    ]
+
+    store.mark_checked(workspace, flagged, store.get_capture(workspace, flagged).measurement)
+    place = store.queue_place(workspace, queue, plain)
+    assert (place.unchecked, place.flagged, place.checked, place.previous) == (2, 1, 1, empty)

@@ -95,7 +95,7 @@ function showChooser() {
     useButton(LIBRARIES, library, refresh),
     bulkButton(LIBRARIES, library, refresh),
     show.downloadLink("Download as .lib", `/api/${path()}/file`),
-    renameAndRemove(LIBRARIES, library, refresh),
+    html("div", {}, renameAndRemove(LIBRARIES, library, refresh)),
   );
 }
 

@@ -36,10 +36,7 @@ function leafTable({ items, total }) {
   if (!total) return show.empty("No leaves match.");
   const link = (leaf) => html("a", { href: `/review?capture=${leaf.capture}&leaf=${leaf.key}` }, leaf.name);
   const size = (text, name) => [sortable(text, name), ({ row }) => show.number(row[name]), "number"];
-  const flags = ({ row, checked }) => [
-    checked && show.tag("✓ checked"),
-    show.flagsOf(row).map((flag) => show.tag(flag.replaceAll("_", " "), true)),
-  ];
+  const flags = ({ row, checked }) => [checked && show.tag("✓ checked"), show.flagsOf(row).map(show.flagTag)];
   const columns = [
     [sortable("File", "name"), link, "name"],
     [sortable("Sample", "sample"), (leaf) => leaf.sample, "nowrap"],

@@ -129,7 +129,7 @@ function overview() {
   return [
     flagSentences(measurement, meanings).map(show.warning),
     show.aside(
-      leaves().length ? "No leaf is selected. " : "No leaf was found. You can paint one. ",
+      leaves().length ? "No leaf is selected. " : "You can paint a leaf, or take an object back. ",
       setAside > 0 && `${show.count(setAside, "object")} set aside, with a dashed outline.`,
     ),
   ];
@@ -162,8 +162,7 @@ function edit(change, sketch = null) {
 
 const measureAgain = (request) => {
   const id = captureId;
-  const keep = { calibration: "keep", library: "keep", taught: "keep" };
-  return track(id, () => post("measurements", { captures: [id], ...keep, ...request }));
+  return track(id, () => post("measurements", { captures: [id], ...options.KEEP_MODELS, ...request }));
 };
 
 /** Only what was typed here is sent, so that an older page cannot put back what someone has since corrected. */

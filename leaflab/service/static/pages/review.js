@@ -4,15 +4,15 @@ import { address, addressWith, go, keepInAddress, onAddress } from "../address.j
 import { get, put } from "../api.js";
 import { changeSheets, showBulkChanges } from "../bulk.js";
 import { ask } from "../dialogs.js";
-import { $, html, latest, notify, on, reporting } from "../dom.js";
+import { $, fill, html, latest, notify, on, reporting } from "../dom.js";
 import { resume } from "../jobs.js";
 import * as options from "../options.js";
 import { sheetTiles } from "../sheets.js";
 import * as show from "../widgets.js";
 import * as editor from "./review-editor.js";
 
-keepInAddress($("#filter"));
-const filter = () => ({ show: "unchecked", ...address("search", "sample", "show") });
+const filterForm = keepInAddress($("#filter"));
+const filter = () => ({ show: "unchecked", ...address("search", "sample", "flag", "show") });
 let neighbours = null;
 let opened = null;
 
@@ -29,6 +29,11 @@ const showPlace = latest(
       neighbours = { ...place, of: address().capture };
     $("#remaining").textContent = $("#queue-count").textContent = remaining(place);
     $("#next").disabled = $("#start").hidden = !neighbours.next;
+    const flags = Object.entries(place.flags).map(([flag, sheets]) =>
+      show.option(flag, `${show.inWords(flag)} (${sheets})`),
+    );
+    fill($("#filter").elements.flag, show.option("", "Any or none"), flags);
+    filterForm.restoreSelects();
     $("#previous").disabled = !previous();
     if (address().capture && neighbours.next) prefetch(neighbours.next);
   },

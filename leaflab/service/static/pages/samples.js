@@ -38,7 +38,7 @@ function listInAddress(container, name, choices) {
   const toggle = (value) =>
     go({ [name]: chosen.includes(value) ? chosen.filter((each) => each !== value) : [...chosen, value] });
   const box = (value) =>
-    checkbox(value.replaceAll("_", " "), {
+    checkbox(show.inWords(value), {
       value,
       checked: chosen.includes(value),
       onchange: () => toggle(value),
@@ -83,10 +83,10 @@ function sampleTable(list) {
       : { sample, search: null };
     return html("a", { href: addressWith({ view: null, page: null, ...chosen }) }, sample);
   };
-  const tag = (flag) => html("span", { title: flags[flag] }, show.tag(flag.replaceAll("_", " "), true));
+  const tag = (flag) => html("span", { title: flags[flag] }, show.flagTag(flag));
   const figure = ([heading, name, digits]) => [heading, (row) => show.number(row[name], digits), "number"];
   const columns = [
-    ["Sample", leavesOf, "name"],
+    ["Sample", leavesOf, "nowrap"],
     ["Sheets", (row) => row.images, "number"],
     ["Leaves", (row) => row.leaves, "number"],
     ...FIGURES.filter(([, name]) => name in items[0]).map(figure),
@@ -135,7 +135,7 @@ const showSummary = latest(loadSummary, ({ problem, means, methods, notes, trait
     $("#summary"),
     html(
       "div",
-      { class: "halves" },
+      { class: "halves wide" },
       Object.entries(plots).map(([name, text]) => plotFigure(name, text)),
     ),
     show.table(columns, rows),

@@ -16,7 +16,7 @@ function parameterField({ name, default: usual, choices }) {
         choices.map((choice) => show.option(choice)),
       )
     : html("input", { "data-parameter": name, placeholder: usual });
-  return html("label", {}, name.replaceAll("_", " "), input);
+  return html("label", {}, show.inWords(name), input);
 }
 
 function addTrial(method) {
