@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from imaging.errors import InputError
 from imaging.image import Image, full_scale
+from imaging.tone_curve import with_tone_curve
 
 ImageLike = Image | NDArray | str | PathLike
 """A picture from Pillow is accepted too."""
@@ -51,7 +52,8 @@ def as_image(given: Any, argument: str = "image") -> Image:
         opacity, white = pixels[..., 3:] / np.float32(full_scale(pixels)), full_scale(pixels)
         on_white = pixels[..., :3] * opacity + white * (1 - opacity)
         pixels = (on_white.round() if white > 1 else on_white).astype(pixels.dtype)
-    return Image(np.ascontiguousarray(pixels))
+    image = Image(np.ascontiguousarray(pixels))
+    return with_tone_curve(image) if pixels.dtype == np.uint16 else image  # as for a file that holds them
 
 
 def _in_range(values: NDArray, argument: str) -> NDArray:

@@ -41,7 +41,8 @@ def saved_by_another_program(path, pixels):
 
 def test_a_linear_capture_that_the_last_release_stored_is_read_as_linear():
     (leaf,) = measure_sheet(read_image(FIXTURES / "capture-0.2.0-linear.png")).leaves
-    assert leaf.row["L"] == pytest.approx(63.3, abs=3)
+    # This yellow leaf has L* 63. Three diodes see it as 53, and reading them as sRGB would give under 30.
+    assert leaf.row["L"] == pytest.approx(53.5, abs=1)
     assert not leaf.row["flags"]
 
 
@@ -99,6 +100,10 @@ def test_no_linear_scan_passes_in_silence_and_no_encoded_one_is_doubted(kind, ba
         assert with_tone_curve(LINEAR.scan(scene, 25)).origin.colour_doubt
         encoded = SCANNER.scan(scene, 25)
         assert with_tone_curve(encoded) is encoded
+
+
+def test_an_array_is_judged_as_its_file_would_be():
+    assert "assumed_linear" in measure_sheet(LINEAR.scan(sheet(), 50).pixels).leaves[0].row["flags"]
 
 
 def test_a_linear_scan_of_8_bits_is_flagged():

@@ -39,9 +39,10 @@ def run_with_faults(seed: int, folder: Path) -> Counter[str]:
     out = folder / f"{seed}.cal"
     tally: Counter[str] = Counter()
     saved: Readings = {}
+    truth: Readings = {}
     for life, is_doomed in enumerate([True] * rng.integers(1, 3) + [False]):
         steps_to_kill = int(rng.integers(1, 20)) if is_doomed else None
-        saved = _one_life(out, seed, life, steps_to_kill, rng, tally) | saved
+        saved = _one_life(out, seed, life, steps_to_kill, rng, tally, truth) | saved
         if out.exists():
             chips = load_calibration(out).chips
             on_disk = dict(zip(chips.ids, chips.spectra.values.tolist(), strict=True))
@@ -49,16 +50,27 @@ def run_with_faults(seed: int, folder: Path) -> Counter[str]:
             on_disk = read_record(journal_folder(out)).readings if saved else {}
         tally["readings lost"] += sum(on_disk.get(id) != values for id, values in saved.items())
         if out.exists():
-            tally["wrong readings kept"] += sum(not _is_right(*reading) for reading in on_disk.items())
+            tally["wrong readings kept"] += sum(
+                not _is_right(values, truth[id]) for id, values in on_disk.items()
+            )
             tally["sessions finished"] += 1
             break
     return tally
 
 
 def _one_life(
-    out: Path, seed: int, life: int, steps_to_kill: int | None, rng: np.random.Generator, tally: Counter[str]
+    out: Path,
+    seed: int,
+    life: int,
+    steps_to_kill: int | None,
+    rng: np.random.Generator,
+    tally: Counter[str],
+    truth: Readings,
 ) -> Readings:
-    """Run the session in a process of its own. Return the right readings that it acknowledged."""
+    """Run the session in a process of its own. Return the right readings that it acknowledged.
+
+    `truth` gains the Lab of each chip that the session finds.
+    """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "leaflab.workflows.session.opening"])
     reader, writer = context.Pipe(duplex=False)
@@ -69,10 +81,11 @@ def _one_life(
     steps, expected_exits = 0, {0}
     with reader, suppress(EOFError):
         while reader.poll(_SILENCE_S):
-            events, readings = reader.recv()
+            events, readings, chips = reader.recv()
+            truth |= chips
             tally.update(events)
             acknowledged = {
-                id: values for id, values in readings.items() if _is_right(id, values)
+                id: values for id, values in readings.items() if _is_right(values, truth[id])
             } | acknowledged
             steps += 1
             if steps == steps_to_kill:
@@ -128,11 +141,12 @@ def _operate(out: Path, seed: int, life: int, report: Connection) -> None:
             deadline_s=1.5,
         ) as session,
     ):
+        report.send(([], {}, _true_labs(session)))  # a resumed session may finish at once
         while session.result is None:
             answer = session.operator.act(session.step)
             events = _interfere(session, faults, rng)
             session.answer(answer.choice, answer.names)
-            report.send((events, session.journal.record.readings))
+            report.send((events, session.journal.record.readings, _true_labs(session)))
 
 
 def _interfere(session: Session, faults: Faults, rng: np.random.Generator) -> list[str]:
@@ -155,9 +169,16 @@ def _interfere(session: Session, faults: Faults, rng: np.random.Generator) -> li
     return ["wrong chips"]
 
 
-def _is_right(id: str, values: list[float]) -> bool:
-    truth = simulators.true_lab(simulators.ncs_spectrum(id.split(" ", 1)[1]))
-    return bool(delta_e00(spectra_to_lab(np.array(values)), truth) < WRONG_DE00)
+def _true_labs(session: Session) -> Readings:
+    chips = session.journal.record.chips()
+    return {
+        id: simulators.true_lab(session.operator.true_chip(chip).spectrum).tolist()
+        for id, chip in chips.items()
+    }
+
+
+def _is_right(values: list[float], true_lab: list[float]) -> bool:
+    return bool(delta_e00(spectra_to_lab(np.array(values)), np.array(true_lab)) < WRONG_DE00)
 
 
 def _started_by(pid: int) -> list[psutil.Process]:
