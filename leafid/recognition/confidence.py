@@ -1,96 +1,120 @@
-"""From distances to probabilities and novelty, by a rule fitted to leaves that the model had not seen."""
+"""From a leaf's scores to the probability of each species, and of its species not being in the library.
 
+A score is judged against those that the library's own leaves get in cross-validation. The weights of the
+cues were fitted to real libraries of many sizes, in which one query in three was of an absent species.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-NOVELTY_THRESHOLD = 1.0
+from leafid.recognition.description import Description
+from leafid.recognition.examples import Example, leaf_counts
+from leafid.recognition.prior import Prior
 
-# Novelty is the log distance to the nearest species, less this share of that to the next few.
-_RIVAL_SHARE = 0.5
-_RIVALS = 3
-# The spread of the prior on the logarithm of each weight.
-_WEIGHT_SPREAD = 0.35
-_FITTING_STEPS = 25
-# The default threshold counts as this many held-out leaves.
-_PRIOR_LEAVES = 4
-# Cross-validation has fewer leaves than the final model, which then accepts about 95 % of known ones.
-_KNOWN_QUANTILE = 0.92
-_GAP_SHARE = 0.25
+NOVELTY_THRESHOLD = 1.0
+GREATEST_NOVELTY = 10.0
+
+# Novelty is this root of the odds that the species is absent, which keeps it in a readable range.
+_NOVELTY_ROOT = 4
+# A species' usual score starts from the library's, and that from this one. Each start counts as two leaves.
+_DEFAULT_USUAL_SCORE = 0.5
+_DEFAULT_SPREAD = 0.15
+_STARTING_LEAVES = 2
+_LEAST_USUAL_SCORE = 0.2
+# The weights were not fitted to more.
+_MOST_SPECIES = 64
+# A blade whose area is the square of the first shows all the detail that the features use.
+_FINE_PIXELS, _COARSE_PIXELS = 250, 50
+_MUCH_COARSER = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    """Its distances are logarithms shaped (leaves, species, metrics), with NaN where a metric has no say."""
+    kind: str
+    """Names its weights in the prior."""
+    weights: NDArray[np.float32]
+    leaf_counts: NDArray[np.int64]
+    """Each species' number of physical leaves."""
+    usual_scores: NDArray[np.float32]
+    """The score that each species gives its own unseen leaves."""
+    usual_score: float
+    """The same for the whole library."""
+    spread: float
+    """The standard deviation of those leaves' scores."""
+    coarseness: float
+    """Of the library's typical picture."""
+    coarsest: float
+    """Few of its pictures are coarser than this. A query that is gets low scores from its own species too."""
 
-    weights: NDArray[np.float64]
-    threshold: float
-
-    def probabilities(self, distances: NDArray) -> NDArray[np.float64]:
-        return _softmax(-_filled(distances) @ self.weights)
-
-    def novelty(self, distances: NDArray) -> NDArray[np.float64]:
-        """How strange each leaf is, as a multiple of the most that a known species' leaf is allowed."""
-        return np.exp(_strangeness(_combined(distances, self.weights)) - self.threshold)
-
-
-def fit_confidence(distances: NDArray, labels: NDArray, default: Confidence) -> Confidence:
-    """Move from the default as far as these held-out leaves justify."""
-    weights = _fit_weights(_filled(distances), labels, default.weights)
-    combined = _combined(distances, weights)
-    known = _strangeness(combined)
-    threshold = np.quantile(known, _KNOWN_QUANTILE)
-    if combined.shape[1] > 1:
-        # With its own species struck out, each leaf stands for an unknown one. Where the two kinds
-        # lie far apart, the threshold goes between them.
-        others = np.arange(combined.shape[1]) != labels[:, None]
-        unknown = _strangeness(combined[others].reshape(len(labels), -1))
-        threshold += _GAP_SHARE * max(np.quantile(unknown, 1 - _KNOWN_QUANTILE) - threshold, 0)
-    trust = len(labels) / (len(labels) + _PRIOR_LEAVES)
-    return Confidence(weights, float(trust * threshold + (1 - trust) * default.threshold))
-
-
-def _fit_weights(distances: NDArray, labels: NDArray, prior: NDArray) -> NDArray[np.float64]:
-    """The most probable weights of a softmax, by Gauss-Newton steps on their logarithms."""
-    precision = _WEIGHT_SPREAD**-2
-    relative = distances - distances[np.arange(len(labels)), labels][:, None]
-    change = np.zeros(len(prior))
-    for _ in range(_FITTING_STEPS):
-        terms = relative * (prior * np.exp(change))
-        weighted = terms * _softmax(-terms.sum(axis=2))[..., None]
-        expected = weighted.sum(axis=1)
-        curvature = np.tensordot(weighted, terms, ((0, 1), (0, 1))) - expected.T @ expected
-        step = np.linalg.solve(
-            curvature + precision * np.eye(len(prior)), expected.sum(axis=0) - precision * change
+    def cues(self, scores: NDArray, leaves: Sequence[Description]) -> NDArray:
+        """Shaped (leaves, species, cues), from a row of scores for each leaf."""
+        excess = np.array([[_coarseness(leaf)] for leaf in leaves]) - self.coarsest
+        poorness = np.clip(excess / _MUCH_COARSER, 0, 1)
+        conditions: tuple[Any, ...] = (
+            1.0,
+            1 / np.maximum(self.leaf_counts, 1),
+            np.log(min(int(np.count_nonzero(self.leaf_counts)), _MOST_SPECIES)),
+            1 / self.usual_score,
+            self.spread,
+            self.coarseness,
+            poorness,
+            poorness * self.usual_score,
         )
-        change += np.clip(step, -_WEIGHT_SPREAD, _WEIGHT_SPREAD) * 0.7
-        if np.abs(step).max() < 0.01:
-            break
-    return prior * np.exp(change)
+        relative, best = scores / self.usual_scores, scores.max(axis=1, keepdims=True)
+        columns = (*conditions, *(scores * condition for condition in conditions), relative, best)
+        return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+    def log_odds(self, scores: NDArray, leaves: Sequence[Description]) -> NDArray:
+        """Of each species, against the leaf's being of none of them."""
+        return self.cues(scores, leaves) @ self.weights
 
 
-def _filled(distances: NDArray) -> NDArray:
-    """A metric that has no say on a species goes along with the others. One that none can judge is far."""
-    missing = np.isnan(distances)
-    if not missing.any():
-        return distances
-    others = np.nansum(distances, axis=2, keepdims=True) / np.maximum(
-        (~missing).sum(axis=2, keepdims=True), 1
+def fit_confidence(
+    kind: str,
+    examples: Sequence[Example],
+    species: tuple[str, ...],
+    held_out: Sequence[tuple[int, float]],
+    prior: Prior,
+) -> Confidence:
+    """`held_out` has, for each cross-validated leaf, its label and the score that its own species gave it."""
+    labels, scores = np.reshape(held_out, (-1, 2)).T
+    usual = (scores.sum() + _STARTING_LEAVES * _DEFAULT_USUAL_SCORE) / (len(scores) + _STARTING_LEAVES)
+    usual = max(float(usual), _LEAST_USUAL_SCORE)
+    sums, counts = (np.bincount(labels.astype(int), each, len(species)) for each in (scores, None))
+    by_species = np.maximum(
+        (sums + _STARTING_LEAVES * usual) / (counts + _STARTING_LEAVES), _LEAST_USUAL_SCORE
     )
-    return np.where(missing, others, distances)
+    squares = np.square(scores - usual).sum() + _STARTING_LEAVES * _DEFAULT_SPREAD**2
+    spread = np.sqrt(squares / (len(scores) + _STARTING_LEAVES))
+    typical, coarsest = np.quantile([_coarseness(example.description) for example in examples], [0.5, 0.9])
+    kind += "" if held_out else "_untested"
+    return Confidence(
+        kind=kind,
+        weights=prior.confidence_weights[kind],
+        leaf_counts=leaf_counts(examples, species),
+        usual_scores=by_species.astype(np.float32),
+        usual_score=usual,
+        spread=float(spread),
+        coarseness=float(typical),
+        coarsest=float(coarsest),
+    )
 
 
-def _combined(distances: NDArray, weights: NDArray) -> NDArray:
-    return _filled(distances) @ (weights / weights.sum())
+def probabilities(log_odds: NDArray) -> NDArray[np.float64]:
+    """They sum to less than 1. The rest is the probability that the species is absent."""
+    return np.exp(log_odds - np.logaddexp(0, np.logaddexp.reduce(log_odds)))
 
 
-def _strangeness(combined: NDArray) -> NDArray:
-    # Unrelated leaves lie at right angles, a log distance of 0: they stand in for missing rivals.
-    ordered = np.sort(combined, axis=1)[:, : _RIVALS + 1]
-    return ordered[:, 0] - _RIVAL_SHARE * np.minimum(ordered[:, 1:], 0).sum(axis=1) / _RIVALS
+def novelty(log_odds: NDArray) -> float:
+    """Above the threshold, the species is more likely absent than present."""
+    return min(float(np.exp(-np.logaddexp.reduce(log_odds) / _NOVELTY_ROOT)), GREATEST_NOVELTY)
 
 
-def _softmax(logits: NDArray) -> NDArray[np.float64]:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    return odds / odds.sum(axis=1, keepdims=True)
+def _coarseness(leaf: Description) -> float:
+    """Grows as a blade has fewer pixels, which lowers its scores. It is greatest with no outline."""
+    pixels = leaf["pixels"][0] if "pixels" in leaf else 0
+    return float(np.log(_FINE_PIXELS / np.clip(pixels, _COARSE_PIXELS, _FINE_PIXELS)))

@@ -10,12 +10,12 @@ from leafid.outline import resample_outline, trace_outline
 from leafid.recognition.embedding import embed_leaf, embed_scene
 from leafid.recognition.fingerprint import fingerprint
 from leafid.recognition.pose import find_pose
-from leafid.recognition.shape import OUTLINE_POINTS, form_features, margin_features
+from leafid.recognition.shape import OUTLINE_POINTS, form_features, margin_features, smoothed_outlines
 from leafid.recognition.specimen import Kind, Specimen, interior_pixels, solid
-from leafid.recognition.surface import colour_features, texture_features, tone_features
+from leafid.recognition.surface import colour_features, edge_features, texture_features, tone_features
 from leafid.thesis_ratios import thesis_ratios
 
-DESCRIPTION_VERSION = 9
+DESCRIPTION_VERSION = 10
 """Raise it with any change to features or models. Libraries then recompute theirs from their pictures."""
 
 Description = dict[str, NDArray[np.float32]]
@@ -23,6 +23,7 @@ Description = dict[str, NDArray[np.float32]]
 _UPRIGHT_LENGTH = 320
 _UPRIGHT_BORDER = 8
 _JOINING_POINTS = 400
+_EDGE_SMOOTHING = np.array([6.0])
 # As a share of the longest piece's outline.
 _SMALLEST_PIECE = 0.04
 
@@ -39,6 +40,18 @@ def describe(specimen: Specimen, features: Features) -> Description:
     return {name: values.astype(np.float32) for name, values in groups.items()}
 
 
+def describe_ratios(specimen: Specimen) -> Description:
+    """Only what the thesis's method needs: its ratios, and the root of the blade's area in pixels."""
+    if specimen.coverage is None:
+        return {}
+    blade = solid(specimen.coverage)
+    ratios = list(thesis_ratios(blade).values())
+    return {
+        "ratios": np.array(ratios, np.float32),
+        "pixels": np.sqrt([np.count_nonzero(blade)], dtype=np.float32),
+    }
+
+
 def _describe_blade(specimen: Specimen, coverage: NDArray[np.uint8], features: Features) -> Description:
     outline, blade = _outline(coverage), solid(coverage)
     centred = outline - outline.mean()
@@ -46,7 +59,7 @@ def _describe_blade(specimen: Specimen, coverage: NDArray[np.uint8], features: F
     pose = find_pose(unit)
     groups = {
         **fingerprint(outline, None if specimen.kind is Kind.SILHOUETTE else specimen.lab),
-        "ratios": np.array(list(thesis_ratios(blade).values())),
+        **describe_ratios(specimen),
         "form": form_features(unit, pose),
         "margin": margin_features(unit, pose),
     }
@@ -58,6 +71,8 @@ def _describe_blade(specimen: Specimen, coverage: NDArray[np.uint8], features: F
 
     pixels = interior_pixels(specimen.lab, blade)
     groups["texture"] = np.concatenate([texture_features(lightness, solid(upright)), tone_features(pixels)])
+    smooth = smoothed_outlines(outline, _EDGE_SMOOTHING)[0]
+    groups["edge"] = edge_features(cv2.extractChannel(specimen.lab, 0), smooth)
     if specimen.kind is Kind.COLOUR:
         groups["colour"] = colour_features(pixels)
     if features is Features.PRETRAINED:

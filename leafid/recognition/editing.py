@@ -3,13 +3,12 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from imaging import InputError, Progress
 from leafid.recognition.description import DESCRIPTION_VERSION, Description, Features, describe
 from leafid.recognition.entries import Entry
-from leafid.recognition.examples import Example, leaves_to_vary
 from leafid.recognition.fingerprint import find_same_leaf
 from leafid.recognition.names import clean_name, existing_name, matching_name
 from leafid.recognition.packing import pack, unpack
@@ -17,7 +16,6 @@ from leafid.recognition.recogniser import fit_recogniser
 from leafid.recognition.specimen import Specimen
 from leafid.recognition.store import decoding, read_examples, read_settings, read_specimen, transaction
 from leafid.recognition.thesis import fit_thesis
-from leafid.recognition.variants import describe_variants
 
 _LARGEST_ID = 2**63 - 1
 
@@ -79,7 +77,7 @@ class LibraryEditor:
         row = twin[0] if twin else None, species, individual, source, digest
         leaf = self._change("REPLACE INTO leaves VALUES (?, ?, ?, ?, ?, NULL)", *row)
         self._change("INSERT INTO pictures VALUES (?, ?, ?, ?, ?)", leaf, *astuple(entry.packed))
-        self._change("INSERT INTO descriptions VALUES (?, ?, NULL)", leaf, pack(entry.description))
+        self._change("INSERT INTO descriptions (leaf, features) VALUES (?, ?)", leaf, pack(entry.description))
         if "outline" in entry.description:
             earlier[leaf] = entry.description
         return Addition(leaf, species, same_leaf_as=match)
@@ -157,7 +155,7 @@ class LibraryEditor:
         leaves = self._database.execute("SELECT id FROM leaves").fetchall()
         for done, (leaf,) in enumerate(leaves, start=1):
             description = describe(self._specimen(leaf), features)
-            self._change("REPLACE INTO descriptions VALUES (?, ?, NULL)", leaf, pack(description))
+            self._change("REPLACE INTO descriptions (leaf, features) VALUES (?, ?)", leaf, pack(description))
             if progress:
                 progress(done, len(leaves))
 
@@ -167,23 +165,10 @@ class LibraryEditor:
         self._drop_empty_species()
         with decoding(self._path):
             examples = [example for example in read_examples(self._database) if example.description]
-        varied = {example.id: self._with_variants(example) for example in leaves_to_vary(examples)}
-        for example in examples:
-            if example.variants and example.id not in varied:
-                self._change("UPDATE descriptions SET variants = NULL WHERE leaf = ?", example.id)
-        examples = [varied.get(example.id) or replace(example, variants={}) for example in examples]
         self._change("DELETE FROM models")
         for method, fit in (("default", fit_recogniser), ("thesis", fit_thesis)):
             if examples and (model := fit(examples)):
                 self._change("INSERT INTO models VALUES (?, ?)", method, pack(model))
-
-    def _with_variants(self, example: Example) -> Example:
-        if example.variants:
-            return example
-        seed = int.from_bytes(self._row("SELECT digest FROM leaves WHERE id = ?", example.id)[0].encode())
-        variants = describe_variants(self._specimen(example.id), self.features, seed)
-        self._change("UPDATE descriptions SET variants = ? WHERE leaf = ?", pack(variants), example.id)
-        return replace(example, variants=variants)
 
     def _outlined_leaves(self, species: str) -> dict[int, Description]:
         if species not in self._outlined:

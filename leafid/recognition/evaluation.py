@@ -1,23 +1,24 @@
 """Cross-validating a library, to show which species it confuses and which leaves look mislabelled."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imaging import InputError, Progress
-from leafid.recognition.examples import folds, species_of
+from leafid.recognition.examples import Example, folds, species_of
 from leafid.recognition.library import Library, check_method
-from leafid.recognition.recogniser import fit_recogniser
+from leafid.recognition.recogniser import Recogniser, fit_recogniser
 from leafid.recognition.results import Identification
 from leafid.recognition.store import decoding, read_examples, transaction
-from leafid.recognition.thesis import fit_thesis
+from leafid.recognition.thesis import ThesisRecogniser, fit_thesis
 
 ENOUGH_LEAVES = 5
 
 _GOOD_RECALL = 0.9
-_SUSPECT_PROBABILITY = 0.9
+_SUSPECT_PROBABILITY = 0.02
 _TOP = 5
 
 
@@ -32,6 +33,17 @@ class Trial:
     @property
     def predicted(self) -> str:
         return self.answer.candidates[0].species
+
+    @property
+    def looks_like(self) -> str:
+        """The likeliest species, or "unknown" if the leaf is probably of none in the library."""
+        return "unknown" if self.answer.unknown else self.predicted
+
+    @property
+    def own_probability(self) -> float:
+        """Of the species that it is filed under; at most this, if that is not among the candidates."""
+        candidates = self.answer.candidates
+        return next((each for each in candidates if each.species == self.species), candidates[-1]).probability
 
 
 @dataclass(frozen=True)
@@ -84,14 +96,9 @@ class Evaluation:
 
     @property
     def suspects(self) -> list[Trial]:
-        """Leaves that are confidently another of the library's species."""
-        return [
-            trial
-            for trial in self.trials
-            if trial.predicted != trial.species
-            and trial.answer.candidates[0].probability >= _SUSPECT_PROBABILITY
-            and not trial.answer.unknown
-        ]
+        """Leaves that are very unlikely to be of the species they are filed under, the least likely first."""
+        unlikely = (trial for trial in self.trials if trial.own_probability < _SUSPECT_PROBABILITY)
+        return sorted(unlikely, key=lambda trial: trial.own_probability)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -102,7 +109,7 @@ class Evaluation:
             "confusion": self.confusion.tolist(),
             "need_more_leaves": self.need_more_leaves,
             "suspects": [
-                {"leaf": trial.leaf, "species": trial.species, "looks_like": trial.predicted}
+                {"leaf": trial.leaf, "species": trial.species, "looks_like": trial.looks_like}
                 for trial in self.suspects
             ],
         }
@@ -115,10 +122,18 @@ def evaluate_library(
     check_method(method)
     with transaction(library.file) as database, decoding(library.path):
         examples = [example for example in read_examples(database) if example.description]
+    return cross_validate(examples, fit_thesis if method == "thesis" else fit_recogniser, progress)
+
+
+def cross_validate(
+    examples: Sequence[Example],
+    fit: Callable[[Sequence[Example]], Recogniser | ThesisRecogniser | None],
+    progress: Progress | None = None,
+) -> Evaluation:
     splits = list(folds(examples))
     trials = []
     for done, (kept, held) in enumerate(splits, start=1):
-        if model := fit_thesis(kept) if method == "thesis" else fit_recogniser(kept):
+        if model := fit(kept):
             answers = (Trial(each.id, each.species, model.identify(each.description, _TOP)) for each in held)
             trials += [trial for trial in answers if trial.answer.candidates]
         if progress:

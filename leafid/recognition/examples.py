@@ -1,8 +1,8 @@
 """The described leaves that a model learns from, and fair ways of holding some of them out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from leafid.recognition.description import Description
 
 _FOLDS = 5
-_VARIED_LEAVES = 48
+_ENOUGH_HELD_OUT_A_SPECIES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,6 @@ class Example:
     individual: str
     """Shared by the images of one physical leaf."""
     description: Description
-    variants: Mapping[str, Sequence[Description]] = field(default_factory=dict)
 
 
 def species_of(examples: Sequence[Example]) -> tuple[str, ...]:
@@ -30,6 +29,17 @@ def species_of(examples: Sequence[Example]) -> tuple[str, ...]:
 def labels_of(examples: Sequence[Example], species: tuple[str, ...]) -> NDArray[np.int64]:
     index = {name: label for label, name in enumerate(species)}
     return np.array([index[example.species] for example in examples], np.int64)
+
+
+def leaf_counts(examples: Sequence[Example], species: tuple[str, ...]) -> NDArray[np.int64]:
+    """Each species' number of physical leaves."""
+    leaves = {(example.species, example.individual): example for example in examples}
+    return np.bincount(labels_of(list(leaves.values()), species), minlength=len(species))
+
+
+def rows_by_label(labels: NDArray) -> list[NDArray[np.intp]]:
+    """The rows that have each label, from 0 to the greatest."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
 def folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Example]]]:
@@ -52,12 +62,11 @@ def folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Exa
             yield kept, held
 
 
-def leaves_to_vary(examples: Sequence[Example]) -> list[Example]:
-    """The leaves that get imagined copies: each species' first, then each one's second, up to a limit."""
-    counts: Counter[str] = Counter()
-
-    def rank(example: Example) -> int:
-        counts[example.species] += 1
-        return counts[example.species]
-
-    return sorted(examples, key=rank)[:_VARIED_LEAVES]
+def enough_folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Example]]]:
+    """The first folds, until they have held out enough leaves to tell each species' usual score."""
+    wanted = _ENOUGH_HELD_OUT_A_SPECIES * len(species_of(examples))
+    for kept, held in folds(examples):
+        yield kept, held
+        wanted -= len(held)
+        if wanted <= 0:
+            return

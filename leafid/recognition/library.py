@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from imaging import Image, InputError, Region, ToLab, encode_preview
-from leafid.recognition.description import Features, describe
+from imaging import Image, InputError, Region, ToLab, as_path, encode_preview
+from leafid.recognition.description import Features, describe, describe_ratios
 from leafid.recognition.editing import edit_library
 from leafid.recognition.names import existing_name
 from leafid.recognition.packing import decode_picture, unpack
@@ -42,7 +42,19 @@ class ReferenceLeaf:
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Identifying needs no file, so a library can travel to other machines. Leaves and pictures do."""
+    """Reference leaves of known species. `Library.open(path)` reads one, and `add_to_library` fills one.
+
+    Identifying needs no file, so a library can travel to other machines. Its leaves and pictures do.
+
+    Attributes:
+        path: Its file.
+        features: "classical" or "pretrained".
+        species: Each with its `name` and its `leaf_count`.
+
+    Example:
+        >>> leaflab.Library.open("demo/flora.lib")
+        Library(flora.lib, 6 species)
+    """
 
     path: Path
     features: Features
@@ -51,13 +63,16 @@ class Library:
     file: Path
     """The file that is read: `path`, or an upgraded copy if that is an older library and is read-only."""
 
+    def __repr__(self) -> str:
+        return f"Library({self.path.name}, {len(self.species)} species)"
+
     @classmethod
     def open(cls, path: str | os.PathLike) -> Self:
         """Read the stored models. A library from an earlier version of leaflab is upgraded first.
 
         That happens once, unless the file is read-only.
         """
-        path = Path(path)
+        path = as_path(path, "path")
         with transaction(path) as database, decoding(path):
             features, is_current = read_settings(database)
             if is_current:
@@ -99,8 +114,8 @@ class Library:
         if model is None:
             return INCOMPARABLE
         if not isinstance(model, Recogniser):
-            return model.identify(describe(specimen, Features.CLASSICAL), top)
-        if specimen.coverage is not None and "scene" not in model.experts:
+            return model.identify(describe_ratios(specimen), top)
+        if specimen.coverage is not None and "scene" not in model.metrics:
             specimen = replace(specimen, scene=None)
         return model.identify(describe(specimen, self.features), top)
 

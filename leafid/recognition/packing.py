@@ -14,18 +14,20 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from imaging import lab_to_srgb, srgb_to_lab
+from leafid.recognition.classifier import Classifier
 from leafid.recognition.confidence import Confidence
-from leafid.recognition.metric import Expert, Metric
-from leafid.recognition.recogniser import Recogniser
+from leafid.recognition.metric import Metric
+from leafid.recognition.recogniser import Recogniser, ViewModel
 from leafid.recognition.specimen import Kind, Specimen
-from leafid.recognition.thesis import ThesisRecogniser
+from leafid.recognition.thesis import KeyImages, ThesisRecogniser
 
 _JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 92)
 _MOST_PICTURE_PIXELS = 2**21
 _CLASSES: dict[Any, Any] = {
-    kind.__name__: kind for kind in (Confidence, Expert, Metric, Recogniser, ThesisRecogniser)
+    kind.__name__: kind
+    for kind in (Classifier, Confidence, KeyImages, Metric, Recogniser, ThesisRecogniser, ViewModel)
 }
-_ARRAY_TYPES = ("<f4", "<f8", "<i8", "|i1")
+_ARRAY_TYPES = ("<f2", "<f4", "<f8", "<i8", "|i1")
 
 
 @dataclass(frozen=True)

@@ -1,174 +1,200 @@
-"""The default method: one metric for each chain of features, combined with calibrated weights."""
+"""The default method: compare a leaf with each species on the features that both have."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imaging import one_blas_thread
+from leafid.recognition.classifier import Classifier, fit_classifier, unit_rows
 from leafid.recognition.confidence import Confidence, fit_confidence
 from leafid.recognition.description import Description
-from leafid.recognition.examples import Example, folds, labels_of, species_of
-from leafid.recognition.metric import Chain, Expert, Metric, chain_vector, fit_expert, padded
-from leafid.recognition.results import INCOMPARABLE, REFERENCES_SHOWN, Candidate, Identification
+from leafid.recognition.examples import Example, enough_folds, labels_of, species_of
+from leafid.recognition.metric import CHAINS, Metric, chain_vector, fit_metric
+from leafid.recognition.prior import Prior, shipped_prior
+from leafid.recognition.results import Identification, rank_species
 
-CHAINS: dict[str, Chain] = {
-    "classical": ("form", "margin", "texture", "colour"),
-    "appearance": ("appearance",),
-    "silhouette": ("silhouette",),
-    "scene": ("scene",),
-}
+View = frozenset[str]
+"""The groups of features on which two leaves are compared."""
 
-# The groups that a leaf loses when it is grey, a silhouette, or one of several in its picture.
-_REDUCTIONS = ((), ("colour", "scene"), ("texture", "colour", "appearance", "scene"), ("scene",))
-# A leaf that is more degraded than this is compared as a poor photo.
-_POOR_PHOTO = 0.27
-_ENOUGH_HELD_OUT = 400
-# These hold where no leaf can be held out, as with one leaf a species.
-_DEFAULT_SHARPNESS = 15.0
-_DEFAULT_THRESHOLD = -0.22
+_SILHOUETTE = frozenset({"form", "margin", "silhouette"})
+_GREY = frozenset({"form", "margin", "texture", "edge", "appearance"})
+_QUERY_VIEWS = [
+    blade | scene
+    for blade in (frozenset(), _SILHOUETTE, _GREY, _GREY | {"colour"})
+    for scene in (set(), {"scene"})
+]
+_ALL_GROUPS = frozenset().union(*_QUERY_VIEWS)
+# Each chain's share of the cosine between two leaves, relative to the other chains in the view.
+_CHAIN_WEIGHTS = {"classical": 1.0, "appearance": 0.7, "silhouette": 0.4, "scene": 0.4}
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """Leaves that have the same groups of features, against every species."""
+class ViewModel:
+    """Fitted to the leaves that have all the groups of one view."""
 
-    view: str
-    """Names those groups."""
-    distances: NDArray
-    """Logarithms, shaped (leaves, species, experts)."""
-    is_poor: NDArray[np.bool_]
+    widths: Mapping[str, int]
+    """How many features of each chain the view has."""
+    classifier: Classifier
+    confidence: Confidence
+
+    def scores(self, points: Mapping[str, NDArray]) -> NDArray[np.float32]:
+        return self.classifier.scores(_directions(points, self.widths))
 
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
     species: tuple[str, ...]
-    experts: Mapping[str, Expert]
-    confidences: Mapping[str, Confidence]
-    """For each view that held-out leaves had, clean and poor."""
+    metrics: Mapping[str, Metric]
+    models: Mapping[str, ViewModel]
+    """By the view's name."""
+    species_by_view: Mapping[str, NDArray[np.int64]]
+    """For each view that is all that some leaves have, the labels of those leaves."""
     leaf_ids: NDArray[np.int64]
     leaf_labels: NDArray[np.int64]
     leaf_points: Mapping[str, NDArray[np.int8]]
-    """Each leaf's direction in each expert's whitened space, for finding similar ones."""
+    """Each leaf's whitened direction in each chain, for finding similar ones."""
 
     def identify(self, description: Description, top: int) -> Identification:
-        if description.keys() == {"scene"} and "scene" not in self.experts:
+        if description.keys() == {"scene"} and "scene" not in self.metrics:
             description = {"appearance": description["scene"]}  # the same network describes both
-        elif self.experts.keys() == {"scene"} and "appearance" in description:
+        elif self.metrics.keys() == {"scene"} and "appearance" in description:
             description = {"scene": description.get("scene", description["appearance"])}
-        comparison = _compare(self.experts, [description])
-        if comparison is None:
-            return INCOMPARABLE
-        default = _default_confidence(comparison.distances)
-        confidence = self.confidences.get(_condition(comparison.view, comparison.is_poor[0]), default)
-        probabilities = confidence.probabilities(comparison.distances)[0]
-        points = {
-            name: expert.clean.whiten(chain_vector(description, CHAINS[name])[None])[0]
-            for name, expert in self.experts.items()
-        }
-        candidates = (
-            Candidate(self.species[label], float(probabilities[label]), self._similar(points, label))
-            for label in np.argsort(-probabilities, kind="stable")[:top]
-        )
-        return Identification(float(confidence.novelty(comparison.distances)[0]), tuple(candidates))
+        points = whiten(self.metrics, [description])
+        log_odds = np.full(len(self.species), -np.inf)
+        for model, labels in self.comparisons(description):
+            found = model.confidence.log_odds(model.scores(points), [description])
+            log_odds[labels] = np.maximum(log_odds[labels], found[0, labels])
+        return rank_species(self.species, log_odds, top, lambda label: self._similar(points, label))
 
-    def _similar(self, points: Mapping[str, NDArray], label: int) -> tuple[int, ...]:
+    def comparisons(self, description: Description) -> Iterator[tuple[ViewModel, NDArray]]:
+        """Each model that applies to this leaf, with the labels of the species that it speaks for."""
+        for name, labels in self.species_by_view.items():
+            if model := self.models.get(view_name(description.keys() & name.split("+"))):
+                yield model, labels
+
+    def _similar(self, points: Mapping[str, NDArray], label: int) -> NDArray[np.int64]:
         rows = np.flatnonzero(self.leaf_labels == label)
         likeness = np.zeros(len(rows))
-        for name, point in points.items():
-            leaves = self.leaf_points[name][rows, : len(point)].astype(np.float32)
-            likeness += leaves @ point / (np.linalg.norm(leaves, axis=1) * np.linalg.norm(point) + 1e-9)
-        return tuple(self.leaf_ids[rows[np.argsort(-likeness, kind="stable")[:REFERENCES_SHOWN]]].tolist())
+        for chain, point in points.items():
+            leaves = self.leaf_points[chain][rows, : point.shape[1]].astype(np.float32)
+            likeness += unit_rows(leaves) @ unit_rows(point)[0]
+        return self.leaf_ids[rows[np.argsort(-likeness, kind="stable")]]
+
+
+def view_name(groups: View | set[str]) -> str:
+    return "+".join(sorted(groups))
+
+
+def whiten(metrics: Mapping[str, Metric], descriptions: Sequence[Description]) -> dict[str, NDArray]:
+    """The leaves' whitened points in each chain that any of them has."""
+    vectors = {chain: [chain_vector(each, chain) for each in descriptions] for chain in metrics}
+    return {chain: metrics[chain].whiten(rows) for chain, rows in vectors.items() if any(map(len, rows))}
+
+
+def _kind(view: View) -> str:
+    """Views of one kind have scores that mean the same, and so share their confidence weights."""
+    if not view <= set(CHAINS["classical"]):
+        return "pretrained"
+    return "surface" if "texture" in view else "outline"
 
 
 @one_blas_thread()
-def fit_recogniser(examples: Sequence[Example]) -> Recogniser:
+def fit_recogniser(examples: Sequence[Example], prior: Prior | None = None) -> Recogniser:
+    prior = prior or shipped_prior()
     species = species_of(examples)
-    experts = _fit_experts(examples, species)
-    points = {name: _directions(expert.clean, CHAINS[name], examples) for name, expert in experts.items()}
-    ids = np.array([example.id for example in examples], np.int64)
+    labels = labels_of(examples, species)
+    own_views = [_ALL_GROUPS.intersection(example.description) for example in examples]
+    views = {own & query for own in set(own_views) for query in _QUERY_VIEWS}
+    # A picture without an outline is compared with the blades if the library has no whole pictures.
+    if not any("scene" in view for view in views):
+        views |= {view & {"appearance"} for view in views}
+    widths = {view: _widths(examples, view) for view in sorted(views, key=view_name) if view}
+    metrics, points, classifiers = _fit(examples, species, widths, prior)
+    held_out = _cross_validate(examples, species, widths, prior)
+    models = {}
+    for view, classifier in classifiers.items():
+        fitted = list(compress(examples, _having(examples, view)))
+        confidence = fit_confidence(_kind(view), fitted, species, held_out[view], prior)
+        models[view_name(view)] = ViewModel(widths[view], classifier, confidence)
+    by_view = defaultdict(list)
+    for view, label in zip(own_views, labels, strict=True):
+        by_view[view_name(view)].append(label)
     return Recogniser(
-        species, experts, _fit_confidences(examples, species), ids, labels_of(examples, species), points
+        species,
+        metrics,
+        models,
+        {name: np.unique(found) for name, found in by_view.items()},
+        np.array([example.id for example in examples], np.int64),
+        labels,
+        {chain: _as_bytes(rows) for chain, rows in points.items()},
     )
 
 
-def _fit_experts(examples: Sequence[Example], species: tuple[str, ...]) -> dict[str, Expert]:
+def _fit(
+    examples: Sequence[Example],
+    species: tuple[str, ...],
+    widths: Mapping[View, Mapping[str, int]],
+    prior: Prior,
+) -> tuple[dict[str, Metric], dict[str, NDArray], dict[View, Classifier]]:
     labels = labels_of(examples, species)
-    return {
-        name: fit_expert(examples, labels, chain)
-        for name, chain in CHAINS.items()
-        if any(chain[0] in example.description for example in examples)
+    vectors = {chain: [chain_vector(each.description, chain) for each in examples] for chain in CHAINS}
+    metrics = {
+        chain: fit_metric(rows, labels, prior.chains[chain])
+        for chain, rows in vectors.items()
+        if any(map(len, rows))
     }
-
-
-def _fit_confidences(examples: Sequence[Example], species: tuple[str, ...]) -> dict[str, Confidence]:
-    """Cross-validate each way in which a leaf may arrive: whole, grey, as a silhouette, as a poor photo."""
-    trials: dict[str, list[tuple[NDArray, NDArray]]] = defaultdict(list)
-    tried = 0
-    for kept, held in folds(examples):
-        experts = _fit_experts(kept, species)
-        held = held[:: len(held) // (4 * _ENOUGH_HELD_OUT) + 1]
-        for descriptions, labels in _trial_batches(held, labels_of(held, species)):
-            if comparison := _compare(experts, descriptions):
-                for is_poor in np.unique(comparison.is_poor):
-                    chosen = comparison.is_poor == is_poor
-                    trials[_condition(comparison.view, is_poor)].append(
-                        (comparison.distances[chosen], labels[chosen])
-                    )
-        tried += len(held)
-        if tried >= _ENOUGH_HELD_OUT:
-            break
-    joined = {condition: map(np.concatenate, zip(*parts, strict=True)) for condition, parts in trials.items()}
-    return {
-        condition: fit_confidence(distances, labels, _default_confidence(distances))
-        for condition, (distances, labels) in joined.items()
+    points = {chain: metric.whiten(vectors[chain]) for chain, metric in metrics.items()}
+    classifiers = {
+        view: fit_classifier(_directions(points, widths[view])[rows], labels[rows], len(species))
+        for view in widths
+        if (rows := _having(examples, view)).any()
     }
+    return metrics, points, classifiers
 
 
-def _trial_batches(held: Sequence[Example], labels: NDArray) -> Iterator[tuple[list[Description], NDArray]]:
-    """Held-out leaves and their snapshots, whole and reduced, in batches that have the same groups."""
-    batches: dict[frozenset[str], list[tuple[Description, int]]] = defaultdict(list)
-    for example, label in zip(held, labels, strict=True):
-        for description in (example.description, *example.variants.get("snapshots", ())):
-            views = {frozenset(description).difference(lost) for lost in _REDUCTIONS}
-            for view in views | {frozenset(description) & {"scene"}}:
-                batches[view].append(({name: description[name] for name in view}, label))
-    for view in sorted(batches, key=sorted):
-        yield (
-            [description for description, _ in batches[view]],
-            np.array([label for _, label in batches[view]]),
-        )
+def _cross_validate(
+    examples: Sequence[Example],
+    species: tuple[str, ...],
+    widths: Mapping[View, Mapping[str, int]],
+    prior: Prior,
+) -> dict[View, list[tuple[int, float]]]:
+    """For each view, the label of each held-out leaf and the score that its own species gave it."""
+    held_out: dict[View, list[tuple[int, float]]] = defaultdict(list)
+    for kept, held in enough_folds(examples):
+        metrics, _, classifiers = _fit(kept, species, widths, prior)
+        points, labels = whiten(metrics, [each.description for each in held]), labels_of(held, species)
+        for view, classifier in classifiers.items():
+            rows = _having(held, view) & np.isin(labels, labels_of(kept, species)[_having(kept, view)])
+            if rows.any():
+                scores = classifier.scores(_directions(points, widths[view])[rows])
+                held_out[view] += [
+                    (label, row[label]) for label, row in zip(labels[rows], scores, strict=True)
+                ]
+    return held_out
 
 
-def _compare(experts: Mapping[str, Expert], descriptions: Sequence[Description]) -> Comparison | None:
-    """None if these leaves share no features with the library."""
-    widths, answers = [], []
-    for name, expert in experts.items():
-        vectors = np.array([chain_vector(description, CHAINS[name]) for description in descriptions])
-        if vectors.size:
-            widths.append(f"{name}{min(vectors.shape[1], len(expert.clean.centre))}")
-            answers.append(expert.compare(vectors))
-    if not answers:
-        return None
-    clean, poor, degradation = (np.stack(parts, axis=-1) for parts in zip(*answers, strict=True))
-    is_poor = degradation[:, 0] > _POOR_PHOTO  # the first expert is the most sensitive
-    return Comparison("+".join(widths), np.where(is_poor[:, None, None], poor, clean), is_poor)
+def _directions(points: Mapping[str, NDArray], widths: Mapping[str, int]) -> NDArray[np.float32]:
+    """Unit vectors whose product is the weighted mean of the cosines in each chain."""
+    parts = [
+        unit_rows(points[chain][:, :width]) * _CHAIN_WEIGHTS[chain] ** 0.5 for chain, width in widths.items()
+    ]
+    return unit_rows(np.hstack(parts))
 
 
-def _condition(view: str, is_poor: bool) -> str:
-    return f"{view}, {'poor' if is_poor else 'clean'}"
+def _having(examples: Sequence[Example], view: View) -> NDArray[np.bool_]:
+    return np.array([view <= example.description.keys() for example in examples])
 
 
-def _default_confidence(distances: NDArray) -> Confidence:
-    experts = distances.shape[2]
-    return Confidence(np.full(experts, _DEFAULT_SHARPNESS / experts), _DEFAULT_THRESHOLD)
+def _widths(examples: Sequence[Example], view: View) -> dict[str, int]:
+    description = next(each.description for each in examples if view <= each.description.keys())
+    return {chain: width for chain in CHAINS if (width := len(chain_vector(description, chain, only=view)))}
 
 
-def _directions(metric: Metric, chain: Chain, examples: Sequence[Example]) -> NDArray[np.int8]:
-    vectors = [chain_vector(example.description, chain) for example in examples]
-    points = metric.whiten(padded(vectors, len(metric.centre)))
-    points *= np.arange(points.shape[1]) < np.array([len(vector) for vector in vectors])[:, None]
-    points *= 127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9)
-    return np.rint(points).astype(np.int8)
+def _as_bytes(points: NDArray) -> NDArray[np.int8]:
+    return np.rint(points * (127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9))).astype(
+        np.int8
+    )

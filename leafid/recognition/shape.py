@@ -33,7 +33,7 @@ _TINY = 1e-9
 
 def form_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
     """Proportions, and how the outline bends at several scales: triangle areas and chord lengths."""
-    points = _smoothed(outline, np.array([3.0]))[0, :: OUTLINE_POINTS // _FORM_POINTS]
+    points = smoothed_outlines(outline, np.array([3.0]))[0, :: OUTLINE_POINTS // _FORM_POINTS]
     spacing = np.abs(points - np.roll(points, 1)).mean()
     steps = np.array(_CHORD_STEPS)[:, None]
     index = np.arange(_FORM_POINTS)
@@ -59,7 +59,7 @@ def form_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
 
 def margin_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
     """The height, sharpness, number and lean of teeth of each size, and where along the margin they are."""
-    smoothed = _smoothed(outline, _MARGIN_SIGMAS)
+    smoothed = smoothed_outlines(outline, _MARGIN_SIGMAS)
     tangents = np.roll(smoothed, -1, axis=1) - np.roll(smoothed, 1, axis=1)
     tangents /= np.abs(tangents) + _TINY
     heights = ((smoothed[1:] - smoothed[:-1]) * tangents[1:].conj()).imag
@@ -141,7 +141,8 @@ def _bends(outline: NDArray[np.complex128]) -> NDArray:
     return np.sqrt(shares.ravel() + 0.003)
 
 
-def _smoothed(outline: NDArray[np.complex128], sigmas: NDArray) -> NDArray[np.complex128]:
+def smoothed_outlines(outline: NDArray[np.complex128], sigmas: NDArray) -> NDArray[np.complex128]:
+    """One smoothed copy of the outline for each width, which counts points."""
     frequencies = 2 * np.pi * np.fft.fftfreq(len(outline))
     return np.fft.ifft(np.fft.fft(outline) * np.exp(-0.5 * np.outer(sigmas, frequencies) ** 2))
 

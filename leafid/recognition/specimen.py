@@ -43,8 +43,8 @@ class Specimen:
     """The whole picture in Lab, if this leaf is its only subject."""
 
 
-def cut_specimen(image: Image, region: Region, to_lab: ToLab) -> Specimen:
-    """Cut a leaf's blade out of an image."""
+def cut_specimen(image: Image, region: Region, to_lab: ToLab, *, refine: bool = True) -> Specimen:
+    """Cut a leaf's blade out of an image. `refine` reads a small blade's edge again from the picture."""
     mask_zoom = min(_MAX_MASK_SIDE / max(region.mask.shape), 1)
     small = resize(region.mask.view(np.uint8) * np.uint8(255), mask_zoom)
     blade = blade_mask(solid(small))
@@ -60,7 +60,7 @@ def cut_specimen(image: Image, region: Region, to_lab: ToLab) -> Specimen:
     shift = zoom * (region.left - columns.start, region.top - rows.start) + (stretch - 1) / 2
     tissue = small * cv2.dilate(blade.view(np.uint8), None)
     coverage = cv2.warpAffine(tissue, np.column_stack([np.diag(stretch), shift]), lab.shape[1::-1])
-    if share := np.interp(size, _REFINED_DIAMETERS, (1, 0)):
+    if refine and (share := np.interp(size, _REFINED_DIAMETERS, (1, 0))):
         coverage = cv2.addWeighted(_refine_edge(lab, coverage), share, coverage, 1 - share, 0)
     kind = _kind(lab, coverage, image.is_grey)
     return Specimen(

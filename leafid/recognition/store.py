@@ -11,34 +11,39 @@ from leafid.recognition.examples import Example
 from leafid.recognition.packing import PackedSpecimen, unpack, unpack_specimen
 from leafid.recognition.specimen import Specimen
 
+FORMAT_VERSION = 2
+
 _APPLICATION_ID = int.from_bytes(b"LfLb")
 _BUSY_SECONDS = 120
 # Pictures have a table of their own, so that reading every leaf's features does not page through them.
+_DESCRIPTIONS = """CREATE TABLE descriptions (
+    leaf INTEGER PRIMARY KEY REFERENCES leaves ON DELETE CASCADE, features BLOB NOT NULL)"""
 _SCHEMA = (
     "CREATE TABLE library (features TEXT NOT NULL, description_version INTEGER NOT NULL)",
     "CREATE TABLE species (name TEXT PRIMARY KEY, common_name TEXT NOT NULL, notes TEXT NOT NULL)",
+    # `removal` is NULL while a leaf is in use. Leaves that were removed together share a number.
     """CREATE TABLE leaves (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         species TEXT NOT NULL REFERENCES species ON UPDATE CASCADE ON DELETE CASCADE,
-        individual TEXT NOT NULL, source TEXT NOT NULL, digest TEXT NOT NULL UNIQUE)""",
+        individual TEXT NOT NULL, source TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, removal INTEGER)""",
     "CREATE INDEX leaves_by_species ON leaves (species)",
     """CREATE TABLE pictures (
         leaf INTEGER PRIMARY KEY REFERENCES leaves ON DELETE CASCADE,
         kind TEXT NOT NULL, picture BLOB NOT NULL, coverage BLOB, scene BLOB)""",
-    """CREATE TABLE descriptions (
-        leaf INTEGER PRIMARY KEY REFERENCES leaves ON DELETE CASCADE,
-        features BLOB NOT NULL, variants BLOB)""",
+    _DESCRIPTIONS,
     "CREATE TABLE models (method TEXT PRIMARY KEY, model BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    "PRAGMA user_version = 1",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-# Each leads to the next format, from format 1 on.
-_MIGRATIONS = (
-    # NULL while the leaf is in use. Leaves that were removed together share a number.
-    "ALTER TABLE leaves ADD COLUMN removal INTEGER",
-)
-
-FORMAT_VERSION = 1 + len(_MIGRATIONS)
+# The statements that lead from each earlier format to the next.
+_MIGRATIONS = {
+    1: (
+        "ALTER TABLE leaves ADD COLUMN removal INTEGER",
+        "DROP TABLE descriptions",
+        _DESCRIPTIONS,
+        "UPDATE library SET description_version = 0",  # so that the features are computed again
+    ),
+}
 
 
 @contextmanager
@@ -100,12 +105,11 @@ def read_settings(database: sqlite3.Connection) -> tuple[Features, bool]:
 
 def read_examples(database: sqlite3.Connection) -> list[Example]:
     rows = database.execute(
-        "SELECT id, species, individual, features, variants FROM leaves "
+        "SELECT id, species, individual, features FROM leaves "
         "JOIN descriptions ON leaf = id WHERE removal IS NULL ORDER BY id"
     )
     return [
-        Example(leaf, species, individual, unpack(features), unpack(variants) if variants else {})
-        for leaf, species, individual, features, variants in rows
+        Example(leaf, species, individual, unpack(features)) for leaf, species, individual, features in rows
     ]
 
 
@@ -120,7 +124,8 @@ def _format(database: sqlite3.Connection) -> int:
 
 def _migrate(database: sqlite3.Connection) -> None:
     for version in range(_format(database), FORMAT_VERSION):
-        database.execute(_MIGRATIONS[version - 1])
+        for statement in _MIGRATIONS[version]:
+            database.execute(statement)
         database.execute(f"PRAGMA user_version = {version + 1}")
 
 

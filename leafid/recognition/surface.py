@@ -24,6 +24,10 @@ _MIDRIB_ZONE = 0.4
 # As shares of the greatest distance from the edge.
 _RING_LIMITS = (0.08, 0.16, 0.3, 0.6, 0.85)
 _RING_CONTRAST = 0.03
+# Distances inwards from the smoothed outline, in units of its radius: background, three on the edge, blade.
+_EDGE_DEPTHS = np.array([[-0.03], [-0.015], [0], [0.015], [0.08]])
+# In cycles around the leaf.
+_EDGE_BANDS = (3, 8, 16, 26, 40, 60, 90, 140, 220)
 _TINY = 1e-9
 
 
@@ -46,6 +50,19 @@ def texture_features(lightness: NDArray[np.float32], blade: NDArray[np.bool_]) -
             features.append(_profile(surface[inside], depth[inside] / depth.max()))
         weighted, weight = cv2.pyrDown(weighted), cv2.pyrDown(weight)
     return np.concatenate(features)
+
+
+def edge_features(lightness: NDArray[np.float32], smooth_outline: NDArray[np.complex128]) -> NDArray:
+    """How strongly lightness ripples along the margin, by frequency. It shows teeth too fine for a mask."""
+    tangents = np.roll(smooth_outline, -1) - np.roll(smooth_outline, 1)
+    radius = smooth_outline.std()
+    places = smooth_outline + 1j * tangents / (np.abs(tangents) + _TINY) * _EDGE_DEPTHS * radius
+    grid = places.astype(np.complex64).view(np.float32).reshape(*places.shape, 2)
+    lines = cv2.remap(lightness, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    background, *edges, blade = np.log(np.maximum(lines, 0) + _DARK_FLOOR)
+    power = np.add.reduceat(np.abs(np.fft.rfft(edges, norm="forward")) ** 2, _EDGE_BANDS, axis=1)[:, :-1]
+    contrast = np.median(background) - np.median(blade)
+    return np.log(power.ravel() / (contrast**2 + 0.01) + 1e-6) / 2
 
 
 def tone_features(pixels: NDArray[np.float32]) -> NDArray:

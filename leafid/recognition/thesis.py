@@ -1,15 +1,16 @@
 """The recognition method of Huang's thesis (§3.2.6, §3.3): five ratios, key images and two stages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leafid.recognition.confidence import Confidence, fit_confidence
 from leafid.recognition.description import Description
-from leafid.recognition.examples import Example, folds, labels_of, species_of
-from leafid.recognition.results import INCOMPARABLE, REFERENCES_SHOWN, Candidate, Identification
+from leafid.recognition.examples import Example, enough_folds, labels_of, rows_by_label, species_of
+from leafid.recognition.prior import Prior, shipped_prior
+from leafid.recognition.results import INCOMPARABLE, Identification, rank_species
 
 # The first stage looks at aspect, rectangularity and circularity.
 _FILTERED = slice(0, 3)
@@ -23,14 +24,10 @@ _SEEDS = 2
 _MOST_PASSES = 20
 # Added to a distance, it puts the species that the first stage ruled out behind all the others.
 _RULED_OUT = 5.0
-_SMALLEST_DISTANCE = 0.1
-_DEFAULT_CONFIDENCE = Confidence(np.array([4.0]), 0.0)
-_MOST_HELD_OUT = 1500
 
 
 @dataclass(frozen=True, eq=False)
-class ThesisRecogniser:
-    species: tuple[str, ...]
+class KeyImages:
     deciles: NDArray
     """Two rows: the mean of each ratio's lowest tenth, and of its highest."""
     ranges: NDArray
@@ -39,7 +36,6 @@ class ThesisRecogniser:
     """The normalised ratios of the key images."""
     key_labels: NDArray[np.int64]
     key_ids: NDArray[np.int64]
-    confidence: Confidence
 
     def key_distances(self, ratios: NDArray, *, two_stages: bool = True) -> NDArray:
         """The city-block distance to each key image. If no species passes the first stage, all do."""
@@ -52,47 +48,45 @@ class ThesisRecogniser:
             else distances
         )
 
+    def scores(self, to_keys: NDArray) -> NDArray:
+        """For each species, from 1 at one of its key images to 0 far from them all."""
+        starts = np.searchsorted(self.key_labels, range(len(self.ranges)))
+        return np.exp(-np.minimum.reduceat(to_keys, starts) / _CLUSTER_RADIUS)
+
+
+@dataclass(frozen=True, eq=False)
+class ThesisRecogniser:
+    species: tuple[str, ...]
+    images: KeyImages
+    confidence: Confidence
+
     def identify(self, description: Description, top: int) -> Identification:
         if "ratios" not in description:
             return INCOMPARABLE
-        to_keys = self.key_distances(description["ratios"])
-        distances = self.species_distances(to_keys)[None]
-        probabilities = self.confidence.probabilities(distances)[0]
-        order = np.argsort(to_keys, kind="stable")
-        candidates = (
-            Candidate(
-                self.species[label],
-                float(probabilities[label]),
-                tuple(self.key_ids[order[self.key_labels[order] == label][:REFERENCES_SHOWN]].tolist()),
-            )
-            for label in np.argsort(-probabilities, kind="stable")[:top]
+        images = self.images
+        to_keys = images.key_distances(description["ratios"])
+        scores, nearest_first = images.scores(to_keys), np.argsort(to_keys, kind="stable")
+        # The thesis ranks by distance alone, so the probabilities must keep that order.
+        log_odds = np.empty(len(scores))
+        log_odds[np.argsort(scores, kind="stable")] = np.sort(
+            self.confidence.log_odds(scores[None], [description])[0]
         )
-        return Identification(float(self.confidence.novelty(distances)[0]), tuple(candidates))
-
-    def species_distances(self, to_keys: NDArray) -> NDArray:
-        nearest = np.minimum.reduceat(to_keys, np.searchsorted(self.key_labels, range(len(self.species))))
-        return np.log(nearest + _SMALLEST_DISTANCE)[:, None]
+        ids, labels = images.key_ids[nearest_first], images.key_labels[nearest_first]
+        return rank_species(self.species, log_odds, top, lambda label: ids[labels == label])
 
 
-def fit_thesis(examples: Sequence[Example]) -> ThesisRecogniser | None:
-    """None if no leaf has an outline. The thesis only ranks, so probabilities come from cross-validation."""
+def fit_thesis(examples: Sequence[Example], prior: Prior | None = None) -> ThesisRecogniser | None:
+    """None if no leaf has an outline. The thesis only ranks, so the probabilities are our addition."""
     examples = [example for example in examples if "ratios" in example.description]
     if not examples:
         return None
-    model = _fit_keys(examples)
-    distances, labels = [], []
-    for kept, held in folds(examples):
+    species, held_out = species_of(examples), []
+    for kept, held in enough_folds(examples):
         trial = _fit_keys(kept)
-        held = held[:: len(held) // _MOST_HELD_OUT + 1]
-        distances += [
-            trial.species_distances(trial.key_distances(each.description["ratios"])) for each in held
-        ]
-        labels += labels_of(held, model.species).tolist()
-        if len(labels) > _MOST_HELD_OUT / 3:
-            break
-    if not labels:
-        return model
-    return replace(model, confidence=fit_confidence(np.array(distances), np.array(labels), model.confidence))
+        for label, example in zip(labels_of(held, species), held, strict=True):
+            held_out.append((label, trial.scores(trial.key_distances(example.description["ratios"]))[label]))
+    confidence = fit_confidence("thesis", examples, species, held_out, prior or shipped_prior())
+    return ThesisRecogniser(species, _fit_keys(examples), confidence)
 
 
 def key_images(points: NDArray) -> NDArray[np.intp]:
@@ -111,7 +105,7 @@ def key_images(points: NDArray) -> NDArray[np.intp]:
     return np.where(membership, _city_block(centres, points), np.inf).argmin(axis=1)
 
 
-def _fit_keys(examples: Sequence[Example]) -> ThesisRecogniser:
+def _fit_keys(examples: Sequence[Example]) -> KeyImages:
     species = species_of(examples)
     labels = labels_of(examples, species)
     ratios = np.array([example.description["ratios"] for example in examples], np.float64)
@@ -119,16 +113,14 @@ def _fit_keys(examples: Sequence[Example]) -> ThesisRecogniser:
     deciles = np.array([ordered[:tenth].mean(axis=0), ordered[-tenth:].mean(axis=0)])
     normalised = _normalise(ratios, deciles)
 
-    members = [np.flatnonzero(labels == label) for label in range(len(species))]
+    members = rows_by_label(labels)
     shapes = [ratios[rows, _FILTERED] for rows in members]
     spread = np.sqrt(np.mean([shape.var(axis=0) for shape in shapes], axis=0))
     margin = np.maximum(_RANGE_MARGIN * spread, _LEAST_MARGIN)
     ranges = np.array([(shape.min(axis=0) - margin, shape.max(axis=0) + margin) for shape in shapes])
     keys = np.concatenate([rows[key_images(normalised[rows])] for rows in members])
     ids = np.array([examples[key].id for key in keys], np.int64)
-    return ThesisRecogniser(
-        species, deciles, ranges, normalised[keys], labels[keys], ids, _DEFAULT_CONFIDENCE
-    )
+    return KeyImages(deciles, ranges, normalised[keys], labels[keys], ids)
 
 
 def _normalise(ratios: NDArray, deciles: NDArray) -> NDArray:

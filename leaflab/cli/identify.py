@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     from leaflab.batch import Outcome
 
 LibraryFile = Annotated[Path, typer.Argument(metavar="LIB", show_default=False)]
-Method = Annotated[str, typer.Option(metavar="NAME", help="default, or thesis for Huang's five ratios.")]
+Method = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="default, or thesis for the outline and five ratios of Huang's thesis."
+    ),
+]
 Weights = Annotated[
     Path | None,
     typer.Option(
@@ -50,6 +55,10 @@ def identify(
 
     Example: leaflab identify flora.lib photos/ -o names
     """
+    from leaflab.batch import start_workers_early
+
+    if not cluster:
+        start_workers_early("leaflab.workflows.identify", images, jobs)
     from leafid.recognition import Library
     from leaflab.workflows.identify import identify_images
 
@@ -61,11 +70,12 @@ def identify(
     with progress("Identifying") as show:
         outcomes = identify_images(
             opened, images, top=top, method=method, calibration=calibration, weights=weights,
-            resume_in=out, jobs=jobs, cluster=cluster, progress=show,
+            resume_in=out, pictures=species_reports.IMAGES_SHOWN if out else 0,
+            jobs=jobs, cluster=cluster, progress=show,
         )  # fmt: skip
         printed = _print_json(outcomes) if as_json else _print_lines(outcomes)
         if out:
-            failures = species_reports.write_identifications(out, opened, printed, calibration)
+            failures = species_reports.write_identifications(out, opened, printed)
             say(f"The report is {out / species_reports.REPORT}")
         else:
             failures = [outcome for outcome in printed if outcome.error]
@@ -77,7 +87,8 @@ def _print_json(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
     opening = "["
     for outcome in outcomes:
         for row in outcome.value or ():
-            print(opening, json.dumps(row), sep="\n", end="")
+            fields = {name: value for name, value in row.items() if name != "picture"}
+            print(opening, json.dumps(fields), sep="\n", end="")
             opening = ","
         yield outcome
     print("[]" if opening == "[" else "\n]")

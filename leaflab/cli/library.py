@@ -47,6 +47,9 @@ def add(
 
     Example: leaflab library add flora.lib species/
     """
+    from leaflab.batch import start_workers_early
+
+    start_workers_early("leaflab.workflows.library", folders, jobs)
     from leaflab.workflows.library import add_to_library
 
     with progress("Reading leaves") as show:
@@ -96,7 +99,9 @@ def remove(
         list[int] | None, typer.Option(metavar="N", help="Remove this one leaf. May be repeated.")
     ] = None,
 ) -> None:
-    """Remove whole species, or single leaves. `restore` brings them back.
+    """Remove whole species, or single leaves.
+
+    `restore` brings them back.
 
     Example: leaflab library remove flora.lib "Acer campestre"
     """
@@ -121,7 +126,9 @@ def restore(
         list[int] | None, typer.Option(metavar="N", help="Restore this one leaf. May be repeated.")
     ] = None,
 ) -> None:
-    """Undo the latest `remove`, or bring back the species or leaves that you name.
+    """Bring back removed species or leaves.
+
+    With no names, it undoes the latest `remove`.
 
     Example: leaflab library restore flora.lib
     """
@@ -139,7 +146,9 @@ def restore(
 
 @library_app.command()
 def purge(library: LibraryFile) -> None:
-    """Delete the removed leaves from the file. This cannot be undone.
+    """Delete the removed leaves from the file.
+
+    This cannot be undone.
 
     Example: leaflab library purge flora.lib
     """

@@ -63,7 +63,7 @@ def evaluation_lines(evaluation: "Evaluation", sources: dict[int, str]) -> list[
         ],
         "Leaves that look mislabelled": [
             f"  leaf {trial.leaf} ({sources[trial.leaf]}) is filed as {trial.species}"
-            f" and looks like {trial.predicted}"
+            f" and looks like {'no species in the library' if trial.answer.unknown else trial.predicted}"
             for trial in evaluation.suspects
         ],
     }

@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imaging import ImageLike, InputError, Progress, as_image, file_digest
+from imaging import (
+    Image,
+    ImageLike,
+    InputError,
+    Progress,
+    as_image,
+    encode_preview,
+    file_digest,
+    lab_to_srgb,
+    to_uint8,
+)
 from imaging.tables import list_ids
 from leafid.recognition import DESCRIPTION_VERSION, Features, Library, check_method, install_network
 from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Outcome, collect_images, run_batch
@@ -23,6 +33,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 """One leaf of `identify --json`."""
 
+_PICTURE_SIDE = 240
 _NO_LEAF = (
     "No leaf was found. Show a whole leaf on a plain background, "
     "or for cluttered photos use a library with pretrained features."
@@ -35,13 +46,16 @@ class _Settings:
     top: int
     method: str
     calibration: "Calibration | None"
+    pictured: frozenset[str] = frozenset()
+    """The names of the images whose leaves get a `picture`."""
 
 
 class Identified(list[Row]):
     """The leaves of one picture, the largest first, each a dictionary as in `identify --json`.
 
     The keys are `leaf`, `unknown`, `novelty`, `flags` and `candidates`, each of which has a `species` and a
-    `probability` from 0 to 1.
+    `probability` from 0 to 1. What the probabilities of all species lack of 1 is the chance that the
+    library does not hold the leaf's species.
 
     Attributes:
         species: Each leaf's most probable species, or None if it is unlike all in the library.
@@ -93,12 +107,9 @@ def identify_image(
         >>> leaflab.identify_image("demo/flora.lib", "demo/species/lobed/lobed_1.png").species
         ['lobed']
     """
-    library, image = as_library(library), as_image(image)
-    return Identified(
-        {"leaf": subject.leaf, **answer.as_json(), "flags": list(subject.flags)}
-        for subject in find_subjects(image, open_calibration(calibration))
-        if (answer := library.identify_specimen(subject.specimen, top, method)).candidates
-    )
+    check_method(method)
+    settings = _Settings(as_library(library), top, method, open_calibration(calibration))
+    return Identified(_rows(as_image(image), settings))
 
 
 def identify_images(
@@ -110,13 +121,15 @@ def identify_images(
     calibration: Path | None = None,
     weights: Path | None = None,
     resume_in: Path | None = None,
+    pictures: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Outcome[ImageInput]]:
     """Each image's rows, in order. An image in which no leaf is found is a failure.
 
-    With a folder to `resume_in`, a rerun skips what has not changed.
+    With a folder to `resume_in`, a rerun skips what has not changed. In the first `pictures` images, each
+    row also has a `picture` of its leaf, as a data URI.
     """
     check_method(method)
     if not library.species:
@@ -124,10 +137,11 @@ def identify_images(
     inputs = collect_images(paths, skip=resume_in)
     if library.features is Features.PRETRAINED and method == "default":
         install_network(weights)
-    settings = _Settings(library, top, method, open_calibration(calibration))
+    pictured = frozenset(item.name for item in inputs[:pictures])
+    settings = _Settings(library, top, method, open_calibration(calibration), pictured)
     journal = None
     if resume_in:
-        state = [DESCRIPTION_VERSION, top, method, calibration and file_digest(calibration)]
+        state = [DESCRIPTION_VERSION, top, method, pictures, calibration and file_digest(calibration)]
         journal = Journal(resume_in, "identify", state, related=lambda _: [library.path])
 
     def outcomes() -> Iterator[Outcome[ImageInput]]:
@@ -140,13 +154,22 @@ def identify_images(
 
 
 def _identify(item: ImageInput, settings: _Settings) -> list[Row]:
-    rows = identify_image(
-        settings.library,
-        item.read(),
-        top=settings.top,
-        method=settings.method,
-        calibration=settings.calibration,
-    )
-    if not rows:
-        raise InputError(_NO_LEAF)
-    return [{"image": item.name, **row} for row in rows]
+    rows = _rows(item.read(), settings, with_pictures=item.name in settings.pictured)
+    if found := [{"image": item.name, **row} for row in rows]:
+        return found
+    raise InputError(_NO_LEAF)
+
+
+def _rows(image: Image, settings: _Settings, *, with_pictures: bool = False) -> Iterator[Row]:
+    for subject in find_subjects(image, settings.calibration, settings.method):
+        answer = settings.library.identify_specimen(subject.specimen, settings.top, settings.method)
+        if not answer.candidates:
+            continue
+        row = {"leaf": subject.leaf, **answer.as_json(), "flags": list(subject.flags)}
+        if with_pictures:
+            from leaflab.pages import data_uri  # which loads the templating library
+
+            row["picture"] = data_uri(
+                encode_preview(to_uint8(lab_to_srgb(subject.specimen.lab)), _PICTURE_SIDE)
+            )
+        yield row

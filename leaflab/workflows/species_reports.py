@@ -3,30 +3,23 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from imaging import LeaflabError, check_output, encode_preview, lab_to_srgb, output_path, to_uint8
+from imaging import check_output, output_path
 from imaging.tables import write_csv
 from leafid.recognition import Evaluation, Library
 from leaflab.batch import ImageInput, Outcome, write_errors
 from leaflab.pages import data_uri, render
-from leaflab.workflows.given_calibration import open_calibration
-from leaflab.workflows.subjects import find_subjects
-
-if TYPE_CHECKING:
-    from calibration import Calibration
 
 REPORT = "report.html"
+IMAGES_SHOWN = 100
 
 _TABLE = "identifications.csv"
 _MATRIX = "confusion.csv"
 _COLUMNS = ("image", "leaf", "unknown", "novelty", "rank", "species", "probability", "flags")
-_MOST_IMAGES_SHOWN = 100
 _MOST_SPECIES_DRAWN = 50
 _MOST_SUSPECTS_SHOWN = 50
-_QUERY_SIDE = 240
 _REFERENCE_SIDE = 120
 
 
@@ -36,9 +29,9 @@ def check_identification_folder(folder: Path) -> None:
 
 
 def write_identifications(
-    folder: Path, library: Library, outcomes: Iterable[Outcome[ImageInput]], calibration: Path | None = None
+    folder: Path, library: Library, outcomes: Iterable[Outcome[ImageInput]]
 ) -> list[Outcome[ImageInput]]:
-    """Write a table of every candidate and a page of the first leaves' matches. Return the failures."""
+    """Write a table of every candidate and a page of the leaves that have a picture. Return the failures."""
     shown: list[Outcome[ImageInput]] = []
     failures: list[Outcome[ImageInput]] = []
     total = 0
@@ -49,7 +42,7 @@ def write_identifications(
             total += bool(outcome.value)
             if outcome.error:
                 failures.append(outcome)
-            elif outcome.value and len(shown) < _MOST_IMAGES_SHOWN:
+            elif outcome.value and "picture" in outcome.value[0]:
                 shown.append(outcome)
             for row in outcome.value or ():
                 start = [row["image"], row["leaf"], str(row["unknown"]).lower(), round(row["novelty"], 3)]
@@ -64,8 +57,7 @@ def write_identifications(
 
     with output_path(folder / _TABLE) as temporary:
         write_csv(temporary, _COLUMNS, table())
-    loaded = open_calibration(calibration)
-    leaves = [leaf for outcome in shown for leaf in _with_pictures(outcome, loaded)]
+    leaves = [row for outcome in shown for row in outcome.value]
     _write_page(folder, "identify_report.html", library, leaves=leaves, hidden=total - len(shown))
     return write_errors(folder, failures)
 
@@ -88,19 +80,6 @@ def write_evaluation(folder: Path, library: Library, evaluation: Evaluation) -> 
         suspects=evaluation.suspects[:_MOST_SUSPECTS_SHOWN],
         sources={leaf.id: leaf.source for leaf in library.leaves()},
     )
-
-
-def _with_pictures(outcome: Outcome[ImageInput], calibration: "Calibration | None") -> list[dict]:
-    """The image is read again, so that a whole batch's pictures need not be sent between processes."""
-    try:
-        subjects = find_subjects(outcome.input.read(), calibration)
-    except (LeaflabError, OSError):
-        subjects = []
-    pictures = {
-        subject.leaf: encode_preview(to_uint8(lab_to_srgb(subject.specimen.lab)), _QUERY_SIDE)
-        for subject in subjects
-    }
-    return [row | {"picture": pictures.get(row["leaf"])} for row in outcome.value]
 
 
 def _write_page(folder: Path, template: str, library: Library, **values: object) -> None:

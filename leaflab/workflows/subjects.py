@@ -7,7 +7,7 @@ import numpy as np
 
 from imaging import Image
 from leafid.recognition import Specimen, cut_specimen, whole_picture
-from leaflab.workflows.locate import locate_leaves
+from leaflab.workflows.locate import THESIS, LocateOptions, locate_leaves
 from segmentation import has_plain_background, stand_in_for_leaf
 
 if TYPE_CHECKING:
@@ -29,20 +29,23 @@ class Subject:
     flags: tuple[str, ...]
 
 
-def find_subjects(image: Image, calibration: "Calibration | None" = None) -> list[Subject]:
+def find_subjects(
+    image: Image, calibration: "Calibration | None" = None, method: str = "default"
+) -> list[Subject]:
     """An image's leaves, the largest first. Only a blank image has none.
 
     The user says that there is a leaf, so if none is found a silhouette or the largest object stands in for
     it, or failing that the whole picture. The main leaf of a photo carries the whole picture too, as its
-    scene.
+    scene. The thesis's method of recognition outlines the leaves in its own way.
     """
-    located = locate_leaves(image, calibration)
+    is_thesis = method == THESIS
+    located = locate_leaves(image, calibration, LocateOptions(method=THESIS if is_thesis else None))
     regions = located.leaves or stand_in_for_leaf(located.image, located.to_lab, located.set_aside)
     areas = np.array([region.area_px for region in regions])
     subjects = [
         Subject(
             int(index) + 1,
-            cut_specimen(located.image, regions[index], located.to_lab),
+            cut_specimen(located.image, regions[index], located.to_lab, refine=not is_thesis),
             located.flags + regions[index].flags,
         )
         for index in np.argsort(-areas, kind="stable")

@@ -162,10 +162,17 @@ def test_evaluation_points_at_a_mislabelled_leaf(copy):
     assert "lobed" in evaluation.need_more_leaves
 
 
+def test_evaluation_points_at_a_leaf_of_a_species_that_the_library_lacks(copy, entry):
+    with edit_library(copy) as editor:
+        stranger = editor.add("elliptic", entry("palmate", 100))
+    suspects = evaluate_library(Library.open(copy)).suspects
+    assert [(trial.leaf, trial.looks_like) for trial in suspects] == [(stranger.leaf, "unknown")]
+
+
 @pytest.mark.parametrize("is_writable", [True, False])
 def test_features_of_another_version_are_never_used(copy, specimen, monkeypatch, is_writable):
     execute(copy, "UPDATE library SET description_version = description_version - 1")
-    execute(copy, "UPDATE descriptions SET features = x'00', variants = x'00'")
+    execute(copy, "UPDATE descriptions SET features = x'00'")
     execute(copy, "UPDATE models SET model = x'00'")
     before = copy.read_bytes()
     monkeypatch.setattr("os.access", lambda path, _: is_writable or path != copy)  # root ignores modes
@@ -182,14 +189,16 @@ def test_features_change_only_with_their_version(tmp_path):
     with transaction(library.path) as database:
         description = read_examples(database)[-1].description
     sizes = {name: float(np.linalg.norm(values)) for name, values in description.items()}
-    assert DESCRIPTION_VERSION == 9
+    assert DESCRIPTION_VERSION == 10
     expected = {
         "outline": 16.0,
         "markings": 1.0,
         "ratios": 1.603,
+        "pixels": 99.649,
         "form": 9.614,
         "margin": 35.676,
         "texture": 29.511,
+        "edge": 17.383,
         "colour": 5.302,
     }
     assert sizes == pytest.approx(expected, rel=2e-3)
@@ -205,6 +214,14 @@ def test_a_library_of_the_first_format_opens_and_is_recomputed(tmp_path, specime
     old = Library.open(shutil.copy(FIXTURE, tmp_path))
     assert [(each.name, each.common_name) for each in old.species] == [("lanceolate", ""), ("lobed", "ek")]
     assert old.identify_specimen(specimen("lobed", 100)).candidates[0].species == "lobed"
+
+
+def test_a_library_of_the_second_format_keeps_its_removed_leaves(tmp_path):
+    path = shutil.copy(FIXTURE.with_name("library_v2.lib"), tmp_path)
+    (removed,) = Library.open(path).leaves(removed=True)
+    with edit_library(path) as editor:
+        assert editor.undo_removal() == [removed.id]
+    assert Library.open(path).leaves() == Library.open(shutil.copy(FIXTURE, tmp_path)).leaves()
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchmarks.phone_photos import phone_photo
 from imaging import Image, Region, lab_converter, paint_labels
 from leafid.recognition import Features, Library, cut_specimen, edit_library, make_entry, whole_picture
-from leafid.recognition.confidence import Confidence, fit_confidence
+from leafid.recognition.classifier import fit_classifier, unit_rows
 from leafid.recognition.description import describe
+from leafid.recognition.results import rank_species
 from leafid.recognition.specimen import Kind
 from leaflab.workflows.identify import identify_image
+from leaflab.workflows.library import add_to_library
+from simulators.phone_photos import phone_photo
 
 KNOWN = ("elliptic", "lanceolate", "lobed", "serrate")
 
@@ -66,7 +68,7 @@ def test_turning_a_leaf_over_hardly_moves_its_features(specimen):
     leaf, other = specimen("serrate", 100), specimen("serrate", 30)
     turned = replace(leaf, lab=leaf.lab[:, ::-1].copy(), coverage=leaf.coverage[:, ::-1].copy())
     original, mirrored, sibling = (describe(each, Features.CLASSICAL) for each in (leaf, turned, other))
-    for group in ("form", "margin", "texture", "colour"):
+    for group in ("form", "margin", "texture", "edge", "colour"):
         moved, apart = (np.linalg.norm(original[group] - each[group]) for each in (mirrored, sibling))
         assert moved < apart / 2, group
 
@@ -80,7 +82,8 @@ def test_phone_photos_against_a_clean_library(library, scan):
 def test_other_species_are_unknown_but_still_get_candidates(library, specimen, species):
     answer = library.identify_specimen(specimen(species, 100))
     assert answer.unknown
-    assert sum(candidate.probability for candidate in answer.candidates) == pytest.approx(1)
+    assert len(answer.candidates) == len(KNOWN)
+    assert sum(candidate.probability for candidate in answer.candidates) < 0.5
 
 
 def test_references_are_the_most_similar_leaves_of_the_candidate(library, specimen):
@@ -125,9 +128,38 @@ def test_any_mask_gives_finite_features(mask, zoom):
     assert all(np.isfinite(values).all() for values in groups.values())
 
 
-def test_fitted_confidence_finds_the_true_weights():
+@given(arrays(float, st.integers(1, 9), elements=st.floats(-60, 60)))
+def test_a_leaf_is_unknown_when_its_species_is_more_likely_absent_than_present(log_odds):
+    answer = rank_species("abcdefghi", log_odds, 9, lambda _: np.empty(0))
+    present = sum(candidate.probability for candidate in answer.candidates)
+    assert present <= 1 + 1e-9
+    assert answer.unknown == (present < 0.5) or present == pytest.approx(0.5)
+
+
+def test_a_large_library_is_reduced_to_clusters_that_keep_each_shape_of_a_species():
     rng = np.random.default_rng(0)
-    distances, truth = rng.normal(-0.3, 0.15, (4000, 6, 2)), Confidence(np.array([14.0, 4.0]), 0)
-    labels = (truth.probabilities(distances).cumsum(axis=1) < rng.random((4000, 1))).sum(axis=1)
-    fitted = fit_confidence(distances, labels, Confidence(np.array([7.0, 7.0]), 0))
-    assert fitted.weights == pytest.approx(truth.weights, rel=0.1)
+    shapes = rng.standard_normal((400, 2, 100), np.float32)
+    labels, shape = np.divmod(np.arange(3200) // 4, 2)
+    leaves, queries = (
+        unit_rows(shapes[labels, shape] + 0.3 * rng.standard_normal((3200, 100), np.float32))
+        for _ in range(2)
+    )
+    classifier = fit_classifier(leaves, labels, 400)
+    scores = classifier.scores(queries)
+    assert len(classifier.centres) == 800
+    assert np.array_equal(scores.argmax(axis=1), labels) and np.median(scores.max(axis=1)) > 0.7
+
+
+def test_real_aspen_is_not_named_from_a_library_that_lacks_it(data_dir, tmp_path):
+    swedish, path = data_dir / "leaves" / "swedish", tmp_path / "five.lib"
+    names = ("02_acer", "04_quercus", "07_salix_alba_sericea", "10_sorbus_aucuparia", "15_fagus_sylvatica")
+    for name in names:
+        add_to_library(path, sorted((swedish / name).iterdir())[:5], species=name, jobs=1)
+    library = Library.open(path)
+
+    def answers(name):
+        return [identify_image(library, file)[0] for file in sorted((swedish / name).iterdir())[20:30]]
+
+    aspen = answers("08_populus_tremula")
+    assert all(row["unknown"] and row["candidates"][0]["probability"] < 0.5 for row in aspen)
+    assert sum(not row["unknown"] for row in answers("15_fagus_sylvatica")) >= 9

@@ -53,7 +53,8 @@ def test_the_first_stage_rules_out_a_nearer_species_and_falls_back_to_all():
     )
 
     def nearest(ratios, **options):
-        return model.species[model.key_labels[model.key_distances(np.array(ratios), **options).argmin()]]
+        distances = model.images.key_distances(np.array(ratios), **options)
+        return model.species[model.images.key_labels[distances.argmin()]]
 
     assert nearest([0.5, 0.7, 0.4, 0.9, 0.9], two_stages=False) == "near"
     assert nearest([0.5, 0.7, 0.4, 0.9, 0.9]) == "inside"

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from calibration import load_calibration
-from imaging import Image, InputError, read_image, write_image
-from leafid.recognition import Library
+from imaging import Image, InputError, lab_converter, read_image, write_image
+from leafid.recognition import Library, cut_specimen
 from leaflab.workflows.identify import identify_image, identify_images
 from leaflab.workflows.library import add_to_library
 from leaflab.workflows.subjects import find_subjects
+from segmentation import thesis_leaves
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -36,6 +37,7 @@ def test_identify_prints_json_writes_a_report_and_carries_on_past_bad_files(
         ("two.png", "柳"),
     ]
     assert all(len(row["candidates"]) == 2 and row["unknown"] == (row["novelty"] > 1) for row in rows)
+    assert "picture" not in rows[0]
     assert "broken.jpg" in result.stderr and "blank.png: No leaf was found" in result.stderr
     errors = csv.DictReader((out / "errors.csv").read_text().splitlines())
     assert [row["image"] for row in errors] == ["blank.png", "broken.jpg"]
@@ -45,6 +47,20 @@ def test_identify_prints_json_writes_a_report_and_carries_on_past_bad_files(
     page = (out / "report.html").read_text()
     assert "=&lt;b&gt;ek" in page and "<b>ek" not in page
     assert page.count("data:image/jpeg") == 2 * (1 + 2 * 3)
+
+
+def test_the_thesis_s_method_uses_the_thesis_s_outline(cli, flora, tmp_path, write_sheet):
+    query = write_sheet(tmp_path / "leaf.png", "lobed", 53)
+    (row,) = json.loads(cli("identify", flora, query, "--method", "thesis", "--json").stdout)
+    assert row["candidates"][0]["species"] == "=<b>ek"
+
+    image = read_image(query)
+    specimen = cut_specimen(image, thesis_leaves(image)[0], lab_converter(image), refine=False)
+    library = Library.open(flora)
+    assert row["novelty"] == library.identify_specimen(specimen, method="thesis").novelty
+    assert (
+        row["novelty"] != library.identify_specimen(find_subjects(image)[0].specimen, method="thesis").novelty
+    )
 
 
 def test_an_image_without_a_leaf_fails_the_command(cli, flora, tmp_path):

@@ -1,4 +1,4 @@
-"""Clean scans degraded as a phone would. This shares no code with the copies that a library imagines."""
+"""A clean scan made to look like a small, careless phone photo."""
 
 import cv2
 import numpy as np
