@@ -64,6 +64,8 @@ class Calibration:
     """The mean held-out ΔE00 between the chips' RGB and what the sensitivities make of their spectra."""
     leaf_models: Mapping[Backing, LeafModel] = field(default_factory=dict)
     assay: Assay | None = None
+    models_version: int = 1
+    """1 for the models of leaflab 0.2.0, which `refit_calibration` brings up to date."""
     lab_table: NDArray[np.float32] | None = field(default=None, repr=False)
     """The nodes of `to_lab`, where a file supplied them. A network's are quick to make afresh."""
 

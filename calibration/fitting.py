@@ -90,6 +90,7 @@ def fit_calibration(
         settings=dict(settings or {}),
         glare=glare,
         rgb_max=float(rgb_max),
+        models_version=2,
     )
     return calibration if quick else _with_leaf_models(calibration)
 

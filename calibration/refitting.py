@@ -14,7 +14,7 @@ from imaging.tables import StatedColours, in_d50
 
 def refit_calibration(stored: Calibration) -> tuple[Calibration, list[str]]:
     """The new calibration, and what the user should hear of it. Measured leaves and assays carry over."""
-    chips, notes = _with_sound_reference(stored.chips)
+    chips, notes = _with_sound_reference(stored.chips) if stored.models_version == 1 else (stored.chips, [])
     calibration = fit_calibration(
         chips,
         stored.model_name,
@@ -36,15 +36,10 @@ def _with_sound_reference(chips: Chips) -> tuple[Chips, list[str]]:
     """leaflab 0.2.0 took colours under D65 for D50, and every ColorChecker for the older edition."""
     if chips.spectra is None:
         colours = in_d50(StatedColours(Path("The stored reference"), chips.lab, None, set()), None)
-        error = max(chips.reference_de00, colours.conversion_de00)
-        return replace(chips, lab=colours.lab, reference_de00=error), list(colours.notes)
-    for card in known_cards():
-        for name, edition in card.editions.items():
-            lab = dict(zip(edition.ids, np.asarray(edition.lab), strict=True))
-            is_edition = lab.keys() >= set(chips.ids) and np.allclose(
-                chips.lab, [lab[id] for id in chips.ids]
-            )
-            if is_edition and edition is next(iter(card.editions.values())) and not chips.reference_de00:
-                note = f"The reference is {name}. The bound now allows for the card being of another edition."
-                return replace(chips, reference_de00=edition.reference_de00), [note]
+        return replace(chips, lab=colours.lab, reference_de00=colours.conversion_de00), list(colours.notes)
+    older = known_cards()[0].editions["colorchecker-before-2014"]
+    lab = dict(zip(older.ids, np.asarray(older.lab), strict=True))
+    if lab.keys() >= set(chips.ids) and np.allclose(chips.lab, [lab[name] for name in chips.ids], atol=0.01):
+        note = "The reference is the older ColorChecker's. The error bound now allows for a newer card."
+        return replace(chips, reference_de00=older.reference_de00), [note]
     return chips, []

@@ -7,6 +7,7 @@ from math import hypot
 from pathlib import Path
 
 from calibration.charts.layout import Layout
+from imaging import InputError
 from imaging.tables import Samples, read_reference
 
 _FOLDER = Path(__file__).with_name("card_data")
@@ -20,8 +21,14 @@ def built_in_references() -> dict[str, float]:
 
 def card_reference(name_or_path: str | Path, *, illuminant: str | None = None) -> Samples:
     """A built-in reference by its name, unless a file has that name; otherwise the reference in a file."""
-    if str(name_or_path) in built_in_references() and not Path(name_or_path).exists():
-        return _built_in(str(name_or_path))
+    name = str(name_or_path)
+    if not Path(name).exists() and not Path(name).suffix:
+        if name.lower() not in built_in_references():
+            raise InputError(
+                f"There is no file or built-in reference called {name}. "
+                f"The built-in ones are {', '.join(built_in_references())}."
+            )
+        return _built_in(name.lower())
     return read_reference(name_or_path, illuminant=illuminant)
 
 

@@ -159,7 +159,7 @@ def predict_table(
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if subject == "general":
         others = ", and de00_p90_unlike for others" if "de00_p90_unlike" in columns else ""
-        notify(f"de00_p90 holds for materials like the chips{others}. For leaves, use the subject 'leaves'.")
+        notify(f"de00_p90 holds for materials like the chips{others}. For leaves, set the subject to leaves.")
     if flagged := np.count_nonzero(columns["flags"]):
         notify(f"{flagged} of {len(ids)} rows are clipped or outside the calibration's colours: see `flags`.")
     with output_path(out, inputs=(path, table)) as temporary:

@@ -95,5 +95,9 @@ def test_refitting_a_version_1_file_keeps_its_measurements():
 
 def test_refitting_mends_a_reference_that_was_misread(calibration):
     as_read_before = Chips(CARD.ids, SRGB, None, xyz_to_lab(Viewing("D65").xyz(CARD.spectra)))
-    refitted, notes = refit_calibration(replace(calibration, chips=as_read_before))
+    refitted, notes = refit_calibration(replace(calibration, chips=as_read_before, models_version=1))
     assert delta_e00(refitted.chips.lab, CARD.lab).mean() < 0.7 and "D65" in notes[0]
+    with_built_in_card = replace(
+        calibration, chips=Chips.from_samples(replace(CARD, rgb=SRGB)), models_version=1
+    )
+    assert refit_calibration(with_built_in_card)[0].chips.reference_de00 == 1.2
