@@ -195,11 +195,17 @@ def two_scanners() -> None:
         return found
 
     def row(corrected: bool) -> list[object]:
-        apart = delta_e00(colours("led", corrected), colours("broadband", corrected))
+        led = np.array(colours("led", corrected))
+        apart, is_green = delta_e00(led, colours("broadband", corrected)), led[:, 1] < -led[:, 2] / 4
         figures = f"{apart.mean():.2f}", f"{apart.max():.2f}", f"{np.mean(apart < 1):.0%}"
-        return ["Corrected" if corrected else "Not corrected", len(apart), *figures]
+        return [
+            "Corrected" if corrected else "Not corrected",
+            len(apart),
+            *figures,
+            f"{np.mean(apart[is_green] < 1):.0%} of {is_green.sum()}",
+        ]
 
-    header = ["Glare", "Leaves", "Mean ΔE00", "Worst", "Under 1"]
+    header = ["Glare", "Leaves", "Mean ΔE00", "Worst", "Under 1", "Green leaves under 1"]
     print_table("The same leaves on two simulated scanners", header, map(row, (False, True)))
 
 

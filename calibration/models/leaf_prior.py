@@ -30,6 +30,7 @@ _GAIN_SPREAD = 0.05
 _RIPPLE_SPREAD = 0.025
 _RIPPLE_WIDTH_NM = 20.0
 _DARKEST_LEAF = 0.003
+_LEAST_RISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class LeafPrior:
     def draw(self, backing: Backing, random: "np.random.Generator") -> Spectra:
         """Leaves on a backing. The first `REAL_LEAVES` are like real ones, and the rest are PROSPECT's."""
         optics = leaf_optics()
-        wavelengths = optics.wavelengths
+        wavelengths, is_green = optics.wavelengths, optics.kind == "green"
         components = random.choice(len(self.weights), REAL_LEAVES, p=self.weights)
         deviations = random.normal(size=(REAL_LEAVES, self.factors.shape[2], 1))
         real = np.maximum(self.means[components] + (self.factors[components] @ deviations)[..., 0], 0) ** 2
@@ -60,10 +61,13 @@ class LeafPrior:
         # The collections have no transmittance and end at 700 nm. The most similar PROSPECT leaf gives both.
         bands = real.shape[1]
         twins = distances(_without_gloss(real), _without_gloss(optics.reflectance[:, :bands])).argmin(axis=1)
-        infrared = optics.reflectance[twins, bands:] - optics.reflectance[twins, bands - 1 : bands]
-        real = np.hstack([real, real[:, -1:] + infrared])
+        # The red edge has that leaf's shape. Its height is a random leaf's, since colour says little of it.
+        rise = optics.reflectance[twins, bands:] - optics.reflectance[twins, bands - 1 : bands]
+        height = np.maximum(
+            random.choice(optics.reflectance[is_green, -1], (REAL_LEAVES, 1)) - real[:, -1:], 0
+        )
+        real = np.hstack([real, real[:, -1:] + height * rise / rise[:, -1:].clip(_LEAST_RISE)])
         # Nor have they many yellow, red or brown leaves.
-        is_green = optics.kind == "green"
         others = np.concatenate(
             [np.flatnonzero(~is_green), np.flatnonzero(is_green)[:_PROSPECT_GREEN_LEAVES]]
         )

@@ -48,12 +48,7 @@ def says_reflectance(name: str) -> bool:
 
 
 def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
-    # Columns of remarks have no numbers at all.
-    columns = [
-        column
-        for column in range(len(table.header))
-        if column != axis and any(is_number(row[column]) for row in table.rows)
-    ]
+    columns = [column for column in _numeric_columns(table) if column != axis]
     if not columns:
         return None
     wavelengths = table.numbers([axis])[:, 0]
@@ -81,6 +76,13 @@ def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
     return as_reflectance(
         table.path, ids, wavelengths, table.numbers(columns).T, stated_unit(table, columns[0]) or unit, label
     )
+
+
+def _numeric_columns(table: Table) -> list[int]:
+    """Columns of remarks have no numbers at all."""
+    return [
+        column for column in range(len(table.header)) if any(is_number(row[column]) for row in table.rows)
+    ]
 
 
 def _without_readings(table: Table, columns: list[int]) -> list[int]:
@@ -113,9 +115,7 @@ def _paired(table: Table, axes: Sequence[int], unit: Unit | None) -> Spectra | N
 
 def _stacked(table: Table, axis: int, key: int, unit: Unit | None) -> Spectra:
     """A long table, with one row for each sample and wavelength."""
-    numeric = [
-        column for column, cell in enumerate(table.rows[0]) if column not in (axis, key) and is_number(cell)
-    ]
+    numeric = [column for column in _numeric_columns(table) if column not in (axis, key)]
     values = [column for column in numeric if says_reflectance(table.header[column])]
     values = values or [
         column for column in numeric if _RESULT_NAME.fullmatch(name_key(table.header[column]))

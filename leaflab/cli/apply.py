@@ -36,7 +36,7 @@ def predict(
 
     Example: leaflab predict scanner.cal rgb.csv -o colours.csv
     """
-    from leaflab.workflows.calibrate.tables import predict_table
+    from leaflab.workflows.calibrate.predict import predict_table
 
     count = predict_table(
         calibration, table, out, rgb_max=rgb_max, subject=subject, backing=backing, notify=say

@@ -74,7 +74,7 @@ def check(
     Example: leaflab calibrate check scanner.cal other_rgb.csv other_spectra.csv
     """
     from leaflab.workflows.calibrate.summary import describe_errors
-    from leaflab.workflows.calibrate.tables import check_calibration
+    from leaflab.workflows.calibrate.predict import check_calibration
 
     result = check_calibration(
         calibration,
@@ -158,7 +158,7 @@ def paper(
     """
     from imaging.tables import read_pairs
     from leaflab.workflows.calibrate.paper import run_study
-    from leaflab.workflows.calibrate.tables import as_chips
+    from leaflab.workflows.calibrate.rgb_tables import as_chips
 
     chips = as_chips(read_pairs(table, reference, rgb_max, illuminant=illuminant), say)
     with progress("Training") as advance:

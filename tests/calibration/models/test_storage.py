@@ -41,6 +41,15 @@ def test_version_1_opens_and_predicts_with_numpy_alone():
     )
 
 
+def test_version_2_opens():
+    calibration = load_calibration(FIXTURE.with_name("calibration-v2.cal"))
+    white, black = (calibration.predict([0.3, 0.4, 0.2], "leaves", backing) for backing in ("white", "black"))
+    figures = [*white.lab, white.de00_p90, *black.lab, black.de00_p90, calibration.chlorophyll(black.spectra)]
+    assert figures == pytest.approx(
+        [49.501, -21.066, 37.075, 1.82, 48.685, -20.872, 36.112, 0.846, 25.435], abs=0.01
+    )
+
+
 def test_newer_foreign_and_missing_files_are_refused(tmp_path):
     write_archive(tmp_path / "new.cal", "calibration", VERSION + 1, {}, {})
     (tmp_path / "argyll.cal").write_text("CAL\n")

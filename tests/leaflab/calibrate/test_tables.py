@@ -11,11 +11,10 @@ from imaging.materials import leaf_optics
 from imaging.tables import read_table, write_csv, write_spectra
 from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.calibrate.paper import run_study
+from leaflab.workflows.calibrate.predict import check_calibration, predict_table
 from leaflab.workflows.calibrate.tables import (
     calibrate_chlorophyll,
     calibrate_table,
-    check_calibration,
-    predict_table,
 )
 from simulators import LED_SCANNER, to_fine
 
