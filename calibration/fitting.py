@@ -144,7 +144,9 @@ def add_measured_leaves(calibration: Calibration, leaves: Chips, backing: Backin
             "Check that the ids match, and that the full scale, the device and its settings are right."
         )
     if simulated:
-        refined = replace(refined, colours=np.vstack([simulated.colours, refined.colours]))
+        refined = replace(
+            refined, colours=np.vstack([simulated.colours, refined.colours]), reach=simulated.reach
+        )
     return with_assay_of(
         calibration, replace(calibration, leaf_models={**calibration.leaf_models, backing: refined})
     )

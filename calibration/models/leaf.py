@@ -14,8 +14,8 @@ from calibration.models.trend import Trend
 from calibration.uncertainty import ErrorBound, fit_error_bound
 
 _CENTRES = 200
-_LEAF_LIKE_WITHIN = 5.0
-_NO_LEAF_BEYOND = 12.0
+_REACH = (4.0, 16.0)
+"""The two models may differ by ΔE00 8. A quicker change between them is too sharp for a lookup table."""
 _LOCAL_SLOPE = 0.1
 _ROWS_AT_ONCE = 256
 
@@ -45,11 +45,13 @@ class LeafModel:
     """None where the bound comes from measured leaves."""
     familiar: int | None = None
     """How many of `colours`, from the first, are familiar to `bound_scale`. None means all."""
+    reach: tuple[float, ...] = (5.0, 12.0)
+    """In Lab units from the nearest of `colours`: where its weight starts to fall, and where it is 0."""
 
     def weight(self, rgb: NDArray) -> NDArray[np.float64]:
         """1 near the leaves that it was fitted on, falling smoothly to 0 away from them."""
-        nearest = self._distance(rgb, self.colours)
-        closeness = np.clip((_NO_LEAF_BEYOND - nearest) / (_NO_LEAF_BEYOND - _LEAF_LIKE_WITHIN), 0, 1)
+        full, none = self.reach
+        closeness = np.clip((none - self._distance(rgb, self.colours)) / (none - full), 0, 1)
         return closeness * closeness * (3 - 2 * closeness)
 
     def de00_p90(self, rgb: NDArray, lab: NDArray) -> NDArray[np.float64]:
@@ -74,7 +76,12 @@ def fit_leaf_model(
     fit = add_layer(LayeredModel(trend), leaves, most_centres=_CENTRES)
     scale = BoundScale(*prior.bound_scales[list(BACKING_REFLECTANCE).index(backing)].tolist())
     return LeafModel(
-        fit.model, _bound(fit, leaves), trend.lab(leaves.rgb), bound_scale=scale, familiar=REAL_LEAVES
+        fit.model,
+        _bound(fit, leaves),
+        trend.lab(leaves.rgb),
+        bound_scale=scale,
+        familiar=REAL_LEAVES,
+        reach=_REACH,
     )
 
 

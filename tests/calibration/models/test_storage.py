@@ -46,7 +46,7 @@ def test_version_2_opens():
     white, black = (calibration.predict([0.3, 0.4, 0.2], "leaves", backing) for backing in ("white", "black"))
     figures = [*white.lab, white.de00_p90, *black.lab, black.de00_p90, calibration.chlorophyll(black.spectra)]
     assert figures == pytest.approx(
-        [49.501, -21.066, 37.075, 1.82, 48.685, -20.872, 36.112, 0.846, 25.435], abs=0.01
+        [49.502, -21.083, 37.293, 1.748, 48.711, -20.867, 36.182, 0.885, 25.103], abs=0.01
     )
 
 
