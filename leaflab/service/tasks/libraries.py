@@ -105,7 +105,7 @@ def evaluate(job: JobContext, request: LibraryRequest) -> None:
             {
                 "leaf": shelved.leaf_ids.get(trial.leaf),
                 "species": trial.species,
-                "looks_like": trial.predicted,
+                "looks_like": trial.looks_like,
             }
             for trial in evaluation.suspects[:_MOST_LISTED]
         ],

@@ -1,11 +1,14 @@
 """Which calibration and library apply, and changes to many sheets."""
 
+import threading
+
 import pytest
 
 from leaflab import workspace as store
+from leaflab.service.batch import BatchRun
 from leaflab.sync import sync_with_file
-from leaflab.workspace import CalibrationEntry, LibraryEntry, Verification, Workspace
-from tests.station_rig.contents import keep
+from leaflab.workspace import Batch, CalibrationEntry, JobQueue, LibraryEntry, Verification, Workspace
+from tests.station_rig.contents import add_sheet, keep
 from tests.station_rig.scenes import write_calibration
 from tests.station_rig.service import column
 
@@ -102,3 +105,20 @@ def test_a_bulk_change_keeps_to_its_device_and_is_undone(service, imported, oval
 
     service.finish(service.post(f"jobs/{undoing['id']}/undo"))
     assert [service.again(scan)["capture"]["calibration"] for scan in scans] == [better] * 2
+
+
+@pytest.mark.parametrize(("free_cores", "at_once"), [(0, 1), (1, 2), (5, 3)])
+def test_a_batch_takes_the_cores_that_are_free(tmp_path, free_cores, at_once):
+    workspace = Workspace(tmp_path / "workspace")
+    captures = [add_sheet(workspace, keep(workspace, bytes([number]))) for number in range(6)]
+    together, threads = threading.Barrier(at_once, timeout=60), set()
+
+    class Pool:
+        def call(self, task, of_batch, request, **where):
+            threads.add(threading.current_thread())
+            together.wait()
+            Batch(workspace, of_batch.job).finish(of_batch, None, None)
+
+    job = JobQueue(workspace).submit("sheets.measure", [], {"captures": captures})
+    BatchRun(workspace, Pool(), job, cores=3, free_cores=lambda: free_cores).run()
+    assert (len(threads), JobQueue(workspace).get(job.id).result["measured"]) == (at_once, 6)

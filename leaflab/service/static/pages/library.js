@@ -206,7 +206,11 @@ on("#evaluate", "click", async () => {
       "figure",
       {},
       picture(leaf, named),
-      html("figcaption", {}, `Named ${named}, but looks like ${other}`),
+      html(
+        "figcaption",
+        {},
+        `Named ${named}, but looks like ${other === "unknown" ? "no species here" : other}`,
+      ),
     );
   fill(
     $("#confusions"),
