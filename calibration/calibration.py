@@ -42,9 +42,30 @@ class Prediction(Estimate):
     leaf_weight: NDArray[np.float64]
     """The share of the prediction that comes from the leaf model."""
 
+    def __repr__(self) -> str:
+        return f"Prediction({self.de00_p90.size} colours{'' if self.spectra is None else ' with spectra'})"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Calibration:
+    """What one device's RGB means, as CIELAB under D50 and, if it was fitted to spectra, as reflectance.
+
+    `predict(rgb, subject="general", backing="white")` takes (..., 3) RGB from 0 to 1. It gives `lab`,
+    `spectra`
+    at `WAVELENGTHS`, and `de00_p90`, the ΔE00 that nine in ten such predictions stay under. `to_lab()` gives
+    a quick function from pixels to CIELAB.
+
+    Attributes:
+        device, settings: What it holds for, if that is known.
+        chips: The `Chips` that it was fitted to.
+        validation: Their cross-validated errors. `validation.mean` is in ΔE00.
+
+    Example:
+        >>> calibration = leaflab.load_calibration("demo/scanner.cal")
+        >>> calibration.predict([[0.2, 0.35, 0.2]], subject="leaves").spectra.shape
+        (1, 31)
+    """
+
     chips: Chips
     left_out: tuple[LeftOut, ...]
     model_name: str
@@ -68,6 +89,10 @@ class Calibration:
     """1 for the models of leaflab 0.2.0, which `refit_calibration` brings up to date."""
     lab_table: NDArray[np.float32] | None = field(default=None, repr=False)
     """The nodes of `to_lab`, where a file supplied them. A network's are quick to make afresh."""
+
+    def __repr__(self) -> str:
+        fit = f"{len(self.used)} chips, mean ΔE00 {self.validation.mean:.2f}"
+        return f"Calibration({self.device or 'unnamed device'}, {self.model_name} model, {fit})"
 
     @cached_property
     def used(self) -> Chips:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
+from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -13,7 +14,7 @@ from calibration.calibration import LUT_NODES, Calibration
 from calibration.models.leaf_prior import BACKING_REFLECTANCE
 from calibration.models.process import MOST_CENTRES
 from calibration.models.rendering import PRIOR_SPREADS
-from imaging import InputError, read_archive, write_archive
+from imaging import InputError, as_path, read_archive, write_archive
 
 VERSION = 2
 _KIND = "calibration"
@@ -28,9 +29,19 @@ def save_calibration(calibration: Calibration, path: Path) -> None:
     write_archive(Path(path), _KIND, VERSION, manifest, arrays)
 
 
-def load_calibration(path: Path) -> Calibration:
+def load_calibration(path: str | PathLike) -> Calibration:
+    """Open a calibration.
+
+    Args:
+        path: A .cal file.
+
+    Example:
+        >>> leaflab.load_calibration("demo/scanner.cal")
+        Calibration(..., default model, ... chips, mean ΔE00 ...)
+    """
+    path = as_path(path, "path")
     try:
-        manifest, arrays = read_archive(Path(path), _KIND, VERSION, _MOST_BYTES)
+        manifest, arrays = read_archive(path, _KIND, VERSION, _MOST_BYTES)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name of the calibration.") from None
     try:
