@@ -1,4 +1,5 @@
 from .arrangement import layout_of as layout_of
+from .cards import built_in_references as built_in_references
 from .cards import card_reference as card_reference
 from .cards import colorchecker_reference as colorchecker_reference
 from .cards import known_cards as known_cards
