@@ -109,7 +109,8 @@ class Figures:
         )
         if not has_legend:
             names, colours = [self._names[row] for row in rows], [self._colours[row] for row in rows]
-            series.append(Series("names", centres[rows, 0], centres[rows, 1], colours, names=names))
+            above = centres[rows, 1] + 0.02 * np.ptp(up.ends)  # clear of a lone sample's dot
+            series.append(Series("names", centres[rows, 0], above, colours, names=names))
         size = (_WIDTH, 380) if has_legend else (760, 560)
         return Plot(
             f"Principal components of shape, with the {self._replicates.plural} as dots",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -111,7 +112,7 @@ def summarise_samples(
     replicates = find_replicates(samples, by, replicate)
     figures, leaves = Figures(replicates), samples.leaves
     extra: dict[str, Plot | None] = {}
-    space = None
+    space, notes = None, list(samples.notes)
     is_partial = leaves.has_flag(NOT_ONE_WHOLE_LEAF)[: leaves.leaf_count] & (
         replicates.replicate_of_leaf >= 0
     )
@@ -125,7 +126,10 @@ def summarise_samples(
         )
     if leaves.fourier is not None:
         coefficients = replicates.average_leaves(leaves.fourier, without=is_partial)
-        extra["shape_outlines"] = figures.mean_outlines(replicates.average_groups(coefficients))
+        outlines = replicates.average_groups(coefficients)
+        extra["shape_outlines"] = figures.mean_outlines(outlines)
+        if lacking := list(compress(replicates.group_names, np.isnan(outlines[:, 0]))):
+            notes.append(f"No whole leaf, and so no mean outline ({len(lacking)}): {', '.join(lacking)}")
         space = shape_space(replicates, coefficients)
     if space:
         extra |= {"shape_pca": figures.shape_scores(space), "shape_components": component_outlines(space)}
@@ -140,7 +144,7 @@ def summarise_samples(
         means=[mean for of_groups in means.values() for mean in of_groups],
         plots={name: plot for name, plot in plots.items() if plot},
         methods=methods_paragraph(samples, replicates, provenance or Provenance(), partial),
-        notes=[*samples.notes, *_notes(samples, replicates, figures, partial)],
+        notes=[*notes, *_notes(samples, replicates, figures, partial)],
         samples=samples,
         replicates=replicates,
     )
