@@ -1,0 +1,1 @@
+"""The network that tells lesions from healthy tissue."""
