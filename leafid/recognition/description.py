@@ -12,7 +12,13 @@ from leafid.recognition.fingerprint import fingerprint
 from leafid.recognition.pose import find_pose
 from leafid.recognition.shape import OUTLINE_POINTS, form_features, margin_features, smoothed_outlines
 from leafid.recognition.specimen import Kind, Specimen, interior_pixels, solid
-from leafid.recognition.surface import colour_features, edge_features, mottling_features, texture_features, tone_features
+from leafid.recognition.surface import (
+    colour_features,
+    edge_features,
+    mottling_features,
+    texture_features,
+    tone_features,
+)
 from leafid.thesis_ratios import thesis_ratios
 
 DESCRIPTION_VERSION = 11

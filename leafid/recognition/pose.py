@@ -27,11 +27,13 @@ class Pose:
 
 
 def find_pose(outline: NDArray[np.complex128], blade: NDArray[np.bool_], lightness: NDArray | None) -> Pose:
-    """The pose of evenly spaced points x + iy. It rests on the blade alone, so a lost petiole changes nothing."""
+    """The pose of evenly spaced points x + iy. Only the blade counts, so a lost petiole changes nothing."""
     frame = Frame.around(outline)
     grey = None if lightness is None else np.dstack([np.clip(lightness * 2.55, 0, 255).astype(np.uint8)] * 3)
     found = rough_ends(end_maps(leaf_picture(frame, blade, blade, grey)), frame, outline, None, None)
-    base, apex = (_weights_near(outline, frame.centre + frame.radius * end) for end in (found.base, found.apex))
+    base, apex = (
+        _weights_near(outline, frame.centre + frame.radius * end) for end in (found.base, found.apex)
+    )
     # The tip is also half way round from the base, which steadies it on a leaf with several points.
     half = len(outline) // 2
     tip = (apex + np.roll(base, half)) / 2

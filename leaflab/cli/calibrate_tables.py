@@ -73,8 +73,8 @@ def check(
 
     Example: leaflab calibrate check scanner.cal other_rgb.csv other_spectra.csv
     """
-    from leaflab.workflows.calibrate.summary import describe_errors
     from leaflab.workflows.calibrate.predict import check_calibration
+    from leaflab.workflows.calibrate.summary import describe_errors
 
     result = check_calibration(
         calibration,
