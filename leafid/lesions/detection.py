@@ -26,6 +26,7 @@ _DOUBT_ALLOWED, _DOUBT_ALLOWED_OF_LESIONS = 0.02, 0.3
 _BROWN_HUES, _YELLOW_HUES = (25, 78), (25, 97)
 _LEAST_YELLOW_LIGHTNESS = 45
 """A dark yellow is olive, which healthy leaves often are."""
+_MOST_COLOUR_SAMPLES = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +49,17 @@ def find_lesions(
     log_odds = view.log_odds if classifier is None else classifier.log_odds(view)
     if partition:
         log_odds = _by_region(log_odds, partition(view.lab), small_blade)
-    log_odds = _without_specks(log_odds, small_blade)
-    mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
+    mask = np.zeros_like(blade)
+    if (log_odds[small_blade] > 0).any():
+        log_odds = _without_specks(log_odds, small_blade)
+        mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
 
     on_blade = log_odds[small_blade]
     allowed = _DOUBT_ALLOWED + _DOUBT_ALLOWED_OF_LESIONS * min(np.mean(on_blade > 0), np.mean(on_blade <= 0))
     flags = [UNCERTAIN_LESIONS] if np.mean(np.abs(on_blade) < _SURE) > allowed else []
-    if classifier is None and _looks_dead(view.lab[small_blade][on_blade <= 0]):
+    healthy = np.flatnonzero(small_blade & (log_odds <= 0))
+    healthy = healthy[:: 1 + len(healthy) // _MOST_COLOUR_SAMPLES]
+    if classifier is None and _looks_dead(view.lab.reshape(-1, 3)[healthy]):
         flags.append(NO_GREEN_TISSUE)
     return Lesions(mask, tuple(flags))
 
@@ -66,11 +71,14 @@ def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[n
 
 def _without_specks(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
     """Drop each patch that is tiny or nowhere sure. It stays just short of being a lesion."""
-    count, patches, stats, _ = cv2.connectedComponentsWithStats(((log_odds > 0) & blade).view(np.uint8))
-    is_sure = np.bincount(patches[log_odds > _SURE], minlength=count) > 0
-    is_dropped = ~is_sure | (stats[:, cv2.CC_STAT_AREA] < _SMALLEST_LESION)
-    is_dropped[0] = False
-    return np.where(is_dropped[patches], np.float32(-0.5), log_odds)
+    is_lesion = (log_odds > 0) & blade
+    count, numbers = cv2.connectedComponents(is_lesion.view(np.uint8))
+    patches, values = numbers[is_lesion], log_odds[is_lesion]
+    is_sure = np.bincount(patches[values > _SURE], minlength=count) > 0
+    is_kept = is_sure & (np.bincount(patches, minlength=count) >= _SMALLEST_LESION)
+    cleaned = log_odds.copy()
+    cleaned[is_lesion] = np.where(is_kept[patches], values, -0.5)
+    return cleaned
 
 
 def _spread_outwards(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import ToLab, lab_to_xyz, xyz_to_lab
+from imaging import Region, ToLab, lab_to_xyz, xyz_to_lab
 
 LESION_COLUMNS = ("lesion", "area_px", "area_mm2", "length_mm", "width_mm", "x", "y", "L", "a", "b")
 
@@ -17,7 +17,7 @@ def lesion_traits(
     """The leaf's columns. Lesions that touch count as one."""
     area = int(np.count_nonzero(lesions))
     return {
-        "lesions": cv2.connectedComponents(lesions.view(np.uint8))[0] - 1,
+        "lesions": len(_outlines(lesions)) if area else 0,
         "lesion_percent": 100 * area / max(int(np.count_nonzero(blade)), 1),
         "lesion_area_mm2": mm_per_px and area * mm_per_px**2,
     }
@@ -34,15 +34,15 @@ def describe_lesions(
 
     Length is the greatest diameter, and width is taken across it. Colour is the mean in linear light.
     """
-    _, patches, stats, centres = cv2.connectedComponentsWithStats(lesions.view(np.uint8))
-    largest_first = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")
+    patches = [(_patch(lesions, outline), outline) for outline in _outlines(lesions)]
+    patches.sort(key=lambda each: (-each[0].area_px, each[0].top, each[0].left))
     rows = []
-    for number, patch in enumerate(largest_first, start=1):
-        left, top, width, height, area = stats[patch].tolist()
-        box = np.s_[top : top + height, left : left + width]
-        inside = patches[box] == patch
-        length, breadth = _diameters(inside)
-        x, y = (centres[patch] + corner).round(1).tolist()
+    for number, (patch, outline) in enumerate(patches, start=1):
+        area = patch.area_px
+        length, breadth = _diameters(outline)
+        moments = cv2.moments(patch.mask.view(np.uint8))
+        x = round(corner[0] + patch.left + moments["m10"] / area, 1)
+        y = round(corner[1] + patch.top + moments["m01"] / area, 1)
         row = {
             "lesion": number,
             "area_px": area,
@@ -53,14 +53,29 @@ def describe_lesions(
             "y": y,
         }
         if to_lab is not None:
-            lab = to_lab(pixels[box][inside][:: 1 + area // _MOST_COLOUR_SAMPLES])
+            chosen = np.flatnonzero(patch.mask)[:: 1 + area // _MOST_COLOUR_SAMPLES]
+            lab = to_lab(pixels[patch.box][np.unravel_index(chosen, patch.mask.shape)])
             row |= zip("Lab", xyz_to_lab(lab_to_xyz(lab).mean(axis=0, dtype=float)).tolist(), strict=True)
         rows.append(row)
     return rows
 
 
-def _diameters(mask: NDArray[np.bool_]) -> tuple[float, float]:
-    corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))).reshape(-1, 2) @ np.array([1, 1j])
+def _outlines(lesions: NDArray[np.bool_]) -> list[NDArray[np.int32]]:
+    """Each lesion's outer edge. Tracing edges is several times faster than numbering every pixel."""
+    edges, nesting = cv2.findContours(lesions.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    return [edge for index, edge in enumerate(edges) if nesting[0, index, 3] < 0]
+
+
+def _patch(lesions: NDArray[np.bool_], outline: NDArray[np.int32]) -> Region:
+    """The lesion with this outline, without any other that lies in its box."""
+    left, top, width, height = cv2.boundingRect(outline)
+    filled = lesions[top : top + height, left : left + width].astype(np.uint8)
+    cv2.floodFill(filled, None, (outline[0, 0] - (left, top)).tolist(), 2, flags=8)
+    return Region(top, left, filled == 2)
+
+
+def _diameters(outline: NDArray[np.int32]) -> tuple[float, float]:
+    corners = cv2.convexHull(outline).reshape(-1, 2) @ np.array([1, 1j])
     chords = (corners[:, None] - corners).ravel()
     longest = chords[np.abs(chords).argmax()]
     return float(abs(longest)) + 1, float(np.ptp((corners * np.exp(-1j * np.angle(longest))).imag)) + 1

@@ -97,6 +97,14 @@ def test_the_lesions_of_any_mask_lie_in_it_and_add_up(mask, seed):
     assert all(row["length_mm"] + 1e-9 >= row["width_mm"] > 0 for row in rows)
 
 
+def test_a_lesion_inside_a_ring_of_another_has_its_own_row():
+    radius = np.hypot(X - 50, Y)
+    ring, spot = (radius > 40) & (radius < 60), np.hypot(X - 60, Y + 5) < 10
+    rows = leafid.describe_lesions(ring | spot, picture(), None, 1.0, corner=(1000, 2000))
+    found = [(row["area_px"], row["x"], row["y"]) for row in rows]
+    assert found == [(ring.sum(), 1350, 2200), (spot.sum(), 1360, 2195)]
+
+
 def taught_on(pixels, found, *marks):
     labels = np.zeros(found.shape, np.uint8)
     for mask, label in marks:
