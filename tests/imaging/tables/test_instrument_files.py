@@ -113,9 +113,34 @@ def test_what_is_not_reflectance_is_refused(tmp_path, content, cause):
         read_spectra(saved(tmp_path, content))
 
 
-def test_an_undated_spc_file_is_read_quietly(tmp_path, caplog):
-    read_spectra(saved(tmp_path, spc()))
-    assert not caplog.records
+@pytest.mark.parametrize("value_type", ["<f4", "<i4", "<i2"])
+@pytest.mark.parametrize(("layout", "count"), [(0, 1), (0x80, 1), (0x04, 3), (0x84, 3), (0xC4, 3)])
+def test_every_spc_layout_reads_as_in_spc_io(tmp_path, layout, count, value_type):
+    spc_io = pytest.importorskip("spc_io")
+    kind, has_own_axes = np.dtype(value_type), layout & 0x40
+    exponent, full_scale = (-128, 1) if kind.kind == "f" else (1, 2 ** (8 * kind.itemsize - 1))
+    fields = (
+        layout | (kind.itemsize == 2),
+        0x4B,
+        0,
+        exponent,
+        0 if has_own_axes else 16,
+        400,
+        700,
+        count,
+        3,
+        129,
+    )
+    axis = NM.astype("<f4").tobytes()
+    content = struct.pack("<BBBbIddIBB", *fields).ljust(512, b"\0") + (axis if layout & 0xC0 == 0x80 else b"")
+    truth = np.array([PERCENT / (100 + 20 * number) for number in range(count)])
+    for number, values in enumerate(truth):
+        content += struct.pack("<xbH12xI12x", exponent, number, 16 if has_own_axes else 0)
+        content += (axis if has_own_axes else b"") + (values * full_scale).astype(kind).tobytes()
+    ours = read_spectra(saved(tmp_path, content))
+    assert ours.wavelengths == pytest.approx(NM) and ours.values == pytest.approx(truth, abs=1e-4)
+    theirs = spc_io.SPC.from_bytes_io(io.BytesIO(content))
+    assert ours.values == pytest.approx(np.array([spectrum.yarray for spectrum in theirs]))
 
 
 def test_a_stated_unit_settles_a_deep_black(tmp_path):
