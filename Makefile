@@ -25,12 +25,7 @@ soak: test-tools
 
 bench: .venv/installed .venv-peers/installed
 	scripts/system-packages.sh argyll time
-	$(BIN)/python -m benchmarks.measure_speed
-	$(BIN)/python -m benchmarks.apply_speed
-	$(BIN)/python -m benchmarks.segmentation speed
-	$(BIN)/python -m benchmarks.scaling
-	$(BIN)/python -m benchmarks.interfaces
-	$(BIN)/python -m benchmarks.summarising
+	$(BIN)/python -m benchmarks.speed $(PARTS)
 
 accuracy: .venv/installed
 	scripts/system-packages.sh argyll time

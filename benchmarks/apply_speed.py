@@ -116,7 +116,9 @@ def main() -> None:
         folder, calibration = Path(name), fit_calibration(split(epson(), 500, 0)[0])
         save_calibration(calibration, folder / "x.cal")
         (folder / "x.icc").write_bytes(lab_profile(calibration.to_lab(), "benchmark"))
-        print_table("Calibration speed", HEADER, [line for section in sections for line in section(folder)])
+        print_table(
+            "Calibrating and applying", HEADER, [line for section in sections for line in section(folder)]
+        )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 DATA = Path(os.environ.get("LEAFLAB_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
@@ -21,10 +22,20 @@ def best_seconds(
     return min(times)
 
 
+def format_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(_table_lines(title, header, rows))
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    """Rows are printed as they come."""
+    for line in _table_lines(title, header, rows):
+        print(line, end="", flush=True)
+
+
+def _table_lines(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    yield f"\n### {title}\n\n"
+    for row in chain([header, ["---"] * len(header)], rows):
+        yield "| " + " | ".join(map(str, row)) + " |\n"
 
 
 def chosen_sections(*sections: Callable, on_request: Sequence[Callable] = ()) -> list[Callable]:

@@ -1,4 +1,4 @@
-"""The same jobs through the command, Python and HTTP, on small and large simulated inputs."""
+"""The same jobs through the command, Python and HTTP, on small and large inputs."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+import cv2
+import numpy as np
+import PIL.Image
+
 import leaflab
 import simulators
 from benchmarks.commands import LEAFLAB, run_command
-from benchmarks.common import best_seconds, print_table
+from benchmarks.common import DATA, best_seconds, print_table
 from imaging import write_image
 from leafid.recognition import Library, evaluate_library
 from leaflab.workflows.demo import run_demo
-from tests.station_rig.scenes import colorchecker, write_sheet
+from leaflab.workflows.examples import write_example
+from tests.station_rig.scenes import OVALS, colorchecker, write_ovals, write_sheet
 from tests.station_rig.service import Service
 
-SIZES = {"100 dpi": 100, "600 dpi": 600}
-REPEATS = 3
+SIZES = {"A4, 100 dpi": 100, "A4, 600 dpi": 600}
+REPEATS = 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Job:
     """Without its output, which is a new path each time so that nothing is reused."""
     python: Callable[[Path], object]
     http: Callable[[], object]
+    suffix: str = ""
+    """Of the output's name."""
 
 
 def picture_jobs(service: Service, work: Path, dpi: int) -> dict[str, Job]:
@@ -70,6 +77,76 @@ def picture_jobs(service: Service, work: Path, dpi: int) -> dict[str, Job]:
     }
 
 
+def measuring_job(service: Service, picture: Path, **options: object) -> Job:
+    """With no calibration or library, and options that have one name in all three."""
+    samples = count()
+    flags = [part for name, value in options.items() for part in (f"--{name.replace('_', '-')}", value)]
+    unaided = {"calibration": "none", "library": "none"}
+    return Job(
+        ["measure", picture, "--no-report", *flags],
+        lambda out: leaflab.measure(picture, out, report=False, **options),
+        lambda: service.measure(picture, sample=str(next(samples)), **unaided, **options),
+    )
+
+
+def study_jobs(service: Service, work: Path) -> dict[str, Job]:
+    """The station holds only this study, since its summary covers all its sheets."""
+    write_example("sla", work / "study")
+    table, scans = work / "study/plants.csv", sorted((work / "study/scans").iterdir())
+    leaflab.measure(scans, work / "study/results", sample_from="(.+)_", report=False, jobs=1)
+    for scan in scans:
+        service.upload(scan, sample_from="(.+)_")
+    stored = service.send("sample-tables", table)["id"]
+    service.settle()
+    return {
+        "Summarise by treatment": Job(
+            ["summarise", work / "study/results", "--samples", table, "--by", "treatment"],
+            lambda out: leaflab.summarise(work / "study/results", table, by="treatment", out=out),
+            lambda: service.download(format="report", by=["treatment"]).raise_for_status(),
+        ),
+        "Print QR labels": Job(
+            ["labels", table],
+            lambda out: leaflab.print_labels(table, out),
+            lambda: service.api.get(f"sample-tables/{stored}/labels").raise_for_status(),
+            suffix=".pdf",
+        ),
+    }
+
+
+def teaching(service: Service, work: Path) -> Job:
+    """From one stroke on a lesion and one on healthy tissue."""
+    picture = write_ovals(work / "spotted.png", spots=True)
+    sheet = service.measure(picture, calibration="none", library="none", traits="all")
+    labels = np.zeros(cv2.imread(str(picture)).shape[:2], np.uint8)
+    x, y = OVALS[0]
+    for action, label, start, end in (("lesion", 3, x + 20, x + 30), ("healthy", 2, x - 50, x)):
+        cv2.line(labels, (start, y), (end, y), label, 8)
+        sheet = service.edit(sheet, action=action, points=[(start, y), (end, y)], radius=4)
+    (work / "strokes").mkdir()
+    cv2.imwrite(str(work / "strokes/spotted.png"), labels)
+    names = (f"Teaching {number}" for number in count())
+    return Job(
+        ["teach", picture, "--labels", work / "strokes"],
+        lambda out: leaflab.teach(picture, work / "strokes", out),
+        lambda: service.finish(service.post("lesion-models", name=next(names))),
+        suffix=".taught",
+    )
+
+
+def real_picture_jobs(service: Service, work: Path) -> dict[tuple[str, str], Job]:
+    studies = DATA / "leaves/studies"
+    with PIL.Image.open(min((DATA / "leaves/scenes").glob("leafarea_*"))) as scan:
+        scan.resize((2480, 3508)).save(work / "scan.pdf", resolution=300)
+    return {
+        ("Measure a scanned PDF", "A4, 300 dpi"): measuring_job(service, work / "scan.pdf"),
+        ("Measure a photo", "12 Mpx"): measuring_job(service, studies / "basil/images/B1.jpg"),
+        ("With the scale from a ruler", "3 Mpx"): measuring_job(
+            service, studies / "grapevine/images/K0130A.jpg", ruler="mm"
+        ),
+        ("With lesions", "0.5 Mpx"): measuring_job(service, studies / "coffee/images/1001.jpg", traits="all"),
+    }
+
+
 def evaluation(service: Service, library: Path) -> Job:
     stored = service.send("libraries", library)["id"]
     return Job(
@@ -81,29 +158,32 @@ def evaluation(service: Service, library: Path) -> Job:
 
 def timed(job: Job, work: Path) -> list[str]:
     def fresh() -> Path:
-        return Path(tempfile.mkdtemp(dir=work), "out")
+        return Path(tempfile.mkdtemp(dir=work), f"out{job.suffix}")
 
     ways = (
         lambda: run_command(LEAFLAB, *job.command, "-o", fresh(), cores=2),
         lambda: job.python(fresh()),
         job.http,
     )
-    return [f"{best_seconds(way, REPEATS):.2f}" for way in ways]
+    seconds = [best_seconds(way, REPEATS) for way in ways]
+    return [*(f"{each:.2f}" for each in seconds), f"{seconds[2] / seconds[1]:.1f}"]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder, "station")) as service:
         work = Path(folder)
         run_demo(work, lambda _: None, lambda *_: None)
-        rows = [
-            [name, size, *timed(job, work)]
-            for size, dpi in SIZES.items()
-            for name, job in picture_jobs(service, work, dpi).items()
-        ]
-        rows.append(
-            ["Evaluate a library", "36 leaves", *timed(evaluation(service, work / "flora.lib"), work)]
-        )
-    print_table("Seconds by interface", ["Job", "Input", "Command", "Python", "HTTP"], rows)
+        rows = [[name, "8 samples", *timed(job, work)] for name, job in study_jobs(service, work).items()]
+        for size, dpi in SIZES.items():
+            rows += [
+                [name, size, *timed(job, work)] for name, job in picture_jobs(service, work, dpi).items()
+            ]
+        others = real_picture_jobs(service, work) | {
+            ("Teach lesions", "2 strokes"): teaching(service, work),
+            ("Evaluate a library", "36 leaves"): evaluation(service, work / "flora.lib"),
+        }
+        rows += [[*names, *timed(job, work)] for names, job in others.items()]
+    print_table("Seconds by interface", ["Job", "Input", "Command", "Python", "HTTP", "HTTP / Python"], rows)
 
 
 if __name__ == "__main__":

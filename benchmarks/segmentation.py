@@ -68,7 +68,7 @@ def speed() -> None:
     images = [example.image for example in bsds()]
     large = [
         Image(cv2.resize(each.pixels, None, fx=3.6, fy=3.6, interpolation=cv2.INTER_CUBIC))
-        for each in images[::13]
+        for each in images[::20]
     ]
     rows = []
     for name, chosen in (("481 × 321", images[::2]), ("2 Mpx", large)):
@@ -80,7 +80,7 @@ def speed() -> None:
         [name, f"{ours * 1000:.1f}", f"{theirs * 1000:.1f}", f"{theirs / ours:.1f}"]
         for name, ours, theirs in rows
     ]
-    print_table("Speed on one thread", ["Work", "leaflab, ms", "Peer, ms", "Ratio"], table)
+    print_table("Segmenting", ["Work", "leaflab, ms", "Peer, ms", "Ratio"], table)
 
 
 def _same_algorithms(colours: np.ndarray) -> list[list]:

@@ -11,6 +11,7 @@ import numpy as np
 import imaging
 import leaflab
 import simulators
+from benchmarks.common import print_table
 from imaging.tables import write_csv
 from leaflab.workflows.samples import ImageRecord
 
@@ -50,7 +51,7 @@ def write_results(folder: Path, pattern: Path, leaves_a_sample: int, *, spectra:
 
 
 def main() -> None:
-    print("| Traits | Leaves a sample | Seconds | Processor seconds | Peak memory |\n|---|---|---|---|---|")
+    rows = []
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         scene = simulators.leaf_sheet("elliptic", count=1, seed=1)
@@ -73,8 +74,17 @@ def main() -> None:
                 )
                 seconds, processor, peak_kb = map(float, printed.splitlines()[-1].split())
                 kind = "basic" if traits == "basic" else "all, with spectra"
-                figures = f"{seconds:.1f} | {processor:.1f} | {peak_kb / 1000:.0f} MB"
-                print(f"| {kind} | {leaves_a_sample} | {figures} |", flush=True)
+                rows.append(
+                    [
+                        kind,
+                        leaves_a_sample,
+                        f"{seconds:.1f} s",
+                        f"{processor:.1f} s",
+                        f"{peak_kb / 1000:.0f} MB",
+                    ]
+                )
+    header = ["Traits", "Leaves a sample", "Time", "Processor time", "Peak memory"]
+    print_table("Summarising 100,000 leaves", header, rows)
 
 
 if __name__ == "__main__":
