@@ -11,9 +11,9 @@ import simulators
 from acquisition import ScanSettings
 from benchmarks.common import DATA, chosen_sections, print_table
 from imaging import Image, delta_e00, read_image, srgb_to_linear, to_unit, with_tone_curve, write_image
-from leaflab.workflows.demo import pair_with_truth
 from leaflab.workflows.devices import open_scanner
 from leaflab.workflows.measure import MeasureSettings, measure_sheet
+from leaflab.workflows.practice.demo import pair_with_truth
 from leaflab.workflows.session import open_session, run_unattended
 
 SCAN = ScanSettings(dpi=150)

@@ -16,8 +16,8 @@ from benchmarks.commands import LEAFLAB, run_command
 from benchmarks.common import DATA, best_seconds, print_table
 from imaging import write_image
 from leafid.recognition import Library, evaluate_library
-from leaflab.workflows.demo import run_demo
-from leaflab.workflows.examples import write_example
+from leaflab.workflows.practice.demo import run_demo
+from leaflab.workflows.practice.examples import write_example
 from tests.station_rig.scenes import OVALS, colorchecker, write_ovals, write_sheet
 from tests.station_rig.service import Service
 

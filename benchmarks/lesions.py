@@ -11,7 +11,7 @@ from benchmarks.common import DATA, chosen_sections, print_table
 from imaging import read_image
 from leafid import Label, read_label_image
 from leaflab import LocateOptions, MeasureSettings, measure_sheet
-from leaflab.workflows.teach import Example, teach_from
+from leaflab.workflows.teaching.teach import Example, teach_from
 from training.lesions.leaves import is_held_out, labelled_pictures
 from training.lesions.scoring import TAUGHT_ON, as_strokes, concordance
 

@@ -22,9 +22,9 @@ from leafid.recognition.examples import Example
 from leafid.recognition.packing import pack, unpack
 from leafid.recognition.recogniser import fit_recogniser
 from leafid.recognition.thesis import fit_thesis
-from leaflab.workflows.identify import identify_image
-from leaflab.workflows.library import add_to_library
-from leaflab.workflows.subjects import find_subjects
+from leaflab.workflows.species.identify import identify_image
+from leaflab.workflows.species.library import add_to_library
+from leaflab.workflows.species.subjects import find_subjects
 
 SETS = {"Swedish": "swedish", "Flavia": "flavia_grey"}
 

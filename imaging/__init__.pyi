@@ -1,7 +1,5 @@
 from .archive import read_archive as read_archive
 from .archive import write_archive as write_archive
-from .arguments import ImageLike as ImageLike
-from .arguments import as_image as as_image
 from .arguments import as_path as as_path
 from .arguments import optional_path as optional_path
 from .colorimetry import D50_WHITE as D50_WHITE
@@ -43,6 +41,8 @@ from .image import Scale as Scale
 from .image import Setting as Setting
 from .image import full_scale as full_scale
 from .image import to_unit as to_unit
+from .image_like import ImageLike as ImageLike
+from .image_like import as_image as as_image
 from .interpretation import ToLab as ToLab
 from .interpretation import colour_source as colour_source
 from .interpretation import lab_converter as lab_converter

@@ -14,15 +14,12 @@ from .api.leaves import Library as Library
 from .api.leaves import Taught as Taught
 from .api.segmenting import Segmentation as Segmentation
 from .api.segmenting import segment as segment
-from .workflows.assays import fit_chlorophyll as fit_chlorophyll
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.calibrate.apply import apply_calibration as apply_calibration
+from .workflows.calibrate.assays import fit_chlorophyll as fit_chlorophyll
 from .workflows.calibrate.chart import calibrate_chart as calibrate_chart
 from .workflows.calibrate.export import export_calibration as export_calibration
 from .workflows.calibrate.tables import calibrate_table as calibrate_table
-from .workflows.identify import Identified as Identified
-from .workflows.identify import identify_image as identify_image
-from .workflows.library import add_to_library as add_to_library
 from .workflows.locate import LocateOptions as LocateOptions
 from .workflows.measure import LeafEnds as LeafEnds
 from .workflows.measure import MeasuredLeaf as MeasuredLeaf
@@ -35,6 +32,9 @@ from .workflows.plots import Plot as Plot
 from .workflows.samples import Samples as Samples
 from .workflows.samples import print_labels as print_labels
 from .workflows.segmenting.segment import segment_images as segment_images
+from .workflows.species.identify import Identified as Identified
+from .workflows.species.identify import identify_image as identify_image
+from .workflows.species.library import add_to_library as add_to_library
 from .workflows.summary import StudySummary as StudySummary
 from .workflows.summary import summarise as summarise
-from .workflows.teach import teach as teach
+from .workflows.teaching.teach import teach as teach

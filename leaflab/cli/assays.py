@@ -42,7 +42,7 @@ def chlorophyll(
         return
     if table is None and (source.is_dir() or source.suffix == ".cal"):
         raise typer.BadParameter("give the table of assays too.", param_hint="TABLE")
-    from leaflab.workflows.assays import fit_chlorophyll
+    from leaflab.workflows.calibrate.assays import fit_chlorophyll
 
     print(fit_chlorophyll(table or source, source if table else None, out=out, notify=say).describe())
     say(f"Wrote {out}. Give it to `leaflab measure` with --assay.")

@@ -17,7 +17,7 @@ def demo(
 
     Example: leaflab demo -o demo
     """
-    from leaflab.workflows.demo import run_demo
+    from leaflab.workflows.practice.demo import run_demo
 
     with progress("Chips") as report:
         result = run_demo(out, say, report)

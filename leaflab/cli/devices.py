@@ -108,7 +108,7 @@ def scan(
     Example: leaflab capture scan --device sim -o sheet.tif
     """
     from acquisition import Area, ScanSettings, resolution_note
-    from leaflab.workflows.capture import capture_scan
+    from leaflab.workflows.devices.capture import capture_scan
 
     rectangle = Area(*_four_numbers(area)) if area else None
     settings = ScanSettings(dpi=dpi, area=rectangle, depth=depth, options=dict(assignments(options)))
@@ -137,8 +137,8 @@ def photo(
 
     Example: leaflab capture photo --device sim -o photo.tif
     """
-    from leaflab.workflows.capture import capture_photo
     from leaflab.workflows.devices import is_simulated
+    from leaflab.workflows.devices.capture import capture_photo
 
     image = capture_photo(
         device, out, frames=frames, flat_field=flat_field, controls=camera_controls(controls)
@@ -161,8 +161,8 @@ def spectrum(
 
     Example: leaflab capture spectrum --device sim -o leaf.csv
     """
-    from leaflab.workflows.capture import capture_spectra
     from leaflab.workflows.devices import NO_NONLINEARITY, is_simulated
+    from leaflab.workflows.devices.capture import capture_spectra
 
     readings = capture_spectra(device, out, ids or [out.stem], _wait_for_enter, tile=tile)
     noise = max(reading.noise for reading in readings)
@@ -190,7 +190,7 @@ def _first_attached(network: bool) -> dict[str, str]:
 
 
 def _check(names: dict[str, str], out: Path, minutes: float, network: bool, as_json: bool) -> None:
-    from leaflab.workflows.device_check.workflow import check_devices
+    from leaflab.workflows.devices.check.workflow import check_devices
 
     result = check_devices(names, out, _wait_for_enter, announce=say, minutes=minutes, network=network)
     print(out.read_text(encoding="utf-8") if as_json else "\n".join(result.report))

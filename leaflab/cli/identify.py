@@ -58,25 +58,25 @@ def identify(
     from leaflab.batch import start_workers_early
 
     if not cluster:
-        start_workers_early("leaflab.workflows.identify", images, jobs)
+        start_workers_early("leaflab.workflows.species.identify", images, jobs)
     from leafid.recognition import Library
-    from leaflab.workflows.identify import identify_images
+    from leaflab.workflows.species.identify import identify_images
 
     opened = Library.open(library)
     if out:
-        from leaflab.workflows import species_reports
+        from leaflab.workflows.species import reports
 
-        species_reports.check_identification_folder(out)
+        reports.check_identification_folder(out)
     with progress("Identifying") as show:
         outcomes = identify_images(
             opened, images, top=top, method=method, calibration=calibration, weights=weights,
-            resume_in=out, pictures=species_reports.IMAGES_SHOWN if out else 0,
+            resume_in=out, pictures=reports.IMAGES_SHOWN if out else 0,
             jobs=jobs, cluster=cluster, progress=show,
         )  # fmt: skip
         printed = _print_json(outcomes) if as_json else _print_lines(outcomes)
         if out:
-            failures = species_reports.write_identifications(out, opened, printed)
-            say(f"The report is {out / species_reports.REPORT}")
+            failures = reports.write_identifications(out, opened, printed)
+            say(f"The report is {out / reports.REPORT}")
         else:
             failures = [outcome for outcome in printed if outcome.error]
     finish_batch(failures)

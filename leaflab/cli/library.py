@@ -49,8 +49,8 @@ def add(
     """
     from leaflab.batch import start_workers_early
 
-    start_workers_early("leaflab.workflows.library", folders, jobs)
-    from leaflab.workflows.library import add_to_library
+    start_workers_early("leaflab.workflows.species.library", folders, jobs)
+    from leaflab.workflows.species.library import add_to_library
 
     with progress("Reading leaves") as show:
         report = add_to_library(
@@ -227,7 +227,7 @@ def recompute(
 
     Example: leaflab library recompute flora.lib --features pretrained
     """
-    from leaflab.workflows.library import change_features
+    from leaflab.workflows.species.library import change_features
 
     with progress("Describing leaves") as show:
         change_features(library, features, weights=weights, progress=show)
@@ -249,7 +249,7 @@ def evaluate(
     Example: leaflab library evaluate flora.lib -o evaluation
     """
     from leafid.recognition import Library, evaluate_library
-    from leaflab.workflows.species_reports import REPORT, write_evaluation
+    from leaflab.workflows.species.reports import REPORT, write_evaluation
 
     opened = Library.open(library)
     with progress("Cross-validating") as show:

@@ -7,7 +7,7 @@ from leaflab.cli.console import say
 
 if TYPE_CHECKING:
     from leafid.recognition import Evaluation
-    from leaflab.workflows.library import AddReport
+    from leaflab.workflows.species.library import AddReport
 
 _MOST_LISTED = 20
 _MOST_SPECIES_DRAWN = 32

@@ -94,7 +94,7 @@ def example(
 
     Example: leaflab example sla -o trial
     """
-    from leaflab.workflows.examples import write_example
+    from leaflab.workflows.practice.examples import write_example
 
     write_example(study, out)
     say(f"Wrote {'chart.tif' if study == 'chart' else 'scans/ and plants.csv'}, simulated, to {out}.")

@@ -99,7 +99,7 @@ def verify(
     Example: leaflab calibrate verify scanner.cal --scanner sim
     """
     from calibration import load_calibration
-    from leaflab.workflows.verify import capture_page, verify_calibration
+    from leaflab.workflows.session.verify import capture_page, verify_calibration
 
     loaded = load_calibration(calibration)
     with progress("Scanning") as report:

@@ -29,7 +29,7 @@ def teach(
 
     Example: leaflab teach scans/ --labels painted/ -o blight.taught
     """
-    from leaflab.workflows.teach import teach
+    from leaflab.workflows.teaching.teach import teach
 
     with progress("Learning") as advance:
         teaching = teach(images, labels, out, calibration=calibration, progress=advance)

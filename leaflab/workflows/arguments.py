@@ -24,6 +24,11 @@ def as_calibration(given: object) -> "calibration.Calibration":
     return _opened(given, calibration.Calibration, calibration.load_calibration, "calibration")
 
 
+def open_calibration(given: object) -> "calibration.Calibration | None":
+    """For a workflow whose calibration is optional."""
+    return None if given is None else as_calibration(given)
+
+
 def as_library(given: object) -> "Library":
     return _opened(given, leafid.Library, leafid.Library.open, "library")
 

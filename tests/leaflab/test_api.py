@@ -13,7 +13,7 @@ import pytest
 
 import leaflab
 from leaflab import InputError
-from leaflab.workflows.examples import write_example
+from leaflab.workflows.practice.examples import write_example
 from scripts import make_api_reference as reference
 
 PUBLIC = reference.public_objects()

@@ -15,7 +15,7 @@ from leafid.recognition import Features
 from leafid.recognition.description import DESCRIPTION_VERSION, Description, describe
 from leafid.recognition.examples import Example
 from leaflab.workflows.locate import locate_leaves
-from leaflab.workflows.subjects import find_subjects
+from leaflab.workflows.species.subjects import find_subjects
 from simulators.phone_photos import phone_photo
 from training.common import DATA
 

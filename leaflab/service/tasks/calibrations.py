@@ -15,7 +15,7 @@ from leaflab.version import VERSION
 from leaflab.workflows.calibrate.chart import calibrate_chart, parse_corners
 from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.calibrate.report import calibration_report
-from leaflab.workflows.verify import capture_page, verify_calibration
+from leaflab.workflows.session.verify import capture_page, verify_calibration
 from leaflab.workspace import (
     CalibrationEntry,
     State,

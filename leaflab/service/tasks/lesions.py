@@ -10,7 +10,7 @@ from leaflab.service.requests import TeachRequest
 from leaflab.service.tasks.context import JobContext, known_as
 from leaflab.service.tasks.drawing import stored_drawing
 from leaflab.service.tasks.stored import calibration_of, image_of, locate_options, view_of
-from leaflab.workflows.teach import Example, teach_from
+from leaflab.workflows.teaching.teach import Example, teach_from
 from leaflab.workspace import CaptureFilter, Measurement, TaughtEntry, Workspace, add_resource, all_captures
 
 

@@ -15,7 +15,7 @@ from calibration.charts import check_card_illuminant
 from imaging import InputError, as_path, optional_path
 from imaging.tables import Samples, read_pairs, read_table
 from leaflab.batch import FilePath
-from leaflab.workflows.assays import assayed_amounts
+from leaflab.workflows.calibrate.assays import assayed_amounts
 from leaflab.workflows.calibrate.fit import Calibrated, calibrate, store_calibration
 from leaflab.workflows.calibrate.rgb_tables import (
     BYTE_RGB_MAX,

@@ -21,9 +21,9 @@ from leaflab.workflows.arguments import (
     as_taught,
     check_numbers,
     fingerprint,
+    open_calibration,
     short_name,
 )
-from leaflab.workflows.given_calibration import open_calibration
 from leaflab.workflows.locate import LocateOptions
 from leaflab.workflows.measure.collector import Collector
 from leaflab.workflows.measure.ends import read_ends

@@ -16,8 +16,7 @@ from imaging import (
     ToLab,
 )
 from leaflab.batch import FilePath, ImageInput
-from leaflab.workflows.arguments import fingerprint
-from leaflab.workflows.given_calibration import open_calibration
+from leaflab.workflows.arguments import fingerprint, open_calibration
 from segmentation import Segmentation, find_method, segment
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from leafid.recognition.classifier import fit_classifier, unit_rows
 from leafid.recognition.description import describe
 from leafid.recognition.results import rank_species
 from leafid.recognition.specimen import Kind
-from leaflab.workflows.identify import identify_image
-from leaflab.workflows.library import add_to_library
+from leaflab.workflows.species.identify import identify_image
+from leaflab.workflows.species.library import add_to_library
 from simulators.phone_photos import phone_photo
 
 KNOWN = ("elliptic", "lanceolate", "lobed", "serrate")

@@ -6,8 +6,8 @@ import pytest
 from imaging import Image, InputError, LeaflabError
 from leafid.recognition import Features, Library, edit_library, install_network, make_entry, whole_picture
 from leafid.recognition.network import load_network
-from leaflab.workflows.identify import identify_image
-from leaflab.workflows.library import change_features
+from leaflab.workflows.species.identify import identify_image
+from leaflab.workflows.species.library import change_features
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,7 @@ import pytest
 
 from leaflab.service.requests import CaptureRequest
 from leaflab.service.tasks import devices
-from leaflab.workflows import verify
-from leaflab.workflows.session import open_session
+from leaflab.workflows.session import open_session, verify
 from leaflab.workflows.session.journal import Setup, open_journal
 
 HELD = {"auto_exposure": 1, "exposure": 156, "white_balance": 4600}

@@ -9,8 +9,7 @@ import simulators
 from acquisition import ScanSettings
 from imaging import Image, InputError, check_output, read_image, write_image
 from imaging.tables import read_spectra, read_table
-from leaflab.workflows import capture
-from leaflab.workflows.devices import open_spectrometer
+from leaflab.workflows.devices import capture, open_spectrometer
 
 
 def test_devices_lists_a_simulator_of_each_kind(cli):

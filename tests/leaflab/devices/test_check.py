@@ -8,9 +8,9 @@ import simulators
 from acquisition import Area, ScanSettings
 from calibration.charts import colorchecker_reference
 from imaging import Image, InputError, lab_to_srgb, srgb_to_linear
-from leaflab.workflows.device_check import workflow
-from leaflab.workflows.device_check.pictures import measure_tone
 from leaflab.workflows.devices import open_scanner, open_spectrometer
+from leaflab.workflows.devices.check import workflow
+from leaflab.workflows.devices.check.pictures import measure_tone
 from simulators.backend import Option
 
 

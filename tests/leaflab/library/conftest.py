@@ -1,7 +1,7 @@
 import pytest
 
 from imaging import write_image
-from leaflab.workflows.library import add_to_library
+from leaflab.workflows.species.library import add_to_library
 from simulators import LED_SCANNER, leaf_sheet
 
 

@@ -12,9 +12,9 @@ import pytest
 from calibration import load_calibration
 from imaging import Image, InputError, lab_converter, read_image, write_image
 from leafid.recognition import Library, cut_specimen
-from leaflab.workflows.identify import identify_image, identify_images
-from leaflab.workflows.library import add_to_library
-from leaflab.workflows.subjects import find_subjects
+from leaflab.workflows.species.identify import identify_image, identify_images
+from leaflab.workflows.species.library import add_to_library
+from leaflab.workflows.species.subjects import find_subjects
 from segmentation import thesis_leaves
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -246,7 +246,7 @@ def test_only_photos_carry_their_scene(tmp_path, write_sheet):
 def test_identifying_imports_only_what_it_uses(flora, tmp_path, write_sheet):
     script = (
         "import sys; from leafid.recognition import Library\n"
-        "from leaflab.workflows.identify import identify_images\n"
+        "from leaflab.workflows.species.identify import identify_images\n"
         "assert next(identify_images(Library.open(sys.argv[1]), sys.argv[2:])).value\n"
         "assert not {'sklearn', 'onnxruntime', 'calibration.calibration'} & sys.modules.keys()"
     )

@@ -12,7 +12,7 @@ import leafid
 import leaflab
 from imaging import Image, InputError
 from leaflab import MeasureSettings
-from leaflab.workflows.teach import Example, teach_from
+from leaflab.workflows.teaching.teach import Example, teach_from
 
 GREEN, TAN, CREAM, PAPER = (62, 112, 44), (170, 140, 95), (205, 195, 90), (244, 244, 242)
 Y, X = np.mgrid[:300, :420]

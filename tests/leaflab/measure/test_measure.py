@@ -14,7 +14,7 @@ import leaflab
 import simulators
 from calibration import Chips, fit_calibration, save_calibration
 from imaging import InputError, Spectra
-from leaflab.workflows.library import add_to_library
+from leaflab.workflows.species.library import add_to_library
 
 LAYOUT = (
     "image,leaf,area_px,area_mm2,perimeter_mm,length_mm,width_mm,scale_source,L,a,b,colour_source,colour_model,"

@@ -6,7 +6,7 @@ import pytest
 import simulators
 from imaging import InputError, Origin
 from leaflab.workflows.session import run_unattended
-from leaflab.workflows.verify import verify_calibration
+from leaflab.workflows.session.verify import verify_calibration
 
 SCANNER = simulators.LED_SCANNER
 

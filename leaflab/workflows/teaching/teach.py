@@ -15,7 +15,7 @@ from leafid.lesions.samples import Samples
 from leafid.lesions.taught import Taught
 from leafid.lesions.view import view_leaf
 from leaflab.batch import FilePath, ImageInput, ImagePaths, collect_images
-from leaflab.workflows.given_calibration import open_calibration
+from leaflab.workflows.arguments import open_calibration
 from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
 from leaflab.workflows.measure.label_files import label_file, labelled_inputs
 from leaflab.workflows.measure.lesions import has_colour
@@ -25,7 +25,7 @@ from leaflab.workflows.measure.retouch import (
     with_labels,
     with_taught_background,
 )
-from leaflab.workflows.teach_scores import PictureScore, summarise
+from leaflab.workflows.teaching.scores import PictureScore, summarise
 
 if TYPE_CHECKING:
     from calibration import Calibration

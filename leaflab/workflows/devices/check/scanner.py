@@ -6,8 +6,8 @@ from typing import Any
 
 from acquisition import SCANNER_CHECKS, Area, Scanner, ScannerOptions, ScanSettings
 from imaging import Image, scanner_gamma
-from leaflab.workflows.device_check.findings import Findings, Helper
-from leaflab.workflows.device_check.pictures import (
+from leaflab.workflows.devices.check.findings import Findings, Helper
+from leaflab.workflows.devices.check.pictures import (
     MOST_LINEAR_GAMMA,
     USUAL_GAMMA,
     measure_tone,

@@ -1,4 +1,4 @@
-"""Drawing a `Plot` as SVG that stands alone, with its title and legend, in a page or in a file."""
+"""Drawing a plot as SVG that stands alone, with its title and legend, in a page or in a file."""
 
 import html
 import textwrap
@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leaflab.workflows.plots import INK, Axis, Plot, Series
+from leaflab.workflows.plots.parts import INK, Axis, Figure, Series
 
 _MUTED, _GRID = "#4d5b53", "#e6ebe7"
 _CHARACTER_PX, _TITLE_CHARACTER_PX, _LINE_PX = 6.4, 7.2, 17
@@ -21,7 +21,7 @@ _MANY_DOTS = 300
 class _Frame:
     """Where the data lie on the canvas."""
 
-    plot: Plot
+    plot: Figure
     left: float
     top: float
     right: float
@@ -34,7 +34,7 @@ class _Frame:
         return _place(values, self.plot.y, self.bottom, self.top)
 
 
-def draw_plot(plot: Plot, width: int, height: int) -> str:
+def draw_plot(plot: Figure, width: int, height: int) -> str:
     heading, top = _heading(plot, width)
     frame = _picture_frame(plot, width, top, height) if plot.is_picture else _frame(plot, width, top, height)
     parts = [
@@ -49,7 +49,7 @@ def draw_plot(plot: Plot, width: int, height: int) -> str:
     return "\n".join(parts)
 
 
-def _heading(plot: Plot, width: int) -> tuple[list[str], int]:
+def _heading(plot: Figure, width: int) -> tuple[list[str], int]:
     """The title and the legend, and the height that they take."""
     lines = textwrap.wrap(plot.title, int(width / _TITLE_CHARACTER_PX))
     style = f'font-size="13" fill="{INK}"'
@@ -70,13 +70,13 @@ def _heading(plot: Plot, width: int) -> tuple[list[str], int]:
     return parts, _LINE_PX * rows
 
 
-def _frame(plot: Plot, width: int, top: int, height: int) -> _Frame:
+def _frame(plot: Figure, width: int, top: int, height: int) -> _Frame:
     left = _CHARACTER_PX * max(map(len, _tick_texts(plot.y))) + (26 if plot.y.label else 10)
     right = width - max(10, _CHARACTER_PX * len(_tick_texts(plot.x)[-1]) / 2 + 3)
     return _Frame(plot, left, top + 10, right, top + height - 38)
 
 
-def _picture_frame(plot: Plot, width: int, top: int, height: int) -> _Frame:
+def _picture_frame(plot: Figure, width: int, top: int, height: int) -> _Frame:
     spans = np.array([np.ptp(plot.x.ends), np.ptp(plot.y.ends)])
     across, down = spans * min(np.array([width - 8, height - 8]) / spans)
     left, top_edge = (width - across) / 2, top + (height - down) / 2

@@ -22,7 +22,7 @@ from imaging import (
     write_image,
 )
 from imaging.tables import read_spectra, write_csv
-from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
+from leaflab.workflows.devices.opening import is_simulated, open_camera, open_scanner, open_spectrometer
 
 _IMAGE_SUFFIXES = (".tif", ".tiff", ".png")
 _ATTEMPTS = 3

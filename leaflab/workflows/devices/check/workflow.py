@@ -10,11 +10,11 @@ from typing import Any
 
 from imaging import InputError, check_output, output_path
 from leaflab.version import VERSION
-from leaflab.workflows.device_check.camera import check_camera
-from leaflab.workflows.device_check.findings import Findings, Helper
-from leaflab.workflows.device_check.scanner import check_scanner
-from leaflab.workflows.device_check.spectrometer import check_spectrometer
-from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
+from leaflab.workflows.devices.check.camera import check_camera
+from leaflab.workflows.devices.check.findings import Findings, Helper
+from leaflab.workflows.devices.check.scanner import check_scanner
+from leaflab.workflows.devices.check.spectrometer import check_spectrometer
+from leaflab.workflows.devices.opening import is_simulated, open_camera, open_scanner, open_spectrometer
 from simulators import MODEL_FILE_VERSION, Bench, ModelFile
 
 _LONGEST_MINUTES = 120

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from acquisition import ReadingError
 from calibration.charts import find_card
 from imaging import Image, lab_to_xyz, to_unit
-from leaflab.workflows.device_check.findings import (
+from leaflab.workflows.devices.check.findings import (
     Findings,
     cold_deficit,
     repeatability_line,

@@ -15,9 +15,9 @@ from imaging.tables import write_csv, write_spectra
 from leafid.recognition import Library
 from leaflab.workflows.calibrate import calibrate
 from leaflab.workflows.devices import SIMULATED, open_scanner
-from leaflab.workflows.library import add_to_library
 from leaflab.workflows.measure import MeasuredLeaf, MeasureSettings, Sheet, measure, measure_sheet
 from leaflab.workflows.session import Step, open_session, run_unattended
+from leaflab.workflows.species.library import add_to_library
 from simulators import Bench, LeafTruth, Scene
 
 _SPECIES = ("elliptic", "serrate", "lanceolate", "round", "lobed", "palmate")

@@ -4,14 +4,14 @@ from functools import partial
 from typing import Any
 
 from acquisition import SPECTROMETER_CHECKS, Spectrometer
-from leaflab.workflows.device_check.findings import (
+from leaflab.workflows.devices.check.findings import (
     Findings,
     Helper,
     cold_deficit,
     repeatability_line,
     warm_up_line,
 )
-from leaflab.workflows.devices import NO_NONLINEARITY
+from leaflab.workflows.devices.opening import NO_NONLINEARITY
 
 _REPEATS = 5
 

@@ -21,9 +21,8 @@ from imaging.tables import list_ids
 from leafid.recognition import DESCRIPTION_VERSION, Features, Library, check_method, install_network
 from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Outcome, collect_images, run_batch
 from leaflab.frames import to_frame
-from leaflab.workflows.arguments import as_library
-from leaflab.workflows.given_calibration import open_calibration
-from leaflab.workflows.subjects import find_subjects
+from leaflab.workflows.arguments import as_library, open_calibration
+from leaflab.workflows.species.subjects import find_subjects
 
 if TYPE_CHECKING:
     import pandas

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from acquisition import CAMERA_CHECKS, Camera
-from leaflab.workflows.device_check.findings import Findings, Helper
-from leaflab.workflows.device_check.pictures import USUAL_GAMMA, measure_tone, report_light, watch_blank_page
+from leaflab.workflows.devices.check.findings import Findings, Helper
+from leaflab.workflows.devices.check.pictures import USUAL_GAMMA, measure_tone, report_light, watch_blank_page
 
 
 def check_camera(camera: Camera, helper: Helper, findings: Findings) -> dict[str, Any]:

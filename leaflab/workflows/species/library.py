@@ -21,8 +21,8 @@ from leafid.recognition import (
     make_entry,
 )
 from leaflab.batch import FilePath, ImageInput, ImagePaths, Outcome, as_paths, collect_images, run_batch
-from leaflab.workflows.given_calibration import open_calibration
-from leaflab.workflows.subjects import find_subjects
+from leaflab.workflows.arguments import open_calibration
+from leaflab.workflows.species.subjects import find_subjects
 
 if TYPE_CHECKING:
     from calibration import Calibration

@@ -1,53 +1,22 @@
-"""Small plots for reports and the station, drawn as SVG.
-
-Importing matplotlib and drawing with it would take longer than fitting a calibration.
-"""
+"""`Plot`, its axes and colours, and the plots that several reports share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import ceil, floor, log10
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imaging import WAVELENGTHS, lab_to_srgb, to_uint8
+from leaflab.workflows.plots.drawing import draw_plot
+from leaflab.workflows.plots.parts import ACCENT, INK, Axis, Figure, Series
 
-INK, ACCENT = "#1d2a22", "#2c6e49"
 _OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _GOLDEN_ANGLE = 2.39996
 _MOST_TICKS = 6
 _HISTOGRAM_BINS = 24
 
 
-@dataclass(frozen=True)
-class Axis:
-    label: str
-    ticks: tuple[float, ...]
-    names: tuple[str, ...] = ()
-    """For an axis of categories, the name at each tick."""
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        """Categories run from the top down, with room around the first and the last."""
-        return (self.ticks[-1] + 0.6, -0.6) if self.names else (self.ticks[0], self.ticks[-1])
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    kind: Literal["line", "dashed", "bars", "dots", "swatches", "intervals", "names"]
-    x: NDArray
-    """For bars, their edges. For intervals, rows of (low, middle, high)."""
-    y: NDArray
-    colour: str | Sequence[str] = ACCENT
-    """Dots, swatches, intervals and names may have one each."""
-    label: str = ""
-    """What the legend calls it."""
-    names: Sequence[str] = ()
-
-
-@dataclass(frozen=True, repr=False)
-class Plot:
+class Plot(Figure):
     """A figure of a `StudySummary`. A notebook shows it, and `svg()` gives the text of an SVG file.
 
     Attributes:
@@ -59,18 +28,7 @@ class Plot:
         '<svg'
     """
 
-    title: str
-    x: Axis
-    y: Axis
-    series: Sequence[Series]
-    size: tuple[int, int] = (360, 240)
-    """The width, and the height below the title and the legend."""
-    is_picture: bool = False
-    """Whether it shows shapes: both directions then have one scale, and no axes are drawn."""
-
     def svg(self, width: int | None = None, height: int | None = None) -> str:
-        from leaflab.workflows.plot_drawing import draw_plot
-
         return draw_plot(self, width or self.size[0], height or self.size[1])
 
     def __repr__(self) -> str:

@@ -1,0 +1,11 @@
+from .parts import ACCENT as ACCENT
+from .parts import INK as INK
+from .parts import Axis as Axis
+from .parts import Series as Series
+from .plot import Plot as Plot
+from .plot import axis as axis
+from .plot import categories as categories
+from .plot import css_colours as css_colours
+from .plot import error_histogram as error_histogram
+from .plot import series_colour as series_colour
+from .plot import spectrum_plot as spectrum_plot

@@ -1,0 +1,1 @@
+"""Simulated data to try leaflab on."""

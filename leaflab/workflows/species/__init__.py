@@ -1,0 +1,1 @@
+"""Filling species libraries, and naming leaves with them."""

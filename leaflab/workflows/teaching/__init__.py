@@ -1,0 +1,1 @@
+"""Learning a lab's own lesions and background."""
