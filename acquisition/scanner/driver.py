@@ -101,7 +101,10 @@ class SaneScanner:
                 )
             captured_at = timestamp()
             pixels = self._read_image(size, progress or ignore_progress, cancel)
-            self._link.call("finish")
+            try:
+                self._link.call("finish")
+            except DeviceLostError:  # backends can hang in stopping their reader, but the image is whole
+                self._link.disconnect(healthy=False)
         depth = 8 * pixels.itemsize
         if settings.depth not in (None, depth):  # before a scan starts, SANE only estimates the depth
             raise InputError(

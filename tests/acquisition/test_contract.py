@@ -33,7 +33,8 @@ def test_a_scanner_keeps_the_contract(name, route, bench):
     if route != "direct" and not sane_is_installed():
         pytest.skip("needs libsane and the 'scanner' extra")
     bench.glass = simulators.Scene(210, 297, simulators.BACKINGS["white"])
-    with open_scanner(name, bench, route=route) as scanner:
+    # SANE's test backend sometimes hangs at the end of a scan, until the deadline.
+    with open_scanner(name, bench, route=route, deadline_s=None if route else 10) as scanner:
         for check in SCANNER_CHECKS.values():
             check(scanner)
 

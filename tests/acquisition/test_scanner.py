@@ -24,6 +24,7 @@ from simulators.wire import Fault, SimulatedSane
 from simulators.wire.sane_device import SaneError, Status
 
 SMALL = ScanSettings(dpi=100, area=Area(10, 20, 60, 40))
+TEST_BACKEND_DEADLINE_S = 10  # it sometimes hangs at the end of a scan
 
 
 def pattern(**options):
@@ -64,7 +65,7 @@ def test_a_fault_is_an_error_and_the_next_scan_is_whole(scanner_route, faults, f
 @pytest.mark.usefixtures("needs_sane")
 class TestOnSanesTestBackend:
     def test_awkward_layouts_give_the_same_picture(self):
-        with open_scanner("test:0") as scanner:
+        with open_scanner("test:0", deadline_s=TEST_BACKEND_DEADLINE_S) as scanner:
             plain = scanner.scan(pattern()).pixels
             assert plain.dtype == np.uint16 and len(np.unique(plain)) > 256
             padded = scanner.scan(pattern(ppl_loss=7)).pixels
@@ -75,7 +76,7 @@ class TestOnSanesTestBackend:
             assert np.array_equal(dribbled, plain)
 
     def test_unknown_length(self):
-        with open_scanner("test:0") as scanner:
+        with open_scanner("test:0", deadline_s=TEST_BACKEND_DEADLINE_S) as scanner:
             image = scanner.scan(ScanSettings(dpi=50, options={"hand_scanner": True}))
         assert image.pixels.shape == (334, 216, 3)
 
@@ -84,12 +85,12 @@ class TestOnSanesTestBackend:
         [("JAMMED", DeviceStateError), ("COVER_OPEN", DeviceStateError), ("EOF", DeviceLostError)],
     )
     def test_statuses(self, status, error):
-        with open_scanner("test:0") as scanner, pytest.raises(error):
+        with open_scanner("test:0", deadline_s=TEST_BACKEND_DEADLINE_S) as scanner, pytest.raises(error):
             scanner.scan(pattern(read_return_value=f"SANE_STATUS_{status}"))
 
     def test_a_value_that_the_backend_rounds_is_refused(self):
         with (
-            open_scanner("test:0") as scanner,
+            open_scanner("test:0", deadline_s=TEST_BACKEND_DEADLINE_S) as scanner,
             pytest.raises(InputError, match="set its int_constraint_range"),
         ):
             scanner.scan(pattern(enable_test_options=True, int_constraint_range=5))
@@ -121,6 +122,17 @@ def test_corrections_are_turned_off_and_recorded(library, depth, gamma, curve):
         settings = scanner.scan(ScanSettings(dpi=50, area=SMALL.area, depth=depth)).origin.settings
     off = {"source": "Flatbed", "color_correction": "None", "auto_area_segmentation": False, "sharpness": 0}
     assert settings.items() >= (off | {"contrast": 128, "gamma": gamma, "gamma_correction": curve}).items()
+
+
+def test_a_whole_scan_is_kept_if_the_backend_then_fails(library, monkeypatch):
+    def fail_once():
+        monkeypatch.undo()
+        raise OSError("Error during device I/O")
+
+    with connect_scanner("auto", library=library) as scanner:
+        monkeypatch.setattr(library, "cancel", fail_once)
+        assert scanner.scan(SMALL).pixels.shape == scanner.scan(SMALL).pixels.shape == (157, 236, 3)
+    assert library.cancel is not fail_once
 
 
 def test_a_neutral_value_between_steps_becomes_the_nearest(library):
