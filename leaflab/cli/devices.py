@@ -12,6 +12,7 @@ from leaflab.cli.console import progress, say
 from leaflab.cli.options import (
     FlatField,
     Json,
+    Network,
     Tile,
     assignments,
     camera_controls,
@@ -29,7 +30,6 @@ Device = Annotated[
     ),
 ]
 ImageOut = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .tif or .png to write.")]
-Network = Annotated[bool, typer.Option("--network", help="Let SANE search the network for scanners.")]
 
 
 Checked = Annotated[

@@ -27,6 +27,7 @@ CalOut = Annotated[Path, typer.Option("--out", "-o", metavar="X.cal", help="The 
 CalibrationFile = Annotated[
     Path | None, typer.Option(metavar="X.cal", help="Take colour from this calibration of the device.")
 ]
+Network = Annotated[bool, typer.Option("--network", help="Let SANE search the network for scanners.")]
 Model = Annotated[str, typer.Option(metavar="NAME", help="default, network or network-rgb.")]
 Subject = Annotated[
     Literal["general", "leaves"], typer.Option(case_sensitive=False, help="`leaves` uses the leaf model.")

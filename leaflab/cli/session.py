@@ -7,13 +7,13 @@ import typer
 
 from leaflab.cli.app import calibrate_app
 from leaflab.cli.console import progress, say
-from leaflab.cli.devices import Network
 from leaflab.cli.options import (
     Cal,
     CalOut,
     FlatField,
     GlareScan,
     Model,
+    Network,
     Tile,
     assignments,
     camera_controls,

@@ -8,6 +8,7 @@ import typer
 from imaging.errors import InputError
 from leaflab.cli.app import app, group
 from leaflab.cli.console import progress, say
+from leaflab.cli.options import Network
 
 DEFAULT_WORKSPACE = Path("leaflab-workspace")
 
@@ -30,6 +31,7 @@ def serve(
     scanner: DeviceNames = None,
     camera: DeviceNames = None,
     spectrometer: DeviceNames = None,
+    network: Network = False,
     watch: Annotated[
         Path | None,
         typer.Option(
@@ -64,7 +66,16 @@ def serve(
         print(link, flush=True)
 
     devices = service.Devices(scanner=named(scanner), camera=named(camera), spectrometer=named(spectrometer))
-    service.serve(workspace, devices, host=host, port=port, names=name or [], watch=watch, announce=announce)
+    service.serve(
+        workspace,
+        devices,
+        host=host,
+        port=port,
+        names=name or [],
+        watch=watch,
+        network=network,
+        announce=announce,
+    )
 
 
 @app.command()

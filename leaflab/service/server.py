@@ -28,11 +28,13 @@ def serve(
     port: int = 8420,
     names: Sequence[str] = (),
     watch: Path | None = None,
+    network: bool = False,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve a workspace until interrupted. `announce` gets the link once requests are accepted.
 
-    Pictures that appear in the folder `watch` are taken in and measured.
+    Pictures that appear in the folder `watch` are taken in and measured. Only with `network` may SANE
+    search the network for scanners.
     """
     if watch:
         check_watched_folder(watch, folder)
@@ -48,7 +50,9 @@ def serve(
         listens_everywhere = ipaddress.ip_address(address).is_unspecified
         shown = (names[0] if names else "localhost") if listens_everywhere else host
         app = create_app(
-            Station(workspace, devices, watch), token, {name.lower() for name in (*names, shown)}
+            Station(workspace, devices, watch, network=network),
+            token,
+            {name.lower() for name in (*names, shown)},
         )
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         config = uvicorn.Config(

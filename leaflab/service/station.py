@@ -30,12 +30,14 @@ class Devices(Frozen):
 
 
 class Station:
-    def __init__(self, workspace: Workspace, devices: Devices, watch: Path | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, devices: Devices, watch: Path | None = None, *, network: bool = False
+    ) -> None:
         self.workspace = workspace
         self.devices = devices
         self.jobs = JobQueue(workspace)
         cores = cpu_count()
-        self._pool = Pool(workspace, most_idle=_SHORT_CALLS_AT_ONCE + 1)
+        self._pool = Pool(workspace, most_idle=_SHORT_CALLS_AT_ONCE + 1, network=network)
         self.runner = Runner(workspace, self._pool, cores)
         self.watch = FolderWatch(workspace, watch, self.take_in) if watch else None
         self.device_checks: dict[str, int] = {}

@@ -12,15 +12,17 @@ from leaflab.workspace import Workspace
 MOST_LOSSES = 3
 """Work that has cost this many workers is given up."""
 TASKS = "leaflab.service.tasks"
+NETWORK_VARIABLE = "LEAFLAB_WORKER_NETWORK"
+"""Tells a worker whether SANE may search the network for scanners."""
 _STOPPING = "The station is stopping."
 
 
 class Worker:
     """Runs one function at a time."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, network: bool) -> None:
         self._folder = workspace.folder
-        self.process = ChildProcess(TASKS)
+        self.process = ChildProcess(TASKS, environment={NETWORK_VARIABLE: "yes" if network else "no"})
         self.sheet: str | None = None
         """The capture whose picture it has in memory."""
 
@@ -38,8 +40,8 @@ class Worker:
 class Pool:
     """Starts workers as they are needed, and keeps a few. Killing one is safe at any moment."""
 
-    def __init__(self, workspace: Workspace, most_idle: int) -> None:
-        self._workspace, self._most_idle = workspace, most_idle
+    def __init__(self, workspace: Workspace, most_idle: int, *, network: bool = False) -> None:
+        self._workspace, self._most_idle, self._network = workspace, most_idle, network
         self._idle: list[Worker] = []
         self._busy: dict[Worker, int | None] = {}
         self._lock = threading.Lock()
@@ -54,7 +56,7 @@ class Pool:
             self._idle = [worker for worker in self._idle if worker.process.is_alive]
             # Failing that, one with no sheet to lose, and then the one that has waited longest.
             by_use = sorted(self._idle, key=lambda worker: (worker.sheet != sheet, worker.sheet is not None))
-            worker = by_use[0] if by_use else Worker(self._workspace)
+            worker = by_use[0] if by_use else Worker(self._workspace, self._network)
             self._idle = [other for other in self._idle if other is not worker]
             self._busy[worker] = job
             worker.sheet = sheet or worker.sheet

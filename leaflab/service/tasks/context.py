@@ -1,5 +1,6 @@
 """What a running job can do besides its work: report, save its place, ask the operator, and be cancelled."""
 
+import os
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,7 @@ from typing import Any
 from imaging import InputError, LeaflabError, atomic_path
 from leaflab.service.failures import JobCancelledError
 from leaflab.service.requests import Upload
+from leaflab.service.workers import NETWORK_VARIABLE
 from leaflab.workspace import Job, JobQueue, Workspace
 
 _REPORT_EVERY_S = 0.2
@@ -26,6 +28,7 @@ class JobContext:
         self.needs = job.needs
         self.folder = self.queue.folder(job.id)
         self.result = job.result
+        self.network = os.environ.get(NETWORK_VARIABLE) == "yes"
         self._reported_at = 0.0
 
     def check_cancelled(self) -> None:

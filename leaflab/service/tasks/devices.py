@@ -22,7 +22,8 @@ _FRAME_SIDE = 1000
 
 
 def check(job: JobContext, request: Device) -> None:
-    with _OPENERS[request.kind](request.name) as device:  # type: ignore[operator]
+    options = {"network": job.network} if request.kind == "scanner" else {}
+    with _OPENERS[request.kind](request.name, **options) as device:  # type: ignore[operator]
         job.save(identity=device.identity)
 
 
@@ -33,7 +34,8 @@ def capture(job: JobContext, request: CaptureRequest) -> None:
     job.say("Scanning" if is_scan else "Taking the photo")
     settings = ScanSettings(dpi=request.resolution)
     bench, controls = _bench(job, request), _calibrated_controls(workspace, request)
-    with open_capture(request.scanner, request.camera, bench, settings, controls) as (_, take):
+    opening = open_capture(request.scanner, request.camera, bench, settings, controls, network=job.network)
+    with opening as (_, take):
         image = take(job.progress)
     name = f"{'scan' if is_scan else 'photo'}-{time.strftime('%Y%m%d-%H%M%S')}.tif"
     with workspace.files.draft(name) as draft:

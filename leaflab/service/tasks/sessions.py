@@ -65,6 +65,7 @@ def _open(
             scan_settings=ScanSettings(dpi=begun.resolution),
             tile=read_spectra(tile) if tile else None,
             glare=measure_glare(glare) if glare else None,
+            network=job.network,
             **simulated,
         )
 
