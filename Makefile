@@ -29,7 +29,7 @@ bench: .venv/installed .venv-peers/installed
 
 accuracy: .venv/installed
 	scripts/system-packages.sh argyll time
-	for topic in calibration chlorophyll charts devices device_models session finding touching traits recognition segmentation station; do \
+	for topic in calibration chlorophyll charts devices device_models session finding touching traits lesions recognition segmentation station; do \
 		$(BIN)/python -m benchmarks.$$topic || exit 1; \
 	done
 

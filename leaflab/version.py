@@ -1,3 +1,3 @@
 """In the source, because an editable install's metadata is stale after a pull and reruns go by this."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

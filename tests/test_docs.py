@@ -13,18 +13,24 @@ import typer
 from leaflab.cli import load_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+_, *_OLD = re.split(r"^=== (.*)", (ROOT / "tests/fixtures/manual-0.2.0.txt").read_text(), flags=re.MULTILINE)
+EXAMPLES = [
+    *(pytest.param(page.read_text(), id=page.name) for page in PAGES if EXAMPLE.search(page.read_text())),
+    *(
+        pytest.param(text, id=f"0.2.0 {name}", marks=pytest.mark.soak)
+        for name, text in zip(_OLD[::2], _OLD[1::2], strict=True)
+    ),
+]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
-)
-def test_the_examples_run(page, demo, tmp_path):
+@pytest.mark.parametrize("text", EXAMPLES)
+def test_the_examples_run(text, demo, tmp_path):
     shutil.copytree(demo.folder, tmp_path / "demo")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     python_so_far = ""
-    for language, code in EXAMPLE.findall(page.read_text()):
+    for language, code in EXAMPLE.findall(text):
         python_so_far += code if language == "python" else ""
         command = (
             ["bash", "-euo", "pipefail", "-c", code]
@@ -37,10 +43,28 @@ def test_the_examples_run(page, demo, tmp_path):
         assert result.returncode == 0, f"{code}\n{result.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("training/*/README.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(file, anchor):
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if not leads_somewhere(*link)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / target for target in re.findall(r"\]\((docs/[^)#]+)", PAGES[0].read_text())}
+    assert {page.name for page in set((ROOT / "docs").glob("*.md")) - linked} == set()
 
 
 @pytest.mark.parametrize("group", [(), ("calibrate",), ("library",), ("capture",), ("workspace",)])

@@ -1,8 +1,10 @@
 """What installing and importing leaflab asks of a computer, and of the program that hosts it."""
 
 import os
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,14 @@ def test_installing_needs_no_compiler(platform):
     newest = resolve(ROOT / "pyproject.toml")
     resolve("-", "--only-binary", ":all:", "--no-binary", PURE_PYTHON_WITHOUT_A_WHEEL, requirements=newest)
     assert "pillow-heif" not in newest  # its wheel holds a GPL encoder
+    assert "pandas" not in newest and "colour-science" not in newest  # 80 and 100 MB
+
+
+def test_the_manual_gives_the_licence_of_each_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [group for name, group in project["optional-dependencies"].items() if name != "dev"]
+    names = {re.match(r"[\w-]+", each)[0] for group in (project["dependencies"], *extras) for each in group}
+    assert names - set(re.findall(r"[\w-]+", (ROOT / "docs/installing.md").read_text())) == set()
 
 
 def test_using_leaflab_changes_nothing_for_its_host(tmp_path):

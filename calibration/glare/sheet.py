@@ -50,6 +50,6 @@ def write_glare_sheet(path: Path) -> None:
     page.set_axis_off()
     for left, top, width, height, level in _rectangles():
         page.add_patch(Rectangle((left, top), width, height, facecolor=str(level / _WHITE), linewidth=0))
-    caption = "leaflab glare sheet. Scan it as you scan leaves, and give the scan to --glare."
+    caption = "leaflab glare sheet. Scan it as you scan leaves, and give the scan when you calibrate."
     page.text(_PANEL_CORNER_MM[0], PAGE_MM[1] - 14, caption, fontsize=9)
     figure.savefig(path, format="pdf", metadata={"CreationDate": None})
