@@ -18,8 +18,9 @@ _HIGHLIGHT_RISE = 10.0
 _HIGHLIGHT_SATURATION = 0.6
 _MOST_HIGHLIGHT = 0.25
 """A larger pale share is variegation, not glare."""
-_FEW_HIGHLIGHTS = 0.01
-"""Leaving out a smaller share changes the colour too little to be worth a search for lesions."""
+_FEW_PATCHES = 0.01
+_VISIBLE_CHANGE = 1.0
+"""Pale patches on a smaller share of the leaf, which change its Lab by less, are not searched for lesions."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,22 @@ def sample_tissue(
     sample = pixels[grid][inner[grid]]
     lab = to_lab(sample)
     left_out = highlights(lab)
-    if find_lesions and left_out.mean() > _FEW_HIGHLIGHTS and (lesions := find_lesions()) is not None:
+    if (
+        find_lesions
+        and _may_be_lesions(left_out, lab, inner[grid])
+        and (lesions := find_lesions()) is not None
+    ):
         left_out &= ~lesions[grid][inner[grid]]
     return Tissue(sample[~left_out], lab[~left_out])
+
+
+def _may_be_lesions(pale: NDArray[np.bool_], lab: NDArray[np.float32], sampled: NDArray[np.bool_]) -> bool:
+    """Most leaves have some pale veins and hairs, and a search would double the time to measure them."""
+    picture = np.zeros(sampled.shape, np.uint8)
+    picture[sampled] = pale
+    patches = cv2.morphologyEx(picture, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    change = np.linalg.norm(lab.mean(axis=0) - lab[~pale].mean(axis=0))
+    return bool(np.count_nonzero(patches) > _FEW_PATCHES * len(lab) or change > _VISIBLE_CHANGE)
 
 
 def interior(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -87,6 +87,15 @@ def test_highlights_are_left_out_of_the_colour_unless_they_are_lesions():
     assert np.mean(tissue.pixels[:, 0] == 190) == pytest.approx(pale.sum() / mask.sum(), rel=0.15)
 
 
+@pytest.mark.parametrize(("spacing", "is_searched"), [(60, False), (10, True)])
+def test_fine_pale_marks_are_searched_for_lesions_only_if_they_change_the_colour(spacing, is_searched):
+    pixels = np.where(LEAF[..., None], (60, 110, 40), 255).astype(np.uint8)
+    pixels[LEAF & ((X + 2 * Y).round() % (spacing + 1) == 0)] = (140, 150, 135)
+    searches = []
+    leafid.sample_tissue(pixels, LEAF, TO_LAB, lambda: searches.append(True))
+    assert bool(searches) == is_searched
+
+
 @given(arrays(bool, st.tuples(st.integers(1, 12), st.integers(1, 12))).filter(np.any), st.integers(0, 99))
 def test_the_lesions_of_any_mask_lie_in_it_and_add_up(mask, seed):
     pixels = np.random.default_rng(seed).integers(0, 256, (*mask.shape, 3), np.uint8)
