@@ -4,6 +4,7 @@ import csv
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -144,3 +145,10 @@ class Service:
         job = self.wait(job)
         assert job["state"] == "done", f"{job['message']}\n{self.log.read_text()}"
         return job["result"]
+
+
+def serving(folder: Path, *options: str) -> Iterator[Service]:
+    """The body of a fixture: a station with simulated devices, which must log no traceback."""
+    with Service(folder / "workspace", "--simulate", *options) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text(), running.log.read_text()

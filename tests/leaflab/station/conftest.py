@@ -8,7 +8,7 @@ import pytest
 
 import simulators
 from tests.station_rig.scenes import write_calibration, write_ovals, write_sheet
-from tests.station_rig.service import Service
+from tests.station_rig.service import serving
 
 
 @pytest.fixture(scope="session")
@@ -18,11 +18,10 @@ def sheet(tmp_path_factory):
     return path, write_sheet(path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("station") / "workspace", "--simulate") as running:
-        yield running
-    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+    """Shared, since a service and its workers are slow to start. A module that needs its own overrides it."""
+    yield from serving(tmp_path_factory.mktemp("station"))
 
 
 @pytest.fixture(scope="session")

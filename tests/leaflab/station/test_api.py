@@ -18,10 +18,16 @@ from leaflab.sync import sync_with_file, sync_with_service
 from leaflab.workspace import Capture, JobQueue, Measurement, Verification, Workspace
 from tests.station_rig.contents import keep, measure_all
 from tests.station_rig.scenes import colorchecker, write_glare_scan
-from tests.station_rig.service import Service, column
+from tests.station_rig.service import Service, column, serving
 
 SCANNER = {"kind": "scanner", "name": "sim"}
 CAMERA = {"kind": "camera", "name": "sim"}
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    """These tests kill its workers and change what is in use."""
+    yield from serving(tmp_path_factory.mktemp("station"))
 
 
 def workers(service):

@@ -12,6 +12,7 @@ from leaflab.service.tasks.context import run_job
 from leaflab.service.tasks.samples import admit_table
 from leaflab.workspace import JobQueue, Measurement, Workspace
 from tests.station_rig.contents import add_sheet, keep
+from tests.station_rig.service import serving
 
 AT_HOME = {"latitude": 47.5, "longitude": 19.1, "captured_at": "2024-05-01T21:00:00"}
 ROWS = (
@@ -19,6 +20,12 @@ ROWS = (
     {"area_mm2": 10.0, "species": "unknown", "flags": "unknown_species", **AT_HOME},
     {"area_mm2": 20.0, "species": "Ulmus glabra", "confidence": 0.6, "flags": "touching", **AT_HOME},
 )
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    """A summary takes in every sheet."""
+    yield from serving(tmp_path_factory.mktemp("station"))
 
 
 @pytest.fixture

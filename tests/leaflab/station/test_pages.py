@@ -11,10 +11,17 @@ from imaging import WAVELENGTHS
 from imaging.tables import write_csv
 from tests.station_rig.browsing import button, dialog, open_page
 from tests.station_rig.scenes import write_glare_scan
+from tests.station_rig.service import serving
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 SAMPLE = "=Plot <img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    """The walk starts from an empty workspace."""
+    yield from serving(tmp_path_factory.mktemp("station"))
 
 
 def calibrate(page, look, folder):
@@ -50,7 +57,7 @@ def calibrate(page, look, folder):
     assert load_calibration(made.value.path()).glare.strength > 0.01
     button(page, "Verify Chip session").click()
     button(dialog(page), "Verify").click()
-    expect(page.get_by_text("The calibration holds.")).to_be_visible()
+    expect(page.locator("#report").get_by_text("The calibration holds.")).to_be_visible()
     look("calibrate")
 
 

@@ -9,7 +9,7 @@ import pytest
 import simulators
 from tests.station_rig.browsing import button, click_at, dialog, draw, open_page, use_tool
 from tests.station_rig.scenes import OVALS, TAPE, write_calibration
-from tests.station_rig.service import Service, column
+from tests.station_rig.service import column, serving
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -17,9 +17,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("station")
-    with Service(folder / "workspace", "--simulate", "--camera", str(folder / "missing.png")) as running:
-        yield running
-    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+    yield from serving(folder, "--camera", str(folder / "missing.png"))
 
 
 @pytest.fixture(params=[1360, 390], ids=["desk", "phone"])

@@ -18,6 +18,13 @@ from leaflab.sync import (
 from leaflab.workspace import LibraryEntry, Workspace, check
 from tests.station_rig.contents import add_sheet, keep
 from tests.station_rig.links import record_ids, sync_three_stations
+from tests.station_rig.service import serving
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    """A lab that holds only what is sent to it."""
+    yield from serving(tmp_path_factory.mktemp("station"))
 
 
 def station_with(folder, *contents):

@@ -105,7 +105,7 @@ def test_a_library_follows_its_leaves(service, ovals, unique):
 
 def test_an_imported_library_is_renamed_and_restored(service, ovals, unique, tmp_path):
     made = service.post("libraries", name=unique, use=False)["id"]
-    sheet = service.measure(ovals(), library="none")
+    sheet = service.measure(ovals(), sample=unique, library="none")
     first, second, third = (f"{name} {unique}" for name in ("Acer", "Betula", "Carpinus"))
     for index, species in enumerate((first, second)):
         service.confirm(sheet, index, species=species, library=made)
@@ -133,9 +133,7 @@ def test_an_imported_library_is_renamed_and_restored(service, ovals, unique, tmp
     assert service.held(library) == {second: 1, third: 1}
 
     def suggested():
-        return {
-            row["library_species"] for row in service.export(search=sheet["capture"]["name"], species=third)
-        }
+        return {row["library_species"] for row in service.export(sample=unique, species=third)}
 
     assert suggested() - {""}
     service.patch(f"libraries/{library}", withdrawn=True)
