@@ -1,33 +1,63 @@
-"""Traits of Swedish and Flavia leaves, as they are and with bites or petioles cut from their masks."""
+"""How often a real leaf's traits move when its scan is taken another way."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import replace
 
-import leafid
-from benchmarks.common import print_table
-from training.bites.scores import SCORED
-from training.real_leaves import real_leaves
+import leaflab
+from benchmarks.common import DATA, print_table
+from imaging import Image, Scale, read_image
+from simulators.retakes import RETAKES
 
-
-def real_ends() -> None:
-    """Swedish leaves were scanned upright, and Flavia's have no petiole."""
-    faults = defaultdict(list)
-    for file, leaf, pixels in real_leaves(SCORED):
-        form = leafid.analyse_form(leaf.mask, pixels)
-        has_petiole = form.division.petiole is not None
-        if file.parents[1].name != "swedish":
-            faults["Flavia: given a petiole"].append(has_petiole)
-            continue
-        is_upright = _is_upright(form)
-        faults["Swedish: base and apex swapped"].append(not is_upright)
-        if has_petiole and is_upright:
-            cut = leafid.analyse_form(form.blade_mask, pixels)
-            faults["Swedish, petiole cut off: base and apex swapped"].append(not _is_upright(cut))
-            faults["Swedish, petiole cut off: blade length changes by over 5 %"].append(
-                abs(cut.midline.length / form.midline.length - 1) > 0.05
-            )
-    rows = [[name, len(found), sum(found)] for name, found in sorted(faults.items())]
-    print_table("The ends of real leaves", ["Fault", "Leaves", "With the fault"], rows)
+_DPI = 100
+"""The files have no scale. This makes the leaves larger than life, and so the limit of 2 mm strict."""
+_LIMITS = {
+    "Length": {"length_mm": (0, 0.02), "blade_length_mm": (0, 0.02)},
+    "Petiole": {"petiole_length_mm": (2, 0)},
+    "Angles": {"apex_angle_deg": (5, 0), "base_angle_deg": (5, 0)},
+    "Lobes": {"lobes": (0, 0)},
+    "Teeth": {"teeth": (0, 0.1)},
+}
+"""How far each column may move: by an amount, or by a share of the larger value."""
+_SCORED = slice(2, None, 5)
+"""Of each species' files. The rules for lobes and teeth were chosen on another fifth."""
 
 
-def _is_upright(form: leafid.Form) -> bool:
-    return bool(form.midline.line[0].imag > form.midline.line[-1].imag)
+def steadiness() -> None:
+    counts: dict[str, Counter] = defaultdict(Counter)
+    files = [
+        file
+        for folder in sorted((DATA / "leaves" / "swedish").iterdir())
+        for file in sorted(folder.iterdir())[_SCORED]
+    ]
+    for file in files:
+        image = replace(read_image(file), scale=Scale.from_dpi(_DPI, "dpi"))
+        row = _largest_leaf(image)
+        for name, retake in RETAKES.items():
+            moved = _moved(row, _largest_leaf(retake(image)))
+            counts[name].update([*moved, *(["Any"] if moved else [])])
+    traits = ["Any", *_LIMITS]
+    rows = [
+        [name, *(f"{100 * counts[name][trait] / len(files):.1f}" for trait in traits)] for name in RETAKES
+    ]
+    print_table(f"Share of {len(files)} Swedish leaves whose traits move, %", ["The scan", *traits], rows)
+
+
+def _largest_leaf(image: Image) -> dict:
+    settings = leaflab.MeasureSettings(traits="all", locate=leaflab.LocateOptions(dpi=image.scale.dpi))
+    return max(
+        (leaf.row for leaf in leaflab.measure_sheet(image, settings).leaves),
+        key=lambda row: row["area_px"],
+        default={},
+    )
+
+
+def _moved(row: dict, other: dict) -> list[str]:
+    def differs(column: str, amount: float, share: float) -> bool:
+        one, two = row.get(column), other.get(column)
+        return one != two if None in (one, two) else abs(one - two) > amount + share * max(one, two)
+
+    return [
+        trait
+        for trait, limits in _LIMITS.items()
+        if any(differs(name, *limit) for name, limit in limits.items())
+    ]

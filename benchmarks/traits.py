@@ -1,21 +1,17 @@
 """Traits against the simulator's truth and on real leaves, with seeds and files that nothing was tuned on."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 
 import leaflab
 import simulators
-from benchmarks.common import print_table
-from benchmarks.real_traits import real_ends
-from imaging import Image, delta_e00
-from leaflab.workflows.devices import open_scanner
+from benchmarks.common import chosen_sections, print_table
+from benchmarks.real_traits import steadiness
+from imaging import Image
 from leaflab.workflows.measure import MeasuredLeaf
-from leaflab.workflows.session import open_session, run_unattended
 from training.bites.scores import HEADER, score_rows
 
 RESOLUTIONS = (100, 200, 300, 600, 1200)
@@ -47,7 +43,7 @@ def shape_errors() -> None:
         ((dpi, name) for dpi in RESOLUTIONS for name in simulators.SPECIES), 500
     ):
         for damage in (0, 2):
-            options = {"holes": damage, "bites": damage, "lesions": damage}
+            options = {"holes": damage, "bites": damage}
             scene = simulators.leaf_sheet(species, count=1, seed=seed, size_mm=(110, 110), **options)
             for leaf, truth in paired(
                 simulators.BROADBAND_SCANNER.scan(scene, dpi=dpi, depth=8), scene, settings
@@ -57,8 +53,6 @@ def shape_errors() -> None:
                 errors[f"Herbivory, {kind} leaves, points"].append(
                     row["herbivory_percent"] - 100 * truth.herbivory
                 )
-                errors["Lesion share, points"].append(row["lesion_percent"] - 100 * truth.lesion_share)
-                errors["Lesions, count"].append(row["lesions"] - truth.lesions)
                 if damage:
                     continue
                 for name, column, true in (
@@ -95,36 +89,9 @@ def simulated_herbivory() -> None:
     print_table("Herbivory on simulated scans, two bites and two holes a leaf", HEADER, score_rows(results))
 
 
-def scanner_agreement() -> None:
-    """Each scanner is calibrated by its own 126-chip session, with no glare correction."""
-    scenes = [simulators.leaf_sheet(seed=seed, kind="any") for seed in range(600, 605)]
-    colours = defaultdict(list)
-    for model in simulators.SCANNERS.values():
-        bench = simulators.Bench(scanner=model)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            open_session(Path(folder) / "x.cal", scanner="sim", spectrometer="sim", bench=bench) as session,
-        ):
-            calibration = run_unattended(session, lambda step: None).calibration
-        with open_scanner("sim", bench) as scanner:
-            for scene in scenes:
-                bench.glass = scene
-                image = scanner.scan()
-                for name, used in (("Read as sRGB", None), ("Calibrated", calibration)):
-                    pairs = paired(image, scene, leaflab.MeasureSettings(calibration=used))
-                    colours[name] += [[leaf.row[axis] for axis in "Lab"] for leaf, _ in pairs]
-    rows = []
-    for name, lab in colours.items():
-        apart = delta_e00(*np.split(np.array(lab), 2))
-        rows.append([name, len(apart), f"{apart.mean():.2f}", f"{apart.max():.2f}"])
-    print_table("The same leaves on two simulated scanners", ["Colour", "Leaves", "Mean ΔE00", "Worst"], rows)
-
-
 def main() -> None:
-    shape_errors()
-    simulated_herbivory()
-    real_ends()
-    scanner_agreement()
+    for section in chosen_sections(shape_errors, simulated_herbivory, steadiness):
+        section()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""Telling the blade from the petiole, on the outline alone."""
+"""Cutting a free petiole from a mask, for species recognition.
 
-from dataclasses import dataclass
+Libraries store leaves that were cut by this rule, and a leaf to be named must be cut in the same way. So it
+stays apart from `leafid.traits`, whose network finds the base more surely but may be fitted anew.
+"""
 
 import cv2
 import numpy as np
@@ -8,10 +10,10 @@ from numpy.typing import NDArray
 
 from leafid.curves import (
     Curve,
+    erase,
     evenly_spaced,
     local_peaks,
     miniature,
-    paint,
     path_length,
     to_curve,
     to_points,
@@ -33,34 +35,14 @@ _LEAST_BLUNTNESS = 0.76
 """A petiole is about as wide near its cut end as half way along; a drawn-out apex narrows steadily."""
 
 
-@dataclass(frozen=True)
-class Division:
-    """Outlines are clockwise and closed. The blade's starts and ends at the petiole, if there is one."""
-
-    blade: Curve
-    petiole: Curve | None = None
-    petiole_line: Curve | None = None
-    """The petiole's centre line, from the cut end to the blade."""
-
-
 def blade_mask(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The leaf without its petiole."""
-    divisions = possible_divisions(to_curve(trace_outline(mask)))
-    return without_petiole(mask, divisions[0]) if divisions else mask
+    petioles = _petioles(to_curve(trace_outline(mask)))
+    return erase(mask, petioles[0]) if petioles else mask
 
 
-def without_petiole(mask: NDArray[np.bool_], division: Division) -> NDArray[np.bool_]:
-    if division.petiole is None:
-        return mask
-    blade = mask.copy()
-    # The traced outline lies within a pixel of the mask's edge; that rim goes too.
-    along = np.gradient(division.petiole)
-    paint(division.petiole - 1j * along / np.maximum(np.abs(along), 1e-9), blade, False)
-    return blade
-
-
-def possible_divisions(outline: Curve) -> list[Division]:
-    """The leaf cut at each narrow, even and blunt protrusion, the longest and bluntest first."""
+def _petioles(outline: Curve) -> list[Curve]:
+    """The edge of each narrow, even and blunt protrusion, the longest and bluntest first."""
     even = evenly_spaced(outline, _POINTS)
     widest = _WIDEST * _greatest_thickness(even)
     step = path_length(even) / _POINTS
@@ -70,7 +52,7 @@ def possible_divisions(outline: Curve) -> list[Division]:
     sharpness[(sharpness > 1.2 * np.pi) | (turning(even, 3) < 0)] = 0
     tips = [tip for tip in local_peaks(sharpness, reach)[:_TIPS_TRIED] if sharpness[tip] > np.pi / 2]
     found = [stalk for tip in tips if (stalk := _stalk(np.roll(even, -tip), widest, step))]
-    return [division for _, division in sorted(found, key=lambda stalk: -stalk[0])]
+    return [edge for _, edge in sorted(found, key=lambda stalk: -stalk[0])]
 
 
 def _greatest_thickness(outline: Curve) -> float:
@@ -78,8 +60,8 @@ def _greatest_thickness(outline: Curve) -> float:
     return (2 * float(cv2.distanceTransform(canvas.view(np.uint8), cv2.DIST_L2, 5).max()) - 1) / shrink
 
 
-def _stalk(outline: Curve, widest: float, step: float) -> tuple[float, Division] | None:
-    """How much like a petiole the protrusion at the outline's first point is, and the leaf cut there."""
+def _stalk(outline: Curve, widest: float, step: float) -> tuple[float, Curve] | None:
+    """How much like a petiole the protrusion at the outline's first point is, and its edge."""
     one_side, other_side = outline[: _POINTS // 2], np.roll(outline[::-1], 1)[: _POINTS // 2]
     apart = np.abs(one_side - other_side) > 3 * widest
     count = int(apart.argmax()) if apart.any() else len(apart)
@@ -107,12 +89,8 @@ def _stalk(outline: Curve, widest: float, step: float) -> tuple[float, Division]
     while last_back > 1 and widths_back[last_back] > 1.2 * near_blade:
         last_back -= 1
 
-    middles = (one_side[: last + 1] + other_side[opposite[: last + 1]]) / 2
-    stride = max(3, round(1.5 * near_blade / step))
-    junction = (one_side[last] + other_side[last_back]) / 2
-    line = np.concatenate([middles[:1], middles[stride : last - stride // 2 : stride], [junction]])
     petiole = np.concatenate([outline[_POINTS - last_back :], outline[: last + 1]])
     if cv2.contourArea(to_points(petiole), oriented=True) <= 0:
         return None  # a slit, not a stalk
     bluntness = widths[last // 5] / widths[last // 2] if last > 1 else 0.0
-    return last * bluntness**2, Division(outline[last : _POINTS - last_back + 1], petiole, line)
+    return last * bluntness**2, petiole

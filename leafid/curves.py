@@ -1,8 +1,10 @@
 """Plane curves as complex numbers, x + iy, so that a rotation is a product and a distance is `abs`."""
 
+from typing import Any
+
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from leafid.outline import resample_outline
 
@@ -14,7 +16,7 @@ def to_curve(points: NDArray) -> Curve:
 
 
 def to_points(curve: Curve) -> NDArray[np.float32]:
-    return np.column_stack([curve.real, curve.imag]).astype(np.float32)
+    return np.ascontiguousarray(curve, np.complex64).view(np.float32).reshape(-1, 2)
 
 
 def evenly_spaced(closed: Curve, count: int) -> Curve:
@@ -77,3 +79,43 @@ def centroid(closed: Curve) -> complex:
     return (
         complex(moments["m10"], moments["m01"]) / moments["m00"] if moments["m00"] else complex(closed.mean())
     )
+
+
+def runs(is_set: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+    """The indices of each unbroken stretch of a ring."""
+    order = np.roll(np.arange(len(is_set)), -int(is_set.argmin()))
+    return [run for run in np.split(order, np.flatnonzero(np.diff(is_set[order])) + 1) if is_set[run[0]]]
+
+
+def points_at(closed: Curve, positions: ArrayLike) -> Any:
+    """The points at positions along a closed curve, which are indices that need not be whole."""
+    before = np.floor(positions).astype(int)
+    start, end = (np.take(closed, before + step, mode="wrap") for step in (0, 1))
+    return start + (positions - before) * (end - start)
+
+
+def erase(mask: NDArray[np.bool_], edge: Curve) -> NDArray[np.bool_]:
+    """A mask without the part that a stretch of its outline encloses."""
+    rest = mask.copy()
+    # The traced outline lies within a pixel of the mask's edge; that rim goes too.
+    along = np.gradient(edge)
+    paint(edge - 1j * along / np.maximum(np.abs(along), 1e-9), rest, False)
+    return rest
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, rising evenly to 1 at `high`. Unlike a threshold, it makes no trait jump."""
+    return min(max(float(value - low) / (high - low), 0.0), 1.0)
+
+
+def area_moments(closed: Curve) -> tuple[complex, complex, float, float]:
+    """A shape's centre, the heading of its long axis, and its standard deviations along and across that."""
+    moments = cv2.moments(to_points(closed))
+    total, elongation = (
+        moments["mu20"] + moments["mu02"],
+        complex(moments["mu20"] - moments["mu02"], 2 * moments["mu11"]),
+    )
+    along, across = (
+        np.sqrt(max(total + sign * abs(elongation), 1e-9) / (2 * moments["m00"])) for sign in (1, -1)
+    )
+    return centroid(closed), complex(np.exp(0.5j * np.angle(elongation))), along, across

@@ -38,8 +38,9 @@ def smooth_outline(points: NDArray, sigma: float) -> NDArray[np.float64]:
     """Blur a closed curve along its length. `sigma` counts points."""
     reach = int(3.5 * sigma) + 1
     wrapped = np.take(points, np.arange(-reach, len(points) + reach), axis=0, mode="wrap")
-    kernel = cv2.getGaussianKernel(2 * reach + 1, sigma).ravel()
-    return np.stack([np.convolve(wrapped[:, axis], kernel, mode="valid") for axis in (0, 1)], axis=1)
+    # One row for each axis is the layout that OpenCV filters fastest.
+    rows = np.ascontiguousarray(wrapped.T, np.float64)
+    return cv2.GaussianBlur(rows, (2 * reach + 1, 1), sigma)[:, reach:-reach].T
 
 
 def smoothing_shift(points: NDArray, sigma: float) -> NDArray[np.float64]:

@@ -11,14 +11,13 @@ import leafid
 import leaflab
 import simulators
 from leafid.curves import Curve
-from leafid.traits.margin import analyse_margin
+from leafid.traits.margin import Margin, analyse_margin
+from leafid.traits.notches import find_notches
 
 PINK, BLUE, ORANGE = "#e0187e", "#0070d0", "#e07000"
 
 
-def panel(
-    axes: Axes, title: str, species: str, **damage: int
-) -> tuple[leafid.Form, np.ndarray, imaging.ToLab]:
+def panel(axes: Axes, title: str, species: str, **damage: int) -> leafid.Form:
     scene = simulators.leaf_sheet(species, count=1, seed=4, size_mm=(120, 120), rotation=-90, **damage)
     sheet = leaflab.measure_sheet(simulators.BROADBAND_SCANNER.scan(scene, dpi=200))
     (leaf,) = sheet.leaves
@@ -26,7 +25,11 @@ def panel(
     axes.imshow(np.where(leaf.region.mask[..., None], 0.35 + 0.65 * imaging.to_unit(pixels), 1))
     axes.set_title(title, fontsize=10)
     axes.axis("off")
-    return leaf.form, pixels, sheet.located.to_lab
+    return leaf.form
+
+
+def margin_of(form: leafid.Form) -> Margin:
+    return analyse_margin(form, form.midline)
 
 
 def line(axes: Axes, curve: Curve, colour: str, label: str | None = None, style: str = "-") -> None:
@@ -44,15 +47,16 @@ def line(axes: Axes, curve: Curve, colour: str, label: str | None = None, style:
 
 def main() -> None:
     figure, (size, angles, lobes, teeth, damage) = plt.subplots(1, 5, figsize=(12, 4.6), layout="constrained")
-    form, *_ = panel(size, "Size", "obovate")
+    form = panel(size, "Size", "obovate")
     midline = form.midline
-    line(size, form.pieces[0], PINK, "perimeter")
+    line(size, form.outline, PINK, "perimeter")
     line(size, midline.line, BLUE, "blade length")
-    line(size, form.division.petiole_line, ORANGE, "petiole length")
+    line(size, form.petiole.line, ORANGE, "petiole length")
+    line(size, midline.line[[0, -1]], BLUE, "base and apex", "o")
     sides = midline.straightened.imag
     line(size, midline.outline[[sides.argmin(), sides.argmax()]], "black", "width")
 
-    midline = panel(angles, "Angles", "elliptic")[0].midline
+    midline = panel(angles, "Angles", "elliptic").midline
     for end, share, colour, label in ((-1, 0.75, PINK, "apex angle"), (0, 0.25, BLUE, "base angle")):
         miss = np.abs(midline.straightened.real - share * midline.length)
         left, right = (
@@ -65,31 +69,22 @@ def main() -> None:
             label,
         )
 
-    margin = analyse_margin(panel(lobes, "Lobes and solidity", "lobed")[0])
-    line(
-        lobes, margin.points[[sinus.bottom for sinus in margin.lobe_sinuses]], PINK, "gaps between lobes", "o"
-    )
-    for number, sinus in enumerate(margin.lobe_sinuses):
+    margin = margin_of(panel(lobes, "Lobes and solidity", "lobed"))
+    line(lobes, margin.points[[sinus.bottom for sinus in margin.sinuses]], PINK, "gaps between lobes", "o")
+    for number, sinus in enumerate(margin.sinuses):
         line(lobes, margin.points[[sinus.start, sinus.end]], BLUE, None if number else "convex hull")
 
-    margin = analyse_margin(panel(teeth, "Teeth", "serrate")[0])
+    points = margin_of(panel(teeth, "Teeth", "serrate")).points
     line(
         teeth,
-        margin.points[[sinus.bottom for sinus in margin.tooth_sinuses]],
+        points[[notch.middle for notch in find_notches(points) if notch.turn > 0.35]],
         PINK,
-        "notch of each tooth",
+        "notches",
         "o",
     )
 
-    form, pixels, to_lab = panel(damage, "Damage", "elliptic", holes=2, bites=1, lesions=2)
-    line(damage, analyse_margin(form).bites.found[0].edge, BLUE, "bitten edge")
-    damage.contour(
-        leafid.find_lesions(leafid.view_leaf(pixels, form.mask, to_lab), form.blade_mask).mask,
-        [0.5],
-        colors=PINK,
-        linewidths=1.5,
-    )
-    line(damage, np.array([]), PINK, "lesions")
+    (bite,) = margin_of(panel(damage, "Damage", "elliptic", holes=2, bites=1)).bites.found
+    line(damage, bite.edge, BLUE, "bitten edge")
 
     for axes in figure.axes:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False, fontsize=9)

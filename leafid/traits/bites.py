@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import run_network
-from leafid.curves import Curve, enclosed_area, evenly_spaced
+from leafid.curves import Curve, enclosed_area, evenly_spaced, runs
 from leafid.traits.bite_cues import POINTS, read_cues
 
 NETWORK_FILE = Path(__file__).with_name("bites.onnx")
@@ -28,15 +28,23 @@ class Bite:
     edge: Curve
     area: float
 
-    def passes(self, point: complex) -> bool:
-        return bool(np.abs(self.edge - point).min() <= 1 + np.abs(np.diff(self.edge)).max(initial=0))
-
 
 @dataclass(frozen=True)
 class Bites:
     found: list[Bite]
     doubt: float
     """The chance that their total is wrong by more than the tolerance."""
+
+    def covers(self, points: Curve, within: float) -> NDArray[np.bool_]:
+        """Which points lie on a bitten edge, or within a distance of one."""
+        covered = np.zeros(len(points), bool)
+        for bite in self.found:
+            reach = within + np.abs(np.diff(bite.edge)).max(initial=0)
+            covered |= (
+                np.abs(points.astype(np.complex64)[:, None] - bite.edge.astype(np.complex64)).min(axis=1)
+                <= reach
+            )
+        return covered
 
 
 def find_bites(outline: Curve) -> Bites:
@@ -47,7 +55,7 @@ def find_bites(outline: Curve) -> Bites:
     points, lost = evenly_spaced(outline, POINTS), np.exp(log_lost) * area / 1000
     bites = [
         Bite(points[run], float(lost[run].sum()))
-        for run in _runs(odds > 0)
+        for run in runs(odds > 0)
         if odds[run].max() > _LEAST_ODDS and lost[run].sum() > _SMALLEST * area
     ]
     return Bites(bites, float(1 + np.tanh(doubt.mean() / 2)) / 2)
@@ -58,9 +66,3 @@ def _judge(outline: Curve) -> NDArray[np.float32]:
     views, orders = zip(*(cues.view(shift, mirrored=mirrored) for shift, mirrored in _VIEWS), strict=True)
     (outputs,) = run_network(NETWORK_FILE, np.stack([view.network_input for view in views]))
     return np.take_along_axis(outputs, np.argsort(orders)[..., None], axis=1).mean(axis=0).T
-
-
-def _runs(is_set: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
-    """The indices of each unbroken stretch of a ring."""
-    order = np.roll(np.arange(len(is_set)), -int(is_set.argmin()))
-    return [run for run in np.split(order, np.flatnonzero(np.diff(is_set[order])) + 1) if is_set[run[0]]]

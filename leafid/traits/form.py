@@ -1,45 +1,42 @@
 """A leaf's outline, taken apart once into what the traits are measured on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.blade import Division, without_petiole
-from leafid.curves import Curve, to_curve
-from leafid.outline import trace_outlines
+from leafid.curves import Curve, erase, evenly_spaced, to_curve
+from leafid.outline import trace_outline, trace_outlines
+from leafid.traits.axis import Axis, move_ends, place_ends
+from leafid.traits.ends import NETWORK_FILE, RoughEnds, end_maps, rough_ends
+from leafid.traits.leaf_picture import Frame, leaf_picture
 from leafid.traits.midline import Midline, find_midline
-from leafid.traits.petiole import find_petiole
-from leafid.traits.vein_origin import find_vein_origin
-from leafid.traits.veins import apex_evidence
+from leafid.traits.petiole import Petiole
+from leafid.traits.pieces import bridge_pieces
 
+_POINTS = (64, 2048)
+_MOST_SWAP_CHANCE, _MOST_LENGTH_DOUBT = 0.1, 0.25
 _ALIKE_DEGREES = 5
-_SURE = 1.0
-"""Units of `apex_evidence`."""
-_BROAD = 0.5
-"""Width over length, above which the outline alone may give the wrong axis."""
-_SAME_END = 0.05
-"""Of the blade's length."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Form:
-    """Coordinates are pixels of the mask."""
+    """Points are x + iy, in pixels of the mask."""
 
     mask: NDArray[np.bool_]
-    pieces: list[Curve]
-    """The outer edge of each piece, the largest first. Only a mask that a user drew has several."""
-    division: Division
     blade_mask: NDArray[np.bool_]
-    midline: Midline
-    is_oriented: bool
-    """Whether it is known which end of the midline is the base."""
+    """The mask without the petiole."""
+    whole_mask: NDArray[np.bool_]
+    """The mask with the gaps between its pieces filled."""
+    outline: Curve
+    """The outer edge of that, or else of the largest piece."""
+    midline: Midline | None = None
+    """None if the pieces cannot be put together."""
+    petiole: Petiole | None = None
+    pixels: NDArray | None = None
     is_corrected: bool = False
-
-    @property
-    def flags(self) -> list[str]:
-        apex, base = (self.midline.end_angle(apex=end) or 0 for end in (True, False))
-        return ["uncertain_base"] if not self.is_oriented and abs(apex - base) > _ALIKE_DEGREES else []
+    flags: tuple[str, ...] = ()
 
 
 def analyse_form(
@@ -48,43 +45,59 @@ def analyse_form(
     *,
     base: complex | None = None,
     apex: complex | None = None,
+    network: Path = NETWORK_FILE,
 ) -> Form:
-    form = _find_form(mask, pixels)
-    if pixels is not None:
-        form = _orient_form(form, pixels)
-    if base is None and apex is None:
-        return form
-    line = form.midline.line
-    line = np.linspace(
-        line[0] if base is None else base, line[-1] if apex is None else apex, len(line)
-    ).astype(complex)
-    return replace(form, midline=replace(form.midline, line=line), is_oriented=True, is_corrected=True)
+    """Find a leaf's outline, petiole, base, apex and midline.
 
-
-def _find_form(mask: NDArray[np.bool_], pixels: NDArray | None) -> Form:
-    """`pixels`, the part of the image that the mask covers, show the base where no petiole does."""
+    `pixels` is the (H, W, 3) part of the image that the (H, W) mask covers. Its veins help to find the ends.
+    `base` and `apex` overrule what is found. `network` lets `training/ends` score other weights.
+    """
     pieces = [to_curve(points) for points in trace_outlines(mask)]
-    if found := find_petiole(pieces[0], pixels):
-        division, midline = found
-        return Form(mask, pieces, division, without_petiole(mask, division), midline, is_oriented=True)
-    midline = find_midline(pieces[0], None)
-    if pixels is not None and midline.width > _BROAD * midline.length:
-        midline = _from_vein_origin(midline, pixels)
-    return Form(mask, pieces, Division(pieces[0]), mask, midline, is_oriented=False)
+    whole = mask if len(pieces) == 1 else bridge_pieces(mask, pieces)
+    if whole is None:
+        return Form(
+            mask=mask,
+            blade_mask=mask,
+            whole_mask=mask,
+            outline=pieces[0],
+            flags=("in_pieces",),
+        )
+    is_bridged = whole is not mask and bool((whole != mask).any())
+    outline = to_curve(trace_outline(whole)) if is_bridged else pieces[0]
+    even = evenly_spaced(outline, int(np.clip(len(outline), *_POINTS)))
+
+    frame = Frame.around(even)
+    maps = end_maps(leaf_picture(frame, whole, mask, pixels), network)
+    axis, rough = _find_axis(even, frame, maps, base, apex)
+    midline = find_midline(axis.petiole.blade if axis.petiole else even, axis.base, axis.apex)
+    return Form(
+        mask=mask,
+        blade_mask=erase(mask, axis.petiole.edge) if axis.petiole else mask,
+        whole_mask=whole,
+        outline=outline,
+        midline=midline,
+        petiole=axis.petiole,
+        pixels=pixels,
+        is_corrected=base is not None or apex is not None,
+        flags=(*(["gap_bridged"] if is_bridged else []), *([] if axis.is_exact else _doubts(rough, midline))),
+    )
 
 
-def _orient_form(form: Form, pixels: NDArray) -> Form:
-    """Turn a blade that has no petiole the way that its veins point. Its size does not depend on this."""
-    if form.is_oriented:
-        return form
-    evidence = apex_evidence(form.midline, pixels)
-    midline = form.midline if evidence >= 0 else replace(form.midline, line=form.midline.line[::-1])
-    return replace(form, midline=midline, is_oriented=abs(evidence) > _SURE)
+def _find_axis(
+    outline: Curve, frame: Frame, maps: NDArray, base: complex | None, apex: complex | None
+) -> tuple[Axis, RoughEnds]:
+    rough = rough_ends(maps, frame, outline, base, apex)
+    axis = place_ends(outline, frame, rough)
+    if base is not None:
+        uncorrected = place_ends(outline, frame, rough_ends(maps, frame, outline, None, None))
+        return move_ends(outline, uncorrected, base, axis.apex if apex is None else apex), rough
+    return (axis if apex is None else Axis(axis.base, apex, axis.petiole)), rough
 
 
-def _from_vein_origin(midline: Midline, pixels: NDArray) -> Midline:
-    outline = midline.outline
-    base = find_vein_origin(outline, pixels)
-    if base is None or np.abs(midline.line[[0, -1]] - outline[base]).min() < _SAME_END * midline.length:
-        return midline
-    return find_midline(np.roll(outline, -base)[1:], outline[base])
+def _doubts(rough: RoughEnds, midline: Midline) -> list[str]:
+    flags = ["uncertain_length"] if rough.length_doubt > _MOST_LENGTH_DOUBT else []
+    # Swapping two ends that are alike changes no measurement.
+    if rough.swap_chance > _MOST_SWAP_CHANCE:
+        apex_angle, base_angle = (midline.end_angle(apex=end) for end in (True, False))
+        flags += ["uncertain_base"] if abs(apex_angle - base_angle) > _ALIKE_DEGREES else []
+    return flags

@@ -3,11 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.curves import evenly_spaced
 from leafid.traits.midline import Midline
 
 HARMONICS = 20
-_POINTS = 1024
 
 
 def elliptic_fourier(midline: Midline) -> NDArray[np.float64]:
@@ -18,6 +16,6 @@ def elliptic_fourier(midline: Midline) -> NDArray[np.float64]:
     """
     base, apex = midline.line[0], midline.line[-1]
     posed = np.conj((midline.outline[::-1] - base) / ((apex - base) or 1))
-    outline = evenly_spaced(np.roll(posed, -int(np.abs(posed - 1).argmin())), _POINTS)
-    x, y = (2 * np.fft.rfft(axis)[1 : HARMONICS + 1] / _POINTS for axis in (outline.real, outline.imag))
+    outline = np.roll(posed, 1)
+    x, y = (2 * np.fft.rfft(axis)[1 : HARMONICS + 1] / len(outline) for axis in (outline.real, outline.imag))
     return np.column_stack([x.real, -x.imag, y.real, -y.imag])

@@ -5,10 +5,22 @@ import numpy as np
 from leafid.traits.form import Form
 from leafid.traits.holes import find_holes
 from leafid.traits.margin import Margin
+from leafid.traits.midline import Midline
+
+HERBIVORY_COLUMNS = (
+    "holes",
+    "hole_area_mm2",
+    "bites",
+    "bite_area_mm2",
+    "herbivory_percent",
+    "herbivory_doubt",
+)
 
 
-def herbivory_traits(form: Form, margin: Margin, mm_per_px: float | None) -> dict[str, float | None]:
-    holes = find_holes(form.blade_mask, margin)
+def herbivory_traits(
+    form: Form, midline: Midline, margin: Margin, mm_per_px: float | None
+) -> dict[str, float | None]:
+    holes = find_holes(form.blade_mask, margin, midline)
     hole_area = sum(holes)
     bite_area = sum(bite.area for bite in margin.bites.found)
     intact_area = np.count_nonzero(form.blade_mask) + hole_area + bite_area

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from leafid.curves import Curve, enclosed_area, evenly_spaced, local_peaks, to_curve, turning
 from leafid.outline import fill_holes, trace_outline
 from leafid.traits.margin import Margin
+from leafid.traits.midline import Midline
 
 _SHALLOWEST_CLEFT, _CLEFT_REACH, _LONGEST_OVERLAP = 0.055, 0.04, 0.4
 """Each over the square root of the blade's area."""
@@ -19,10 +20,11 @@ _SPECK_PX, _SMALLEST_CUSPED_PX = 3, 8
 """A cusp or a cleft trails off in specks."""
 
 
-def find_holes(blade_mask: NDArray[np.bool_], margin: Margin) -> list[int]:
+def find_holes(blade_mask: NDArray[np.bool_], margin: Margin, midline: Midline) -> list[int]:
     """The area of each hole in pixels.
 
     Where two lobes cross, their margins make a cleft outside and a cusp inside, which point at each other.
+    The lowest lobes may also close round a gap just behind the base.
     """
     enclosed = fill_holes(blade_mask) & ~blade_mask
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(enclosed.view(np.uint8))
@@ -32,9 +34,11 @@ def find_holes(blade_mask: NDArray[np.bool_], margin: Margin) -> list[int]:
     def is_gap(label: int) -> bool:
         left, top, width, height, area = boxes[label]
         if area < _SMALLEST_CUSPED_PX:
-            return area <= _SPECK_PX
+            return bool(margin.lobes) and area <= _SPECK_PX
         outline = to_curve(trace_outline(labels[top : top + height, left : left + width] == label))
         points = evenly_spaced(outline, _POINTS) + complex(left, top)
+        if midline.is_basal_gap(points, size):
+            return True
         turns = np.abs(turning(points, _CUSP_REACH))
         peaks = local_peaks(turns, _CUSP_REACH)
         cusps = peaks[turns[peaks] > _LEAST_CUSP]
@@ -43,13 +47,11 @@ def find_holes(blade_mask: NDArray[np.bool_], margin: Margin) -> list[int]:
             np.abs(np.angle(seams * np.conj(_pointing(points, cusps, _CUSP_REACH)))),
             np.abs(np.angle(-seams * np.conj(inward[:, None]))),
         )
-        return bool(np.any((misaim < _MOST_MISAIM) & (np.abs(seams) < _LONGEST_OVERLAP * size)))
+        return bool(
+            margin.lobes and np.any((misaim < _MOST_MISAIM) & (np.abs(seams) < _LONGEST_OVERLAP * size))
+        )
 
-    return [
-        int(boxes[label, cv2.CC_STAT_AREA])
-        for label in range(1, count)
-        if not (margin.lobes and is_gap(label))
-    ]
+    return [int(boxes[label, cv2.CC_STAT_AREA]) for label in range(1, count) if not is_gap(label)]
 
 
 def _clefts(margin: Margin, size: float) -> tuple[Curve, Curve]:

@@ -1,69 +1,116 @@
-"""Sorting a margin's indentations into bites, gaps between lobes and gaps between teeth."""
+"""Sorting a margin's indentations into bites, gaps between lobes and notches between teeth.
 
-from dataclasses import dataclass
+An indentation near a limit counts in part, and the sum is rounded. Many that are alike then do not cross the
+limit together, which would make a count jump.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafid.curves import Curve, enclosed_area, evenly_spaced, path_length
+from leafid.curves import (
+    Curve,
+    depth_under_chord,
+    enclosed_area,
+    evenly_spaced,
+    path_length,
+    ramp,
+    to_curve,
+    to_points,
+)
+from leafid.outline import smooth_outline
 from leafid.traits.bites import Bites, find_bites
+from leafid.traits.fine_edge import on_fine_edge
 from leafid.traits.form import Form
+from leafid.traits.midline import Midline
+from leafid.traits.notches import find_notches
 from leafid.traits.sinuses import Sinus, find_sinuses
 
-_MOST_POINTS = 4096
-_BASE_POINTS = 4
-_SHALLOWEST_PX = 0.8
-_SHALLOWEST_TOOTH, _SHALLOWEST_LOBE, _SHALLOWEST_LONE_LOBE = 0.003, 0.055, 0.2
-"""Of the square root of the blade's area."""
-_FLATTEST_TOOTH, _FLATTEST_LOBE = 0.035, 0.2
-"""Depth over the width of the mouth."""
+# Lengths are shares of the square root of the blade's area, so that resolution does not matter.
+_STEP, _BLUR, _EDGE_WIDTH = 0.003, 0.005, 0.0025
+_LEAST_BLUR_PX = 1.5
+_POINTS = (32, 10_000)
+_SHALLOWEST_LOBE, _SHALLOWEST_LONE_LOBE = 0.055, 0.2
+_FLATTEST_LOBE = 0.03
+"""The least depth squared over the width of the mouth. Scallops, and the sides of a drip tip, have less."""
 _LOBE_DEPTH = 0.25
 """Of the way from the margin to the midline."""
-_WIDEST_TOOTH = 0.3
-"""Of the blade's length."""
-_FEWEST_TEETH, _LEAST_TOOTHED_SHARE = 8, 0.2
+_LOBE_BAND = 0.15
+"""A sinus within this share of a limit counts in part."""
+_NOTCH_TURN, _BOLD_NOTCH_TURN = (0.17, 0.52), (0.6, 1.0)
+"""In radians: from where a notch starts to count, to where it counts in full."""
+_FEWEST_TEETH, _FEWEST_BOLD_TEETH = 16, 6
 
 
 @dataclass(frozen=True)
 class Margin:
     points: Curve
+    """From the base round to the base."""
     bites: Bites
     sinuses: list[Sinus]
-    """All but those of bites."""
-    lobe_sinuses: list[Sinus]
-    tooth_sinuses: list[Sinus]
-
-    @property
-    def lobes(self) -> int:
-        return len(self.lobe_sinuses) + 1 if self.lobe_sinuses else 0
+    """The deep ones, but not those of bites."""
+    lobes: int
+    teeth: int
 
 
-def analyse_margin(form: Form) -> Margin:
-    blade = form.pieces[0] if form.division.petiole is None else form.division.blade
-    points = evenly_spaced(blade, int(np.clip(path_length(blade), 32, _MOST_POINTS)))
-    # Cutting the margin open at the base keeps a heart-shaped base from counting as a sinus.
-    points = np.roll(points, -int(np.abs(points - form.midline.line[0]).argmin()))
-    size = np.sqrt(enclosed_area(points))
-    bites = find_bites(form.pieces[0])
+def analyse_margin(form: Form, midline: Midline) -> Margin:
+    blade = form.petiole.blade if form.petiole else form.outline
+    size = np.sqrt(enclosed_area(blade)) + 1e-6
+    points = _fine_margin(blade, form, midline, size)
+    bites = find_bites(_starting_at(form.outline, midline.line[-1]))
+    bites = replace(bites, found=[bite for bite in bites.found if not midline.is_basal_gap(bite.edge, size)])
+    is_bitten = bites.covers(points, 1 + _STEP * size)
     sinuses = [
         sinus
-        for sinus in find_sinuses(points, max(_SHALLOWEST_PX, _SHALLOWEST_TOOTH * size))
-        if not any(bite.passes(points[sinus.bottom]) for bite in bites.found)
+        for sinus in find_sinuses(points, (1 - _LOBE_BAND) * _SHALLOWEST_LOBE * size)
+        if not is_bitten[sinus.bottom]
     ]
+    shares = [_lobe_share(sinus, points, midline, size) for sinus in sinuses]
+    # One tear does not make lobes.
+    gaps = round(sum(shares))
+    is_cleft = any(
+        share > 0.5 and sinus.depth > _SHALLOWEST_LONE_LOBE * size
+        for sinus, share in zip(sinuses, shares, strict=True)
+    )
+    turns = [notch.turn for notch in find_notches(points) if not is_bitten[notch.middle]]
+    return Margin(
+        points, bites, sinuses, gaps + 1 if gaps > 1 or is_cleft else 0, _count_teeth(turns, sum(shares))
+    )
 
-    lobes, teeth = [], []
-    for sinus in sinuses:
-        if min(sinus.start, len(points) - 1 - sinus.end) <= _BASE_POINTS:
-            continue
-        to_midline = np.abs(form.midline.line - points[sinus.bottom]).min()
-        is_deep = sinus.depth > max(_LOBE_DEPTH * (sinus.depth + to_midline), _SHALLOWEST_LOBE * size)
-        if is_deep and sinus.depth > _FLATTEST_LOBE * sinus.mouth:
-            lobes.append(sinus)
-        elif not is_deep and sinus.mouth < min(
-            sinus.depth / _FLATTEST_TOOTH, _WIDEST_TOOTH * form.midline.length
-        ):
-            teeth.append(sinus)
-    # One tear does not make lobes, nor do a few nicks make a toothed margin.
-    is_lobed = len(lobes) > 1 or any(sinus.depth > _SHALLOWEST_LONE_LOBE * size for sinus in lobes)
-    toothed_share = sum(sinus.end - sinus.start for sinus in teeth) / len(points)
-    is_toothed = len(teeth) >= _FEWEST_TEETH and toothed_share >= _LEAST_TOOTHED_SHARE
-    return Margin(points, bites, sinuses, lobes if is_lobed else [], teeth if is_toothed else [])
+
+def _fine_margin(blade: Curve, form: Form, midline: Midline, size: float) -> Curve:
+    count = int(np.clip(path_length(blade) / (_STEP * size), *_POINTS))
+    points = evenly_spaced(_starting_at(blade, midline.line[-1]), count)
+    if form.pixels is not None:
+        points = evenly_spaced(on_fine_edge(points, form.pixels, max(1, _EDGE_WIDTH * size)), count)
+    blur = max(_BLUR * size, _BLUR * midline.length / 2, _LEAST_BLUR_PX) * count / path_length(blade)
+    # Cutting the margin open at the base keeps a heart-shaped base from counting as a sinus.
+    points = _starting_at(to_curve(smooth_outline(to_points(points), blur)), midline.line[0])
+    return np.append(points, points[0])
+
+
+def _starting_at(closed: Curve, point: complex) -> Curve:
+    return np.roll(closed, -int(np.abs(closed - point).argmin()))
+
+
+def _lobe_share(sinus: Sinus, points: Curve, midline: Midline, size: float) -> float:
+    """How far a sinus counts as a gap between lobes, from 0 to 1."""
+    # The hollow between the petiole and the lowest lobe has no lobe on its other side.
+    walls = (points[: sinus.bottom + 1], points[sinus.bottom :])
+    flank = min(-depth_under_chord(wall, wall[0], wall[-1]).min() for wall in walls)
+    to_midline = np.abs(midline.line - points[sinus.bottom]).min()
+    least = max(
+        _LOBE_DEPTH * (sinus.depth + to_midline),
+        _SHALLOWEST_LOBE * size,
+        np.sqrt(_FLATTEST_LOBE * size * sinus.mouth),
+    )
+    return ramp(min(sinus.depth / least, flank / (_SHALLOWEST_LOBE * size)), 1 - _LOBE_BAND, 1 + _LOBE_BAND)
+
+
+def _count_teeth(turns: list[float], lobe_gaps: float) -> int:
+    """A few nicks do not make a toothed margin: it has many notches, or several bold ones."""
+    teeth, bold = (
+        max(np.interp(turns, limits, (0, 1)).sum() - lobe_gaps, 0)
+        for limits in (_NOTCH_TURN, _BOLD_NOTCH_TURN)
+    )
+    return round(teeth) if (teeth - bold) / _FEWEST_TEETH + bold / _FEWEST_BOLD_TEETH >= 1 else 0

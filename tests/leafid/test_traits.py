@@ -141,7 +141,7 @@ def test_a_plain_blade_whose_ends_weigh_alike_is_flagged():
         along > 0, np.hypot(along / 200, across / 90) < 1, abs(across) < 90 * (1 - (along / 215) ** 2)
     )
     form = leafid.analyse_form(mask, np.full((*mask.shape, 3), 90, np.uint8))
-    assert form.flags == ["uncertain_base"]
+    assert form.flags == ("uncertain_base",)
 
 
 def test_teeth_keep_their_perimeter_in_a_coarse_scan():
@@ -165,7 +165,7 @@ def test_a_broad_real_blade_is_measured_along_its_midrib(data_dir, species):
     def is_right(form):
         sides = form.midline.straightened.imag
         is_central = abs(sides.max() + sides.min()) < 0.25 * np.ptp(sides)
-        return form.division.petiole is None and is_central and form.midline.length < 1.3 * form.midline.width
+        return form.petiole is None and is_central and form.midline.length < 1.3 * form.midline.width
 
     files = sorted((data_dir / "leaves" / "flavia_grey" / species).iterdir())[:8]
     assert sum(is_right(largest(imaging.read_image(file)).form) for file in files) >= 7
@@ -194,7 +194,7 @@ def test_any_mask_gives_finite_traits(mask, zoom):
     image = imaging.Image(np.full((*mask.shape, 3), 90, np.uint8))
     form = leafid.analyse_form(mask, image.pixels)
     assert np.isfinite([value for value in traits_of(mask).values() if value is not None]).all()
-    assert np.isfinite(leafid.elliptic_fourier(form.midline)).all()
+    assert form.midline is None or np.isfinite(leafid.elliptic_fourier(form.midline)).all()
     assert len(leafid.sample_tissue(image.pixels, form.blade_mask, imaging.lab_converter(image)).lab)
 
 

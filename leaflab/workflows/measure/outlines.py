@@ -32,5 +32,5 @@ def write_imagej_rois(path: Path, sheet: Sheet) -> None:
 
 
 def _outline(leaf: MeasuredLeaf) -> NDArray[np.float64]:
-    outline = leaf.form.pieces[0] + complex(leaf.region.left, leaf.region.top)
+    outline = leaf.form.outline + complex(leaf.region.left, leaf.region.top)
     return to_points(outline[:: len(outline) // _MOST_POINTS + 1]).astype(float)

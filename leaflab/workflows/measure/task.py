@@ -151,7 +151,7 @@ def _card(sheet: Sheet, preview_side: int) -> Record:
 def _leaf_card(leaf: MeasuredLeaf) -> Record:
     form, corner = leaf.form, complex(leaf.region.left, leaf.region.top)
     line = None if form.midline is None else form.midline.line + corner
-    middle = form.pieces[0].mean() + corner if line is None else line[len(line) // 2]
+    middle = form.outline.mean() + corner if line is None else line[len(line) // 2]
     candidates = leaf.identification.candidates[:3] if leaf.identification else ()
     return {
         "x": round(middle.real),

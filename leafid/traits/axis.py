@@ -1,0 +1,136 @@
+"""Placing a leaf's base and apex exactly, from the network's rough ends and the outline."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from leafid.curves import (
+    Curve,
+    outward_normals,
+    path_length,
+    points_at,
+    ramp,
+    to_points,
+)
+from leafid.traits.ends import RoughEnds
+from leafid.traits.leaf_picture import Frame
+from leafid.traits.petiole import Petiole, follow_petiole
+from leafid.traits.plain_shapes import exact_ends, ribbon_tips
+
+_ROUGHNESS, _CORNER_REACH = 0.025, 0.04
+"""In radii of the frame: the usual error of a rough end, and the size at which a corner is judged."""
+_WIDEST_STALK, _FARTHEST_FROM_TIP = 0.08, 0.08
+_CORNER_PULL = 10
+_FARTHEST_SNAP = 6
+"""In usual errors. No corner pulls an end from farther."""
+_SHORTEST_PETIOLE = (0.01, 0.02)
+_INSIDE, _HIDDEN = (0.015, 0.035), (0.03, 0.06)
+"""A base stays where the network put it if that is this far from the margin, or from where the petiole is
+last seen. The pairs are shares of the blade's length, and bound a gradual change."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Points are in pixels."""
+
+    base: complex
+    apex: complex
+    petiole: Petiole | None = None
+    is_exact: bool = False
+    """Whether geometry alone fixed the two points."""
+
+
+def place_ends(outline: Curve, frame: Frame, rough: RoughEnds) -> Axis:
+    """`outline` is evenly spaced."""
+    if (ends := exact_ends(outline)) is not None:
+        base, apex = _ordered(ends, *(frame.centre + frame.radius * end for end in (rough.base, rough.apex)))
+        return Axis(base, apex, is_exact=True)
+    rough = _at_ribbon_tips(outline, frame, rough)
+    seen, heading = frame.visible(outline), rough.apex - rough.base
+    length, base = max(abs(heading), 1e-6), frame.centre + frame.radius * rough.base
+    apex_at = _snap(outline, seen, frame, rough.apex, heading)
+    petiole = None
+    if share := ramp(abs(rough.stalk_end - rough.base) / length, *_SHORTEST_PETIOLE):
+        petiole = follow_petiole(
+            outline, _stalk_tip(outline, seen, frame, rough.stalk_end, apex_at), apex_at, base, share
+        )
+    on_margin = (
+        petiole.line[-1] if petiole else points_at(outline, _snap(outline, seen, frame, rough.base, heading))
+    )
+    depth = cv2.pointPolygonTest(to_points(outline), (base.real, base.imag), measureDist=True) / frame.radius
+    hidden = abs(base - on_margin) / frame.radius if petiole else 0
+    inside = max(ramp(depth / length, *_INSIDE), ramp(hidden / length, *_HIDDEN))
+    base = complex(on_margin + (base - on_margin) * inside)
+    return Axis(base, complex(points_at(outline, apex_at)), _ending_at(petiole, base))
+
+
+def move_ends(outline: Curve, found: Axis, base: complex, apex: complex) -> Axis:
+    """The axis with a user's ends. What was taken for any of the leaf's ends may be the petiole's."""
+    ends = [found.base, found.apex, *([found.petiole.line[0]] if found.petiole else [])]
+    *stalk_ends, apex_at = (float(np.abs(outline - point).argmin()) for point in (*ends, apex))
+    petioles = [
+        petiole
+        for point, end in zip(ends, stalk_ends, strict=True)
+        if abs(point - base) > _SHORTEST_PETIOLE[1] * abs(apex - base)
+        and abs(point - apex) > abs(point - base) / 4
+        if (petiole := follow_petiole(outline, end, apex_at, base, exactly=True))
+    ]
+    longest = max(petioles, key=lambda petiole: path_length(petiole.line), default=None)
+    return Axis(base, apex, _ending_at(longest, base))
+
+
+def _ordered(ends: Curve, base: complex, apex: complex) -> Curve:
+    """Two ends, the one that is nearer to the base and farther from the apex first."""
+    return ends[np.argsort(np.abs(ends - base) - np.abs(ends - apex))]
+
+
+def _at_ribbon_tips(outline: Curve, frame: Frame, rough: RoughEnds) -> RoughEnds:
+    """The network can lose its way along a blade that curls, as grass does. Its tips are plain to see."""
+    tips = ribbon_tips(outline)
+    if tips is None:
+        return rough
+    seen = frame.visible(outline)[np.abs(outline - tips[:, None]).argmin(axis=1)]
+    first, last = _ordered(seen, rough.base, rough.apex)
+    if abs(rough.stalk_end - first) > _FARTHEST_FROM_TIP:
+        has_stalk = abs(rough.stalk_end - rough.base) > _FARTHEST_FROM_TIP
+        rough = replace(rough, stalk_end=first, base=rough.base if has_stalk else first)
+    return replace(rough, apex=last) if abs(rough.apex - last) > _FARTHEST_FROM_TIP else rough
+
+
+def _stalk_tip(outline: Curve, seen: Curve, frame: Frame, rough: complex, apex: float) -> float:
+    """The network may point to the side of a long stalk. The tip is half way round to the opposite side."""
+    position = _snap(outline, seen, frame, rough)
+    side, normals = round(position) % len(outline), outward_normals(outline, 3)
+    offsets = (outline - outline[side]) * np.conj(normals[side])
+    is_opposite = ((normals * np.conj(normals[side])).real < -0.5) & (offsets.real < 0)
+    widths = np.where(is_opposite, np.abs(offsets), np.inf)
+    if widths.min() > _WIDEST_STALK * frame.radius:
+        return position
+    middle = apex + np.mean((np.array([side, widths.argmin()]) - apex) % len(outline))
+    return _snap(outline, outline / frame.radius, frame, points_at(outline, middle) / frame.radius)
+
+
+def _snap(outline: Curve, seen: Curve, frame: Frame, rough: complex, heading: complex | None = None) -> float:
+    """The position along the outline of the tip or notch near a rough end. With no `heading`, of the tip."""
+    step = np.abs(np.diff(outline)).mean()
+    reach = max(1, round(_CORNER_REACH * frame.radius / step))
+    misses = np.abs(seen - rough) / _ROUGHNESS
+    near = np.flatnonzero(misses < misses.min() + _FARTHEST_SNAP)
+    before, after = (np.take(outline, near + shift, mode="wrap") for shift in (-reach, reach))
+    corners = (outline[near] - (before + after) / 2) / (reach * step)
+    if heading is None:
+        sharpness = np.abs(corners) * np.sign(((after - before) * np.conj(corners)).imag)
+    else:
+        sharpness = np.abs((corners * np.exp(-1j * np.angle(heading))).real)
+    merit = _CORNER_PULL * sharpness - 0.5 * misses[near] ** 2
+    # A weighted mean moves gradually, where the best point alone would jump from tooth to tooth.
+    best, half = near[merit.argmax()], len(outline) // 2
+    offsets = (near - best + half) % len(outline) - half
+    weights = np.exp(merit - merit.max()) * (np.abs(offsets) <= 2 * reach)
+    return float(best + weights @ offsets / weights.sum())
+
+
+def _ending_at(petiole: Petiole | None, base: complex) -> Petiole | None:
+    """A petiole may run on out of sight, under lobes or across the blade."""
+    return petiole and replace(petiole, line=np.append(petiole.line, base))

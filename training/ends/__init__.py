@@ -1,0 +1,1 @@
+"""The network that finds a leaf's base and apex."""

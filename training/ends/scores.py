@@ -1,0 +1,99 @@
+"""Scores on real leaves that a network was not fitted to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import leafid
+from imaging import Region, read_image
+from leaflab.workflows.locate import locate_leaves
+from training.common import markdown_table
+from training.ends.real import GRAPEVINE, UNSEEN_SWEDISH, UNSEEN_VINES, leaf_under, tracings, vine_of
+from training.real_leaves import real_leaves
+
+_TOLERANCE = 0.05
+_TURNS = range(0, 360, 37)
+
+Cases = Iterator[tuple[str, bool, bool]]
+"""For each measurement: the name of its test, whether it passed, and whether the row was flagged."""
+
+
+def score_table(shipped: Path, new_lab: Path) -> str:
+    """`new_lab` was fitted to no grapevine and no Swedish leaf, so it is scored on them all."""
+    columns = [_tally(cases(shipped, unseen_only=True)), _tally(cases(new_lab, unseen_only=False))]
+    header = ["", "Shipped network: unseen vines and species", "Both collections left out: all leaves"]
+    return markdown_table(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
+
+
+def cases(network: Path, *, unseen_only: bool) -> Cases:
+    yield from _vines(network, unseen_only)
+    yield from _swedish(network, unseen_only)
+
+
+def _vines(network: Path, unseen_only: bool) -> Cases:
+    as_taken, turned = (
+        f"Grapevine: blade length within 5 % of the traced midvein, {how}"
+        for how in ("as photographed", "at ten rotations")
+    )
+    for photo, traced in tracings().items():
+        if unseen_only and vine_of(photo) not in UNSEEN_VINES:
+            continue
+        image = read_image(GRAPEVINE / "images" / photo)
+        leaves = locate_leaves(image).leaves
+        for tracing in traced:
+            leaf = leaf_under(leaves, tracing.base, tracing.apex)
+            for degrees in _TURNS:
+                form = leaf and leafid.analyse_form(*_turned(leaf, image.pixels, degrees), network=network)
+                is_right = bool(
+                    form and form.midline and abs(form.midline.length / tracing.length - 1) <= _TOLERANCE
+                )
+                for name in (turned,) if degrees else (as_taken, turned):
+                    yield name, is_right, bool(form and "uncertain_length" in form.flags)
+
+
+def _swedish(network: Path, unseen_only: bool) -> Cases:
+    """These leaves were scanned with the apex at the top."""
+    for file, leaf, pixels in real_leaves(slice(None), ["swedish"]):
+        if unseen_only and file.parent.name not in UNSEEN_SWEDISH:
+            continue
+        whole = leafid.analyse_form(leaf.mask, pixels, network=network)
+        yield "Swedish: base and apex the right way round", _is_upright(whole), bool(whole.flags)
+        if whole.petiole and whole.midline:
+            cut = leafid.analyse_form(whole.blade_mask, pixels, network=network)
+            is_steady = bool(cut.midline and abs(cut.midline.length / whole.midline.length - 1) <= _TOLERANCE)
+            yield "Swedish, petiole cut off: the right way round", _is_upright(cut), bool(cut.flags)
+            is_flagged = "uncertain_length" in whole.flags + cut.flags
+            yield "Swedish, petiole cut off: blade length stays within 5 %", is_steady, is_flagged
+
+
+def _is_upright(form: leafid.Form) -> bool:
+    return bool(form.midline and form.midline.line[0].imag > form.midline.line[-1].imag)
+
+
+def _turned(leaf: Region, image: NDArray, degrees: float) -> tuple[NDArray[np.bool_], NDArray]:
+    height, width = leaf.mask.shape
+    side = int(np.hypot(height, width)) + 2
+    matrix = cv2.getRotationMatrix2D((width // 2, height // 2), degrees, 1)
+    matrix[:, 2] += (side // 2 - width // 2, side // 2 - height // 2)
+    coverage, pixels = (
+        cv2.warpAffine(each, matrix, (side, side)) for each in (leaf.mask * np.uint8(255), image[leaf.box])
+    )
+    return coverage > 127, pixels
+
+
+def _tally(results: Iterable[tuple[str, bool, bool]]) -> dict[str, str]:
+    groups = defaultdict(list)
+    for name, *outcome in results:
+        groups[name].append(outcome)
+    cells = {}
+    for name, outcomes in groups.items():
+        passed, flagged = np.array(outcomes).T
+        cells[name] = (
+            f"{100 * passed.mean():.1f} % of {len(passed)}. "
+            f"Flagged: {flagged[~passed].sum()} of {(~passed).sum()} wrong, {flagged[passed].sum()} right"
+        )
+    return cells
