@@ -47,6 +47,7 @@ from .interpretation import ToLab as ToLab
 from .interpretation import colour_source as colour_source
 from .interpretation import lab_converter as lab_converter
 from .lut import ColourLut as ColourLut
+from .networks import open_network as open_network
 from .networks import run_network as run_network
 from .notebook import encode_png as encode_png
 from .notebook import small_picture as small_picture

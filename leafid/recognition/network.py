@@ -9,7 +9,7 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from imaging import InputError, LeaflabError, MissingExtraError, atomic_path, file_digest
+from imaging import InputError, LeaflabError, MissingExtraError, atomic_path, file_digest, open_network
 
 _REPOSITORY = "facebook/dinov2-small"
 _REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -43,14 +43,9 @@ def install_network(weights: Path | None = None) -> None:
 def load_network() -> tuple[Any, NDArray[np.float32]]:
     """The onnxruntime session, and the embeddings of the positions that it was trained with."""
     install_network()
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a batch already runs a process on every core
     folder = _cache_folder()
     try:
-        session = onnxruntime.InferenceSession(folder / _GRAPH_FILE, options, ["CPUExecutionProvider"])
-        return session, np.load(folder / _POSITIONS_FILE)
+        return open_network(folder / _GRAPH_FILE), np.load(folder / _POSITIONS_FILE)
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise LeaflabError(f"The cached network is damaged. Delete {folder} and try again.") from error
 
