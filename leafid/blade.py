@@ -37,11 +37,11 @@ _LEAST_BLUNTNESS = 0.76
 
 def blade_mask(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The leaf without its petiole."""
-    petioles = _petioles(to_curve(trace_outline(mask)))
+    petioles = stalk_edges(to_curve(trace_outline(mask)))
     return erase(mask, petioles[0]) if petioles else mask
 
 
-def _petioles(outline: Curve) -> list[Curve]:
+def stalk_edges(outline: Curve) -> list[Curve]:
     """The edge of each narrow, even and blunt protrusion, the longest and bluntest first."""
     even = evenly_spaced(outline, _POINTS)
     widest = _WIDEST * _greatest_thickness(even)

@@ -22,6 +22,8 @@ _ROUGHNESS, _CORNER_REACH = 0.025, 0.04
 """In radii of the frame: the usual error of a rough end, and the size at which a corner is judged."""
 _WIDEST_STALK, _FARTHEST_FROM_TIP = 0.08, 0.08
 _CORNER_PULL = 10
+_END_PARTS = 12
+"""The heading at an end is read over one such part of the outline on each side."""
 _FARTHEST_SNAP = 6
 """In usual errors. No corner pulls an end from farther."""
 _SHORTEST_PETIOLE = (0.01, 0.02)
@@ -46,18 +48,34 @@ def place_ends(outline: Curve, frame: Frame, rough: RoughEnds) -> Axis:
     if (ends := exact_ends(outline)) is not None:
         base, apex = _ordered(ends, *(frame.centre + frame.radius * end for end in (rough.base, rough.apex)))
         return Axis(base, apex, is_exact=True)
-    rough = _at_ribbon_tips(outline, frame, rough)
-    seen, heading = frame.visible(outline), rough.apex - rough.base
-    length, base = max(abs(heading), 1e-6), frame.centre + frame.radius * rough.base
-    apex_at = _snap(outline, seen, frame, rough.apex, heading)
+    seen, tips = frame.visible(outline), ribbon_tips(outline)
+    if tips is None:
+        heading = rough.apex - rough.base
+        return _snapped(outline, seen, frame, rough, (heading, heading))
+    # The network can lose its way along a blade that curls, as grass does. Its tips are plain to see.
+    rough = _at_tips(rough, seen[np.abs(outline - tips[:, None]).argmin(axis=1)])
+    headings = (_outward(outline, seen, rough.stalk_end), _outward(outline, seen, rough.apex))
+    axis = _snapped(outline, seen, frame, rough, headings)
+    if axis.petiole and axis.petiole.is_drawn_out_tip:
+        return _snapped(outline, seen, frame, replace(rough, base=rough.stalk_end), headings)
+    return axis
+
+
+def _snapped(
+    outline: Curve, seen: Curve, frame: Frame, rough: RoughEnds, headings: tuple[complex, complex]
+) -> Axis:
+    """`headings` are those of the midrib at the base and at the apex."""
+    length, base = max(abs(rough.apex - rough.base), 1e-6), frame.centre + frame.radius * rough.base
+    apex_at = _snap(outline, seen, frame, rough.apex, headings[1])
     petiole = None
     if share := ramp(abs(rough.stalk_end - rough.base) / length, *_SHORTEST_PETIOLE):
         petiole = follow_petiole(
             outline, _stalk_tip(outline, seen, frame, rough.stalk_end, apex_at), apex_at, base, share
         )
-    on_margin = (
-        petiole.line[-1] if petiole else points_at(outline, _snap(outline, seen, frame, rough.base, heading))
-    )
+    if petiole:
+        on_margin = petiole.line[-1]
+    else:
+        on_margin = points_at(outline, _snap(outline, seen, frame, rough.base, headings[0]))
     depth = cv2.pointPolygonTest(to_points(outline), (base.real, base.imag), measureDist=True) / frame.radius
     hidden = abs(base - on_margin) / frame.radius if petiole else 0
     inside = max(ramp(depth / length, *_INSIDE), ramp(hidden / length, *_HIDDEN))
@@ -85,13 +103,14 @@ def _ordered(ends: Curve, base: complex, apex: complex) -> Curve:
     return ends[np.argsort(np.abs(ends - base) - np.abs(ends - apex))]
 
 
-def _at_ribbon_tips(outline: Curve, frame: Frame, rough: RoughEnds) -> RoughEnds:
-    """The network can lose its way along a blade that curls, as grass does. Its tips are plain to see."""
-    tips = ribbon_tips(outline)
-    if tips is None:
-        return rough
-    seen = frame.visible(outline)[np.abs(outline - tips[:, None]).argmin(axis=1)]
-    first, last = _ordered(seen, rough.base, rough.apex)
+def _outward(outline: Curve, seen: Curve, end: complex) -> complex:
+    """The way that a narrow blade points at one of its ends."""
+    at, reach = int(np.abs(seen - end).argmin()), len(outline) // _END_PARTS
+    return complex(outline[at] - np.take(outline, (at - reach, at + reach), mode="wrap").mean())
+
+
+def _at_tips(rough: RoughEnds, tips: Curve) -> RoughEnds:
+    first, last = _ordered(tips, rough.base, rough.apex)
     if abs(rough.stalk_end - first) > _FARTHEST_FROM_TIP:
         has_stalk = abs(rough.stalk_end - rough.base) > _FARTHEST_FROM_TIP
         rough = replace(rough, stalk_end=first, base=rough.base if has_stalk else first)

@@ -1,11 +1,12 @@
 """A leaf's outline, taken apart once into what the traits are measured on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leafid.blade import stalk_edges
 from leafid.curves import Curve, erase, evenly_spaced, to_curve
 from leafid.outline import trace_outline, trace_outlines
 from leafid.traits.axis import Axis, move_ends, place_ends
@@ -18,6 +19,7 @@ from leafid.traits.pieces import bridge_pieces
 _POINTS = (64, 2048)
 _MOST_SWAP_CHANCE, _MOST_LENGTH_DOUBT = 0.1, 0.25
 _ALIKE_DEGREES = 5
+_LEAST_SWAP_CHANCE, _ON_STALK = 0.01, 0.02
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -88,10 +90,31 @@ def _find_axis(
 ) -> tuple[Axis, RoughEnds]:
     rough = rough_ends(maps, frame, outline, base, apex)
     axis = place_ends(outline, frame, rough)
+    if base is None and apex is None and (turned := _from_plain_stalk(outline, frame, maps, axis, rough)):
+        return turned
     if base is not None:
         uncorrected = place_ends(outline, frame, rough_ends(maps, frame, outline, None, None))
         return move_ends(outline, uncorrected, base, axis.apex if apex is None else apex), rough
     return (axis if apex is None else Axis(axis.base, apex, axis.petiole)), rough
+
+
+def _from_plain_stalk(
+    outline: Curve, frame: Frame, maps: NDArray, axis: Axis, rough: RoughEnds
+) -> tuple[Axis, RoughEnds] | None:
+    """The other way round, where the network is not sure and its apex lies on the leaf's only stalk."""
+    if axis.petiole or axis.is_exact or rough.swap_chance < _LEAST_SWAP_CHANCE:
+        return None
+    stalks = stalk_edges(outline)
+    if not stalks or np.abs(stalks[0] - axis.apex).min() > _ON_STALK * frame.radius:
+        return None
+    junction = complex(stalks[0][[0, -1]].mean())
+    turned = replace(
+        rough_ends(maps, frame, outline, junction, None),
+        stalk_end=rough.apex,
+        length_doubt=rough.length_doubt,
+    )
+    axis = place_ends(outline, frame, turned)
+    return (axis, turned) if axis.petiole and not axis.petiole.is_drawn_out_tip else None
 
 
 def _doubts(rough: RoughEnds, midline: Midline) -> list[str]:

@@ -28,7 +28,7 @@ from leafid.traits.sinuses import Sinus, find_sinuses
 
 # Lengths are shares of the square root of the blade's area, so that resolution does not matter.
 _STEP, _BLUR, _EDGE_WIDTH = 0.003, 0.005, 0.0025
-_LEAST_BLUR_PX = 1.5
+_LEAST_BLUR_PX, _SHORTEST_MARGIN_BLURS = 1.5, 8
 _POINTS = (32, 10_000)
 _SHALLOWEST_LOBE, _SHALLOWEST_LONE_LOBE = 0.055, 0.2
 _FLATTEST_LOBE = 0.03
@@ -83,7 +83,9 @@ def _fine_margin(blade: Curve, form: Form, midline: Midline, size: float) -> Cur
     points = evenly_spaced(_starting_at(blade, midline.line[-1]), count)
     if form.pixels is not None:
         points = evenly_spaced(on_fine_edge(points, form.pixels, max(1, _EDGE_WIDTH * size)), count)
-    blur = max(_BLUR * size, _BLUR * midline.length / 2, _LEAST_BLUR_PX) * count / path_length(blade)
+    blur_px = max(_BLUR * size, _BLUR * midline.length / 2, _LEAST_BLUR_PX)
+    # The outline of a speck is no longer than the blur.
+    blur = count * blur_px / max(path_length(blade), _SHORTEST_MARGIN_BLURS * blur_px)
     # Cutting the margin open at the base keeps a heart-shaped base from counting as a sinus.
     points = _starting_at(to_curve(smooth_outline(to_points(points), blur)), midline.line[0])
     return np.append(points, points[0])

@@ -19,6 +19,8 @@ _LEAST_SLENDERNESS = (0.7, 1.3)
 """Its length over its width."""
 _FLARE = (1.1, 1.4)
 """Its width where it joins the blade, over its width a little before."""
+_MOST_TAPER, _LONGEST_TAPER = 0.55, 8
+"""Its width a quarter of the way from its end, and its length, over its width at three quarters."""
 _DETOUR = 0.15
 """The cost of distance along the outline. It comes near the base again after going round a leaflet."""
 _MERGED = 3
@@ -35,6 +37,15 @@ class Petiole:
     edge: Curve
     blade: Curve
     """The rest of the outline."""
+
+    @property
+    def is_drawn_out_tip(self) -> bool:
+        """Whether it is long and narrows all the way to its end. Only a short petiole does that."""
+        tip, last = int(np.abs(self.edge - self.line[0]).argmin()), len(self.edge) - 1
+        shares = np.array([0.25, 0.75])
+        sides = (points_at(self.edge, tip + shares * reach) for reach in (-tip, last - tip))
+        outer, inner = (np.abs(np.subtract(*sides)) + _EDGE_NOISE_PX).tolist()
+        return outer < _MOST_TAPER * inner and path_length(self.line) > _LONGEST_TAPER * inner
 
 
 def follow_petiole(

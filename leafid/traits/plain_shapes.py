@@ -41,4 +41,10 @@ def ribbon_tips(outline: Curve) -> Curve | None:
         outline[np.rint(starts + shares * way).astype(int) % count] for way in (spans, spans - count)
     )
     lengths = np.abs(np.diff(one_side + other_side)).sum(axis=1) / 2
-    return one_side[lengths.argmax(), [0, -1]] if lengths.max() > _LEAST_RIBBON * half else None
+    if lengths.max() <= _LEAST_RIBBON * half:
+        return None
+    # The search was coarse. The tip is the point nearby that stands out most.
+    reach, best = max(1, count // _STARTS), lengths.argmax()
+    near = np.rint(starts[best] + [[0], spans[best]]).astype(int) + np.arange(-reach, reach + 1)
+    before, points, after = (np.take(outline, near + step * reach, mode="wrap") for step in (-2, 0, 2))
+    return points[(0, 1), np.abs(2 * points - before - after).argmax(axis=1)]

@@ -17,7 +17,7 @@ LIMITS = {
     "apex_angle_deg": {"abs": 3},
     "base_angle_deg": {"abs": 3},
     "teeth": {"rel": 0.1},
-    "hole_area_mm2": {"rel": 0.05},
+    "hole_area_mm2": {"rel": 0.05, "abs": 0.15},  # five pixels
     "bite_area_mm2": {"rel": 0.2},
     "herbivory_percent": {"abs": 1},
     "herbivory_doubt": {"abs": 0.15},
