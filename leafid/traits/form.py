@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +35,17 @@ class Form:
     outline: Curve
     """The outer edge of that, or else of the largest piece."""
     midline: Midline | None = None
-    """None if the pieces cannot be put together."""
+    """None if this is not the shape of one leaf, as when its pieces cannot be put together."""
     petiole: Petiole | None = None
     pixels: NDArray | None = None
     is_corrected: bool = False
     flags: tuple[str, ...] = ()
+
+    @classmethod
+    def shapeless(cls, mask: NDArray[np.bool_], flags: tuple[str, ...] = ()) -> Self:
+        """Tissue that has an area and a colour, but no base, apex or length."""
+        outline = to_curve(trace_outline(mask))
+        return cls(mask=mask, blade_mask=mask, whole_mask=mask, outline=outline, flags=flags)
 
 
 def analyse_form(
@@ -57,13 +64,7 @@ def analyse_form(
     pieces = [to_curve(points) for points in trace_outlines(mask)]
     whole = mask if len(pieces) == 1 else bridge_pieces(mask, pieces)
     if whole is None:
-        return Form(
-            mask=mask,
-            blade_mask=mask,
-            whole_mask=mask,
-            outline=pieces[0],
-            flags=("in_pieces",),
-        )
+        return Form.shapeless(mask, ("in_pieces",))
     is_bridged = whole is not mask and bool((whole != mask).any())
     outline = to_curve(trace_outline(whole)) if is_bridged else pieces[0]
     even = evenly_spaced(outline, int(np.clip(len(outline), *_POINTS)))

@@ -13,7 +13,7 @@ _MOST_DOUBT = 0.1
 
 
 def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
-    """Angles, lobes, teeth, herbivory and the thesis's ratios. All are None for a leaf in pieces."""
+    """Angles, lobes, teeth, herbivory and the thesis's ratios. All are None for a shapeless form."""
     if form.midline is None:
         return dict.fromkeys(_COLUMNS)
     margin = analyse_margin(form, form.midline)

@@ -17,7 +17,7 @@ _LENGTH_LOST = 0.36
 
 
 def size_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
-    """Without a scale, the traits in millimetres are None. So are all but the areas of a leaf in pieces."""
+    """Without a scale, the traits in millimetres are None. So are all but the areas of a shapeless form."""
 
     def in_mm(pixels: float, power: int = 1) -> float | None:
         return mm_per_px and pixels * mm_per_px**power

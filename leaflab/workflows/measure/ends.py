@@ -96,8 +96,15 @@ def _distance(ends: LeafEnds, leaf: Region, outlines: Sequence[NDArray]) -> floa
 
 
 def analyse_leaf(leaf: Region, pixels: NDArray, ends: LeafEnds | None) -> "leafid.Form":
-    """A leaf's form. Points given back as they were found, in a copy of the table, correct nothing."""
-    form = leafid.analyse_form(leaf.mask, pixels)
+    """A leaf's form. Points given back as they were found, in a copy of the table, correct nothing.
+
+    A close-up has no shape. Nor has a shoot, unless the user gives it ends and so says that it is one leaf.
+    """
+    if "whole_frame" in leaf.flags:
+        return leafid.Form.shapeless(leaf.mask)
+    form = (
+        leafid.Form.shapeless(leaf.mask) if "shoot" in leaf.flags else leafid.analyse_form(leaf.mask, pixels)
+    )
     if ends is None:
         return form
     corner = complex(leaf.left, leaf.top)

@@ -31,8 +31,10 @@ FLAGS = {
         "The leaf touched another. Where they overlap, the lower one lacks that area.", OUTLINE
     ),
     "shoot": Flag(
-        "This looks like a branch or a whole plant. The area is that of all its visible parts.",
-        (SHAPE, DAMAGE, SPECIES, COUNT),
+        "This looks like a branch or a whole plant. The area is that of all its visible parts. "
+        "Length, width and shape are empty. If it is one leaf, give its base and apex.",
+        (SPECIES, COUNT),
+        ("ends",),
     ),
     "foreign_matter": Flag(
         "Tape or another object lies across the leaf. The tissue under it is an estimate.", (*OUTLINE, COLOUR)

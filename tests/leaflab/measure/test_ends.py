@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 import imaging
 import leaflab
 from imaging import InputError
 from leaflab import LeafEnds, MeasureSettings
+from leaflab.workflows.measure.sheet import measure_located
 
 MM_PER_PX = 0.254
 
@@ -63,3 +66,19 @@ def test_points_must_lie_on_one_leaf_once(tmp_path, draw_sheet):
         leaflab.measure_sheet(image, MeasureSettings(ends=[LeafEnds(base=(5, 250))]))
     with pytest.raises(InputError, match="corrected twice"):
         leaflab.measure_sheet(image, MeasureSettings(ends=[LeafEnds(base=(81, 90))] * 2))
+
+
+@pytest.mark.parametrize(("flag", "is_mended_by_ends"), [("shoot", True), ("whole_frame", False)])
+def test_what_is_not_one_whole_leaf_has_no_shape(tmp_path, draw_sheet, flag, is_mended_by_ends):
+    sheet = leaflab.measure_sheet(draw_sheet(tmp_path / "a.png"), traits="all")
+    (plain,) = sheet.leaves
+    located = replace(sheet.located, leaves=(replace(plain.region, flags=(flag,)),))
+    (leaf,) = measure_located(located, MeasureSettings(traits="all")).leaves
+    assert (leaf.area_mm2, leaf.lab, leaf.flags) == (plain.area_mm2, plain.lab, [flag])
+    assert leaf.row.keys() == plain.row.keys()
+    for name in ("length_mm", "width_mm", "perimeter_mm", "solidity", "base_x", "teeth", "herbivory_percent"):
+        assert leaf.row[name] is None, name
+
+    ends = [LeafEnds(base=(plain.base_x, plain.base_y))]
+    (corrected,) = measure_located(located, MeasureSettings(ends=ends)).leaves
+    assert corrected.length_mm == (pytest.approx(plain.length_mm, rel=0.01) if is_mended_by_ends else None)
