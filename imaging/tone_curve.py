@@ -87,7 +87,8 @@ def _judge(sample: NDArray) -> Literal["linear", "encoded", "either"]:
     is_leafy = (blue < _MOST_BLUE_SHARE * brighter) & (brighter > _NOISE_LEVEL)
     if is_leafy.sum() < _FEWEST_PIXELS:
         return "encoded" if _quantile(blue, 0.002) > _BRIGHTEST_LINEAR_BLUE else "either"
-    if _quantile(blue[is_leafy], 0.1) > _BRIGHTEST_LINEAR_BLUE:
+    # Yellowed paper passes for leaf too, and may be nearly all of these pixels.
+    if _quantile(blue[is_leafy], 0.02) > _BRIGHTEST_LINEAR_BLUE:
         return "encoded"
     tissue = brighter[is_leafy & (brighter < _PAPER_LEVEL)]
     is_dark = len(tissue) >= _FEWEST_PIXELS and _quantile(tissue, 0.7) < _DARKEST_ENCODED_LEAF

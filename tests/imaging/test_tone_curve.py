@@ -102,6 +102,12 @@ def test_no_linear_scan_passes_in_silence_and_no_encoded_one_is_doubted(kind, ba
         assert with_tone_curve(encoded) is encoded
 
 
+def test_a_small_plant_on_yellowed_paper_does_not_hide_a_linear_scan():
+    pixels = np.full((100, 100, 3), (0.75, 0.65, 0.4), np.float32)
+    pixels[:5] = (0.1, 0.09, 0.04)
+    assert with_tone_curve(Image(pixels + 0.001)).origin.colour_doubt == "assumed_linear"
+
+
 def test_an_array_is_judged_as_its_file_would_be():
     assert "assumed_linear" in measure_sheet(LINEAR.scan(sheet(), 50).pixels).leaves[0].row["flags"]
 
