@@ -195,7 +195,8 @@ def _check(names: dict[str, str], out: Path, minutes: float, network: bool, as_j
     result = check_devices(names, out, _wait_for_enter, announce=say, minutes=minutes, network=network)
     print(out.read_text(encoding="utf-8") if as_json else "\n".join(result.report))
     say(f"{result.failures} of the checks failed." if result.failures else "Every check passed.")
-    say(f"Wrote {out}, which holds no serial numbers. To simulate these devices, use the name sim:{out}")
+    use = f" To simulate these devices, use the name sim:{out}" if result.described else ""
+    say(f"Wrote {out}, which holds no serial numbers.{use}")
     if result.failures:
         raise typer.Exit(1)
 

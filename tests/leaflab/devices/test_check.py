@@ -95,6 +95,8 @@ def test_the_command_reports_a_missing_device_and_checks_the_rest(cli, tmp_path)
     )
     assert "FAILED" in result.stdout and "Warm-up drift" in result.stdout
     assert json.loads(out.read_text()).keys() == {"leaflab_device_model", "spectrometer", "report"}
+    assert "To simulate" in result.stderr
+    assert "To simulate" not in cli("devices", "--check", "--camera", "none", "-o", out, exit_code=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ _PRIVATE = re.compile(
 class DeviceCheck:
     findings: dict[str, Findings]
     """By kind of device."""
+    described: dict[str, Any]
+    """The model file's entry for each kind that could be used."""
 
     @property
     def failures(self) -> int:
@@ -70,7 +72,7 @@ def check_devices(
         "spectrometer": (open_spectrometer, check_spectrometer),
         "camera": (open_camera, check_camera),
     }
-    result, entries = DeviceCheck({}), {}
+    result = DeviceCheck({}, {})
     for kind, name in names.items():
         open_device, check = steps[kind]
         bench = Bench() if is_simulated(name) else None
@@ -78,7 +80,7 @@ def check_devices(
         announce(f"Checking the {kind}." if bench else f"Checking the {kind}, for over {minutes:g} minutes.")
         with findings.attempt("Using it"), open_device(name, bench) as device:
             findings.identity = device.identity
-            entries[kind] = {
+            result.described[kind] = {
                 "model": _PRIVATE.sub("", device.identity).strip() or kind,
                 "source": f"`leaflab devices --check`, release {VERSION}",
             } | check(device, Helper(ask, minutes, bench), findings)
@@ -86,7 +88,7 @@ def check_devices(
     private = [name for name in names.values() if name != "auto" and not is_simulated(name) and len(name) > 3]
     report = [_without(line, private) for line in result.report]
     described = ModelFile.model_validate(
-        entries | {"leaflab_device_model": MODEL_FILE_VERSION, "report": report}
+        result.described | {"leaflab_device_model": MODEL_FILE_VERSION, "report": report}
     )
     content = described.model_dump(mode="json", exclude_defaults=True)
     with output_path(out) as temporary:
