@@ -1,7 +1,8 @@
-"""Sessions and uncalibrated scans on each simulated model, and the recognition of linear scans."""
+"""Sessions and uncalibrated scans on each simulated model, and how linear scans are read and outlined."""
 
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import simulators
 from acquisition import ScanSettings
 from benchmarks.common import DATA, chosen_sections, print_table
 from imaging import Image, delta_e00, read_image, srgb_to_linear, to_unit, with_tone_curve, write_image
+from imaging.files.profiles import gamma_profile
 from leaflab.workflows.devices import open_scanner
 from leaflab.workflows.measure import MeasureSettings, measure_sheet
 from leaflab.workflows.practice.demo import pair_with_truth
@@ -20,6 +22,7 @@ SCAN = ScanSettings(dpi=150)
 SPECIES = ("elliptic", "serrate", "lanceolate", "round", "lobed", "palmate")
 COLLECTIONS = ("swedish", "studies/bitten", "flavia_colour", "studies/coffee", "studies/herbarium")
 PICTURES_A_COLLECTION = 60
+OUTLINED_COLLECTIONS, OUTLINED_A_COLLECTION = ("swedish", "flavia_colour", "studies/coffee"), 10
 
 
 def model_row(scanner: str, spectrometer: str, folder: Path) -> list[str]:
@@ -70,13 +73,17 @@ def models() -> None:
         )
 
 
+def pictures(collection: str, about: int) -> list[Path]:
+    files = sorted((DATA / "leaves" / collection).rglob("*.jpg"))
+    return files[:: max(1, len(files) // about)]
+
+
 def tone_curves() -> None:
     """Real 8-bit pictures as untagged 16-bit files: made linear, and as they are with a little noise."""
     rng, rows = np.random.default_rng(0), []
     for collection in COLLECTIONS:
-        files = sorted((DATA / "leaves" / collection).rglob("*.jpg"))
         tallies = {"linear": Counter(), "encoded": Counter()}
-        for path in files[:: max(1, len(files) // PICTURES_A_COLLECTION)]:
+        for path in pictures(collection, PICTURES_A_COLLECTION):
             encoded = to_unit(read_image(path).pixels[::2, ::2])
             encoded = np.clip(encoded + rng.uniform(-0.002, 0.002, encoded.shape), 0, 1)
             for kind, values in (("linear", srgb_to_linear(encoded)), ("encoded", encoded)):
@@ -87,6 +94,30 @@ def tone_curves() -> None:
     print_table("Untagged 16-bit pictures", header, rows)
 
 
+def linear_outlines() -> None:
+    """Real 8-bit pictures made linear at 16 bits, against the leaves found in the originals."""
+
+    def areas(image: Image) -> list[float]:
+        return [leaf.row["area_px"] for leaf in measure_sheet(image).leaves]
+
+    rows = []
+    for collection in OUTLINED_COLLECTIONS:
+        found = {"Tagged": [], "Untagged": []}
+        for path in pictures(collection, OUTLINED_A_COLLECTION):
+            original = Image(read_image(path).pixels)
+            linear = Image(np.rint(65535 * srgb_to_linear(to_unit(original.pixels))).astype(np.uint16))
+            expected = areas(original)
+            found["Tagged"].append((expected, areas(replace(linear, icc_profile=gamma_profile(1.0)))))
+            found["Untagged"].append((expected, areas(with_tone_curve(linear))))
+        for kind, pairs in found.items():
+            same = sum(len(before) == len(after) for before, after in pairs)
+            changes = [abs(sum(after) / sum(before) - 1) for before, after in pairs if before]
+            counts = f"{same} of {len(pairs)}"
+            rows.append([collection, kind, counts, f"{np.median(changes):.2%}", f"{max(changes):.2%}"])
+    header = ["Collection", "Tone curve", "Same number of leaves", "Median change in area", "Largest"]
+    print_table("Linear copies of real pictures", header, rows)
+
+
 if __name__ == "__main__":
-    for section in chosen_sections(models, *([tone_curves] if DATA.is_dir() else [])):
+    for section in chosen_sections(models, *([tone_curves, linear_outlines] if DATA.is_dir() else [])):
         section()
