@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 # Removes the staircase yet keeps teeth of a few pixels.
 _STAIRCASE_SIGMA_PX = 2.2
 _MOST_SHIFT_PX = 0.5
+_EIGHTHS = np.array([[5, 6, 7], [4, 0, 0], [3, 2, 1]])
+"""The heading of a step to each neighbour, in eighths of a turn from east."""
 
 
 def trace_outline(mask: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -29,7 +31,8 @@ def outline_length(points: NDArray) -> float:
 def resample_outline(points: NDArray, count: int) -> NDArray[np.float64]:
     """`count` points evenly spaced along a closed curve."""
     closed = np.concatenate([points, points[:1]])
-    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
+    across, down = np.diff(closed, axis=0).T
+    along = np.concatenate([[0], np.cumsum(np.sqrt(across**2 + down**2))])
     at = np.linspace(0, along[-1], count, endpoint=False)
     return np.stack([np.interp(at, along, closed[:, 0]), np.interp(at, along, closed[:, 1])], axis=1)
 
@@ -37,9 +40,8 @@ def resample_outline(points: NDArray, count: int) -> NDArray[np.float64]:
 def smooth_outline(points: NDArray, sigma: float) -> NDArray[np.float64]:
     """Blur a closed curve along its length. `sigma` counts points."""
     reach = int(3.5 * sigma) + 1
-    wrapped = np.take(points, np.arange(-reach, len(points) + reach), axis=0, mode="wrap")
     # One row for each axis is the layout that OpenCV filters fastest.
-    rows = np.ascontiguousarray(wrapped.T, np.float64)
+    rows = cv2.copyMakeBorder(np.ascontiguousarray(points.T, np.float64), 0, 0, reach, reach, cv2.BORDER_WRAP)
     return cv2.GaussianBlur(rows, (2 * reach + 1, 1), sigma)[:, reach:-reach].T
 
 
@@ -65,7 +67,7 @@ def _trace(contour: NDArray) -> NDArray[np.float64]:
     border = _pixel_sides(contour[::-1, 0])
     shift = smoothing_shift(border, _STAIRCASE_SIGMA_PX)
     # The true edge passes within half a pixel of each side, so a sharp tip may not be rounded off further.
-    distance = np.hypot(shift[:, 0], shift[:, 1])[:, None]
+    distance = np.sqrt(shift[:, 0] ** 2 + shift[:, 1] ** 2)[:, None]
     return border + shift * (_MOST_SHIFT_PX / np.maximum(distance, _MOST_SHIFT_PX))
 
 
@@ -75,10 +77,10 @@ def _pixel_sides(centres: NDArray) -> NDArray[np.float64]:
     if len(centres) == 1:
         return centres + outward
     step = np.roll(centres, -1, axis=0) - centres
-    eighths = np.rint(np.arctan2(step[:, 1], step[:, 0]) / (np.pi / 4)).astype(int) % 8
+    eighths = _EIGHTHS.take(3 * step[:, 1] + step[:, 0] + 4)
     # A step east leaves by the top side and arrives on one; a diagonal step turns the side back by one.
     last_side, first_side = (eighths + 1) // 2, np.roll(eighths, 1) // 2
-    counts = (last_side - first_side) % 4 + 1
+    counts = ((last_side - first_side) & 3) + 1
     pixel = np.repeat(np.arange(len(centres)), counts)
     within = np.arange(len(pixel)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return centres[pixel] + outward[(first_side[pixel] + within) % 4]
+    return centres.take(pixel, axis=0) + outward.take((first_side[pixel] + within) & 3, axis=0)

@@ -56,7 +56,10 @@ class Midline:
     def straighten(self, points: Curve) -> Curve:
         steps = np.diff(self.line)
         lengths = np.abs(steps)
-        nearest = np.abs(points[:, None] - (self.line[:-1] + steps / 2)).argmin(axis=1)
+        # The nearest middle of a step, without a table of distances.
+        middles = self.line[:-1] + steps / 2
+        sought, offered = (np.stack([each.real, each.imag]) for each in (points, middles))
+        nearest = (sought.T @ offered - np.abs(middles) ** 2 / 2).argmax(axis=1)
         local = (points - self.line[nearest]) * np.conj(steps / np.maximum(lengths, 1e-9))[nearest]
         return local + (np.cumsum(lengths) - lengths)[nearest]
 

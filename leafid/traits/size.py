@@ -43,5 +43,5 @@ def size_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
 def _perimeter(outline: Curve) -> float:
     """The lens and the pixel grid round off every tooth. What is left of a corner shows how much it lost."""
     points = to_points(outline)
-    corners = np.hypot(*smoothing_shift(points, _CORNER_SIGMA_PX).T) - _STAIRCASE_PX
+    corners = np.linalg.norm(smoothing_shift(points, _CORNER_SIGMA_PX), axis=1) - _STAIRCASE_PX
     return outline_length(points) + _LENGTH_LOST * float(corners.clip(0).sum())

@@ -54,20 +54,18 @@ def sample_tissue(
 
     A pale lesion looks like a highlight, but is tissue. `find_lesions` is called only if it matters.
     """
-    inner = interior(mask)
-    stride = max(1, int(np.sqrt(np.count_nonzero(inner) / _MOST_SAMPLES) + 0.5))
-    if np.count_nonzero(inner[::stride, ::stride]) < _FEWEST_SAMPLES:
-        stride = 1
+    stride = _stride(int(np.count_nonzero(mask)))
+    inner = interior(mask, stride)
+    # Much of a narrow leaf is rim.
+    if stride > 1 and (count := int(np.count_nonzero(inner))) < _MOST_SAMPLES / 2:
+        stride = _stride(count * stride**2) if count >= _FEWEST_SAMPLES else 1
+        inner = interior(mask, stride)
     grid = np.s_[::stride, ::stride]
-    sample = pixels[grid][inner[grid]]
+    sample = pixels[grid][inner]
     lab = to_lab(sample)
     left_out = highlights(lab)
-    if (
-        find_lesions
-        and _may_be_lesions(left_out, lab, inner[grid])
-        and (lesions := find_lesions()) is not None
-    ):
-        left_out &= ~lesions[grid][inner[grid]]
+    if find_lesions and _may_be_lesions(left_out, lab, inner) and (lesions := find_lesions()) is not None:
+        left_out &= ~lesions[grid][inner]
     return Tissue(sample[~left_out], lab[~left_out])
 
 
@@ -80,19 +78,36 @@ def _may_be_lesions(pale: NDArray[np.bool_], lab: NDArray[np.float32], sampled: 
     return bool(np.count_nonzero(patches) > _FEW_PATCHES * len(lab) or change > _VISIBLE_CHANGE)
 
 
-def interior(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The mask less its rim. A needle gives up as much rim as it can spare."""
-    area = np.count_nonzero(mask)
-    rim = max(_LEAST_EDGE_PX, round(_EDGE * np.sqrt(area)))
+def _stride(area: int) -> int:
+    return max(1, round((area / _MOST_SAMPLES) ** 0.5))
+
+
+def interior(mask: NDArray[np.bool_], stride: int = 1) -> NDArray[np.bool_]:
+    """The mask less its rim, at every `stride` rows and columns. A needle gives up what rim it can spare."""
+    sampled = mask[::stride, ::stride]
+    count = np.count_nonzero(sampled)
+    rim = max(_LEAST_EDGE_PX, round(_EDGE * stride * np.sqrt(count)))
     while rim:
-        kernel = np.ones((2 * rim + 1,) * 2, np.uint8)
-        inner = cv2.erode(mask.view(np.uint8), kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0).view(
-            bool
-        )
-        if np.count_nonzero(inner) >= area / 10:
+        inner = _eroded(mask, rim, stride)
+        if np.count_nonzero(inner) >= count / 10:
             return inner
         rim //= 2
-    return mask
+    return sampled
+
+
+def _eroded(mask: NDArray[np.bool_], rim: int, stride: int) -> NDArray[np.bool_]:
+    """Erosion by a square. Only the rows that are sampled are worked out."""
+    rows = np.zeros(mask[::stride].shape, bool)
+    first = -(-rim // stride)
+    start, stop = first * stride, len(mask) - rim
+    if start < stop:
+        clear = rows[first : first + len(range(start, stop, stride))]
+        clear[:] = True
+        for shift in range(-rim, rim + 1):
+            clear &= mask[start + shift : stop + shift : stride]
+    kernel = np.ones((1, 2 * rim + 1), np.uint8)
+    eroded = cv2.erode(rows.view(np.uint8), kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return eroded.view(bool)[:, ::stride]
 
 
 def highlights(lab: NDArray[np.float32]) -> NDArray[np.bool_]:

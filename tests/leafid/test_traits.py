@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import ndimage
 
 import imaging
 import leafid
@@ -10,6 +11,7 @@ import leaflab
 import simulators
 from imaging import Region
 from leafid.outline import fill_holes
+from leafid.traits.tissue import interior
 
 Y, X = np.mgrid[-260:260, -260:260] + np.array([0.27, 0.41])[:, None, None]
 
@@ -216,3 +218,11 @@ def test_without_a_scale_there_are_no_millimetres():
     assert {name for name, value in traits.items() if value is None} == {
         name for name in traits if "_mm" in name
     }
+
+
+@pytest.mark.parametrize("stride", [1, 2, 5, 9])
+def test_colour_is_sampled_clear_of_the_edge_and_of_pinholes(stride):
+    mask = Region.from_mask(np.hypot(X, Y) < 235).mask.copy()
+    mask[::37, ::41] = False
+    expected = ndimage.binary_erosion(mask, np.ones((11, 11)))
+    assert np.array_equal(interior(mask, stride), expected[::stride, ::stride])
