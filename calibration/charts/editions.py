@@ -12,7 +12,7 @@ from imaging.tables import Samples
 
 
 def likeliest_edition(editions: Mapping[str, Samples], rgb: NDArray, usable: NDArray) -> str:
-    """The one whose patches best predict each other. A clean scan shows that well, and a JPEG hardly."""
+    """The one whose patches best predict each other. That is clear in a clean scan, less so in a JPEG."""
     usable = usable & ~is_clipped(rgb)
 
     def error(name: str) -> float:
