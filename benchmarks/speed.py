@@ -32,7 +32,8 @@ def with_tables(page: str, printed: str) -> str:
         section = re.search(rf"^#+ {re.escape(title)}\n(?:[^#|\n].*\n|\n)*((?:\|.*\n)*)", page, re.MULTILINE)
         if section is None:
             raise SystemExit(f"{PAGE.name} has no section called {title}.")
-        page = page[: section.start(1)] + table + page[section.end(1) :]
+        before, after = page[: section.start(1)].rstrip(), page[section.end(1) :].strip()
+        page = f"{before}\n\n{table}\n{after}".rstrip() + "\n"
     return page
 
 

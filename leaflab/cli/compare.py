@@ -60,7 +60,7 @@ def compare(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Show segmentation methods side by side, and rank them against ground truth.
+    """Show segmentation methods side by side, and rank them.
 
     Example: leaflab compare photos/ --truth labels/ -o comparison --method default,area --space rgb,lab
     """
