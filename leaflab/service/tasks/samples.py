@@ -3,10 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import MM_PER_INCH
 from leaflab import workspace as store
 from leaflab.service.flags import flag_meaning
 from leaflab.service.requests import GroupsRequest, SamplesQuery, SamplesRequest
@@ -14,14 +19,24 @@ from leaflab.service.tasks.context import known_as, renamed
 from leaflab.service.tasks.stored import Latest
 from leaflab.workflows import samples
 from leaflab.workflows.measure.tables import FIRST_COLUMNS
-from leaflab.workflows.summary import Provenance, StudySummary, summarise_samples
+from leaflab.workflows.summary import Provenance, StudySummary, find_replicates, summarise_samples
 from leaflab.workflows.summary.trait_names import MAIN_TRAITS
 from leaflab.workspace import CalibrationEntry, CaptureItem, LibraryEntry, SampleTableEntry, State, Workspace
 
 _ENDING = re.compile(r"(\.\w{1,6})?(#\d+)?$")
 _ALWAYS_GROUPED_BY = ("sample", "species", "device")
 
-_latest_leaves = Latest[tuple["samples.LeafTable", Provenance]]()
+
+@dataclass(frozen=True)
+class _Leaves:
+    table: "samples.LeafTable"
+    sheets: dict[str, CaptureItem]
+    """By their names in the table."""
+    versions: dict[str, str]
+    """Of the leaflab that measured each."""
+
+
+_latest_leaves = Latest[_Leaves]()
 
 
 def admit_table(workspace: Workspace, draft: Path, name: str) -> str:
@@ -70,13 +85,14 @@ def sheet_samples(sheets: list[CaptureItem]) -> dict[str, tuple[str, str]]:
 
 
 def total(workspace: Workspace, request: SamplesRequest) -> "samples.Samples":
-    leaves, _ = _leaves(workspace, request)
-    table = table_of(workspace, request.table)
-    return samples.total_samples(leaves, table, petiole=request.petiole, exclude=request.exclude)
+    return _totals(workspace, request, _leaves(workspace, request))
 
 
 def summarise(workspace: Workspace, request: SamplesRequest) -> StudySummary:
-    totals, (_, provenance) = total(workspace, request), _leaves(workspace, request)
+    read = _leaves(workspace, request)
+    totals = _totals(workspace, request, read)
+    counts = find_replicates(totals, request.by, request.replicate).replicate_of_leaf >= 0
+    provenance = _provenance(workspace, read, totals, counts)
     return summarise_samples(totals, request.by, replicate=request.replicate, provenance=provenance)
 
 
@@ -111,32 +127,34 @@ def summary(workspace: Workspace, request: GroupsRequest) -> dict[str, Any]:
     }
 
 
-def _leaves(workspace: Workspace, request: SamplesRequest) -> tuple["samples.LeafTable", Provenance]:
+def _totals(workspace: Workspace, request: SamplesRequest, read: _Leaves) -> "samples.Samples":
+    table = table_of(workspace, request.table)
+    return samples.total_samples(read.table, table, petiole=request.petiole, exclude=request.exclude)
+
+
+def _leaves(workspace: Workspace, request: SamplesRequest) -> _Leaves:
     with workspace.transaction(write=False):
         newest_record = workspace.database.execute("SELECT max(position) FROM records").fetchone()[0]
         key = (workspace.folder, newest_record, request.search, request.sample)
         return _latest_leaves.get(key, lambda: _read_leaves(workspace, request))
 
 
-def _read_leaves(workspace: Workspace, request: SamplesRequest) -> tuple["samples.LeafTable", Provenance]:
+def _read_leaves(workspace: Workspace, request: SamplesRequest) -> _Leaves:
     sheets = store.all_captures(workspace)
     named = {
         capture: (name, sample)
         for capture, (name, sample) in sheet_samples(sheets).items()
         if request.search.casefold() in sample.casefold() and request.sample in (None, sample)
     }
-    sheets, versions = [sheet for sheet in sheets if sheet.id in named], set()
+    sheets, versions = [sheet for sheet in sheets if sheet.id in named], {}
 
     def rows() -> Iterator[dict[str, Any]]:
         for leaf in store.Selection(workspace, store.SortedLeaves()):
             if leaf["capture"] in named:
-                versions.add(leaf["software"].removeprefix("leaflab "))
+                image, sample = named[leaf["capture"]]
+                versions[image] = leaf["software"].removeprefix("leaflab ")
                 # The order of the columns is that of the traits in a summary.
-                yield (
-                    dict.fromkeys(FIRST_COLUMNS)
-                    | leaf
-                    | dict(zip(("image", "sample"), named[leaf["capture"]], strict=True))
-                )
+                yield dict.fromkeys(FIRST_COLUMNS) | leaf | {"image": image, "sample": sample}
 
     images = [
         samples.ImageRecord(
@@ -144,12 +162,19 @@ def _read_leaves(workspace: Workspace, request: SamplesRequest) -> tuple["sample
         )
         for sheet in sheets
     ]
-    leaves = samples.LeafTable.from_rows(rows(), images)
-    return leaves, _provenance(workspace, sheets, sorted(versions))
+    by_image = {named[sheet.id][0]: sheet for sheet in sheets}
+    return _Leaves(samples.LeafTable.from_rows(rows(), images), by_image, versions)
 
 
-def _provenance(workspace: Workspace, sheets: list[CaptureItem], versions: list[str]) -> Provenance:
-    state = State(workspace)
+def _provenance(
+    workspace: Workspace, read: _Leaves, totals: "samples.Samples", counts: NDArray
+) -> Provenance:
+    """Of the leaves that count. A workspace also holds other studies, with their own calibrations."""
+    state, table = State(workspace), read.table
+    images = set(compress(table.text["image"], counts))
+    sheets = [read.sheets[image] for image in images]
+    is_of_counted_sample = np.isin(totals.sample_of_row, totals.sample_of_leaf[counts])
+    images_of_samples = set(compress(table.text["image"], is_of_counted_sample))
 
     def calibration(record_id: str) -> str:
         record = workspace.get(CalibrationEntry, record_id)
@@ -162,7 +187,7 @@ def _provenance(workspace: Workspace, sheets: list[CaptureItem], versions: list[
 
     libraries = sorted({sheet.library for sheet in sheets if sheet.library})
     return Provenance(
-        versions=versions,
+        versions=sorted({read.versions[image] for image in images}),
         calibrations=[
             calibration(each) for each in sorted({sheet.calibration for sheet in sheets if sheet.calibration})
         ],
@@ -171,5 +196,15 @@ def _provenance(workspace: Workspace, sheets: list[CaptureItem], versions: list[
             for each in libraries
             if not state.is_withdrawn(each)
         ],
-        deleted_leaves=sum(sheet.removed_leaves for sheet in sheets),
+        resolutions=_resolutions(table, counts),
+        deleted_leaves=sum(read.sheets[image].removed_leaves for image in images_of_samples),
     )
+
+
+def _resolutions(table: "samples.LeafTable", counts: NDArray) -> list[float]:
+    """In dpi, where a resolution gave the scale. A row has it as the ratio of its two areas."""
+    has_dpi = counts & np.isin(table.text["scale_source"][: table.leaf_count], ("dpi", "resolution"))
+    if not has_dpi.any():
+        return []
+    pixels_per_mm = np.sqrt(table.traits["area_px"][has_dpi] / table.traits["area_mm2"][has_dpi])
+    return np.unique((MM_PER_INCH * pixels_per_mm).round(1)).tolist()

@@ -60,6 +60,10 @@ class Replicates:
         """From a value for each leaf to one for each replicate."""
         return group_means(np.where(without, -1, self.replicate_of_leaf), len(self.group_of), values)
 
+    def counts_any(self, vectors: NDArray | None) -> bool:
+        """Whether a leaf that counts has one of these, such as a spectrum."""
+        return vectors is not None and not np.isnan(vectors[self.replicate_of_leaf >= 0, 0]).all()
+
     def average_groups(self, values: NDArray) -> NDArray:
         """From a value for each replicate to one for each group."""
         return group_means(self.group_of, len(self.groups), values)

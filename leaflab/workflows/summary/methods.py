@@ -18,6 +18,7 @@ _SCALES = {
     "card": "a colour card of known size",
     "ruler": "a ruler in the picture",
     "field_sheet": "a printed field sheet",
+    "two_points": "two points a known distance apart",
 }
 _COLOURS = {
     "calibration": "a calibration of the device",
@@ -92,8 +93,8 @@ def methods_paragraph(
         sentences.append(
             f"Disease severity is lesion area over blade area, as found by {_sources(sources, _LESIONS)}."
         )
-    if samples.leaves.fourier is not None:
-        harmonics = samples.leaves.fourier.shape[1] // 4
+    if (fourier := samples.leaves.fourier) is not None and replicates.counts_any(fourier):
+        harmonics = fourier.shape[1] // 4
         sentences.append(
             f"Blade shape is described by {harmonics} elliptic Fourier harmonics, aligned by base and apex "
             "and scaled to unit length. Principal components use the coefficients' covariance."

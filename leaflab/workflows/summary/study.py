@@ -124,12 +124,13 @@ def summarise_samples(
         extra["spectra"] = figures.spectra(
             replicates.average_groups(replicates.average_leaves(leaves.spectra))
         )
-    if leaves.fourier is not None:
+    if leaves.fourier is not None and replicates.counts_any(leaves.fourier):
         coefficients = replicates.average_leaves(leaves.fourier, without=is_partial)
         outlines = replicates.average_groups(coefficients)
         extra["shape_outlines"] = figures.mean_outlines(outlines)
         if lacking := list(compress(replicates.group_names, np.isnan(outlines[:, 0]))):
-            notes.append(f"No whole leaf, and so no mean outline ({len(lacking)}): {', '.join(lacking)}")
+            cause = "No whole leaf measured with all traits, and so no mean outline"
+            notes.append(f"{cause} ({len(lacking)}): {', '.join(lacking)}")
         space = shape_space(replicates, coefficients)
     if space:
         extra |= {"shape_pca": figures.shape_scores(space), "shape_components": component_outlines(space)}
@@ -154,7 +155,9 @@ def _notes(samples: Samples, replicates: Replicates, figures: Figures, partial: 
     for reason, ids in replicates.left_out.items():
         yield f"Left out of the summary, with {reason} ({len(ids)}): {', '.join(ids)}"
     if partial:
-        shapes = "" if samples.leaves.fourier is None else " but not in mean outlines or the PCA"
+        shapes = (
+            " but not in mean outlines or the PCA" if replicates.counts_any(samples.leaves.fourier) else ""
+        )
         yield (
             f"Leaves that may be cut off, touching or not leaves ({partial}) count in the traits{shapes}. "
             "Look at their outlines, and exclude their flags if they are wrong."

@@ -141,3 +141,19 @@ def test_samples_and_summaries_are_those_of_the_commands(service, ovals, tmp_pat
         "all its leaves"
         in service.wait(service.post("exports", format="samples", status="confirmed"))["message"]
     )
+
+
+def test_the_methods_describe_only_the_leaves_that_count(service, ovals, calibration_file, tmp_path):
+    calibration = service.send("calibrations", calibration_file)["id"]
+    other = service.measure(ovals("other.png"), sample="m-other", calibration=calibration, traits="all")
+    service.edit(other, action="remove", leaf=1)
+    service.measure(ovals("ours.png"), sample="m-ours", calibration="none", dpi=240)
+    (tmp_path / "light.csv").write_text("sample,light\nm-ours,sun\n")
+    table = service.send("sample-tables", tmp_path / "light.csv")["id"]
+
+    ours, both = (
+        service.get("samples/summary", search="m-", table=table, by=by) for by in ("light", "sample")
+    )
+    for words in (calibration_file.stem, "Fourier", "1 leaf removed by hand", "100 and 240 dpi"):
+        assert words in both["methods"] and words not in ours["methods"]
+    assert "at 240 dpi" in ours["methods"] and not any("outline" in note for note in ours["notes"])
