@@ -1,5 +1,6 @@
 """Which calibration and library apply, and changes to many sheets."""
 
+import re
 import threading
 
 import pytest
@@ -105,6 +106,18 @@ def test_a_bulk_change_keeps_to_its_device_and_is_undone(service, imported, oval
 
     service.finish(service.post(f"jobs/{undoing['id']}/undo"))
     assert [service.again(scan)["capture"]["calibration"] for scan in scans] == [better] * 2
+
+
+def test_a_charts_report_keeps_its_batch_and_the_patches_left_out(service, data_dir):
+    def report(**files):
+        inputs = {name: service.send("inputs", data_dir / path) for name, path in files.items()}
+        made = service.finish(service.post("calibrations/charts", **inputs))["calibration"]
+        return service.api.get(f"calibrations/{made}/report").text
+
+    kodak = "targets/kodak-q60e3"
+    assert "1996:08" in report(image=f"{kodak}/scandmo.png", reference=f"{kodak}/e3199608.TXT")
+    overexposed = report(image="leaves/scenes/plantcv_tobacco_leaves.jpg")
+    assert re.search(r"(?is)left out.*white 9\.5", overexposed)
 
 
 @pytest.mark.parametrize(("free_cores", "at_once"), [(0, 1), (1, 2), (5, 3)])
