@@ -48,6 +48,8 @@ export async function offerCards() {
   $("[data-cards]").append(...(await get("calibrations/cards")).map((name) => option(name)));
 }
 
+export const noModel = (kind) => (kind === "taught" ? "The built-in one" : "None");
+
 export const chosenModels = (fields) =>
   Object.fromEntries(Object.keys(MODELS).map((kind) => [kind, fields[kind]]));
 
@@ -65,7 +67,7 @@ export function offerModels(form, models, first) {
     fill(
       form.elements[kind],
       first(kind),
-      option("none", "None"),
+      option("none", noModel(kind)),
       items.map((item) => option(item.id, label(item))),
     );
   }

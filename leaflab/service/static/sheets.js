@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { html, svg } from "./dom.js";
-import { count, empty, flagTag, flagsOf, tag } from "./widgets.js";
+import { count, empty, fileName, flagList, flagsOf, tag } from "./widgets.js";
 
 export const sheetTitle = ({ name, sample }) => (sample ? `${sample} · ${name}` : name);
 
@@ -15,13 +15,14 @@ export function sheetTiles(items, link = ({ id }) => `/review?capture=${id}`) {
         ? html("img", { src: `/api/measurements/${capture.measurement}/thumbnail`, alt: "", loading: "lazy" })
         : html("div", { class: "blank" }),
       capture.sample && html("strong", { class: "small" }, capture.sample),
-      html("div", { class: "small" }, capture.name),
+      html("div", { class: "small" }, fileName(capture.name)),
       html(
         "div",
         { class: "muted small" },
         capture.measurement ? `${count(capture.leaves, "leaf", "leaves")} ` : "Not measured ",
-        capture.checked ? tag("✓ checked") : capture.flags.map(flagTag),
+        capture.checked && tag("✓ checked"),
       ),
+      !capture.checked && flagList(capture.flags),
     );
   return items.length ? html("div", { class: "tiles" }, items.map(tile)) : empty("No sheets.");
 }

@@ -3,6 +3,8 @@
 import { address, go } from "./address.js";
 import { fill, html, latest } from "./dom.js";
 
+const LONGEST_WARNING = 280;
+
 export const number = (value, digits = 1) =>
   typeof value === "number"
     ? value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits })
@@ -19,7 +21,16 @@ export const tag = (text, warn = false) => html("span", { class: warn ? "tag war
 
 export const inWords = (name) => name.replaceAll("_", " ");
 
-export const flagTag = (flag) => tag(inWords(flag), true);
+/** Many flags as tags would fill a tile or a cell. */
+export const flagList = (flags, meanings = {}) =>
+  html(
+    "div",
+    { class: "flag-list" },
+    flags.map((flag, index) => [index > 0 && ", ", html("span", { title: meanings[flag] }, inWords(flag))]),
+  );
+
+/** A file's name, which may wrap after an underscore or before a dot. */
+export const fileName = (name) => name.split(/(?<=_)|(?=\.)/).map((part) => [part, html("wbr", {})]);
 
 export const flagsOf = (row) =>
   String(row.flags ?? "")
@@ -103,6 +114,14 @@ export function pagedList(container, limit, load, render, name = "page") {
 }
 
 export const warning = (text) => html("p", { class: "note warn" }, text);
+
+/** A warning that may list hundreds of IDs shows its beginning, and opens to show them all. */
+export function longWarning(text) {
+  if (text.length <= LONGEST_WARNING) return warning(text);
+  const cut = text.lastIndexOf(" ", LONGEST_WARNING / 2) + 1;
+  const beginning = html("summary", {}, text.slice(0, cut), "…");
+  return html("details", { class: "note warn" }, beginning, text.slice(cut));
+}
 
 export const aside = (...text) => html("p", { class: "muted small" }, text);
 

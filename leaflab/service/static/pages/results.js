@@ -34,11 +34,12 @@ function leafTable({ items, total }) {
   $("#count").textContent = show.count(total, "leaf", "leaves");
   $("#exports").hidden = !total;
   if (!total) return show.empty("No leaves match.");
-  const link = (leaf) => html("a", { href: `/review?capture=${leaf.capture}&leaf=${leaf.key}` }, leaf.name);
+  const link = ({ capture, key, name }) =>
+    html("a", { href: `/review?capture=${capture}&leaf=${key}` }, show.fileName(name));
   const size = (text, name) => [sortable(text, name), ({ row }) => show.number(row[name]), "number"];
-  const flags = ({ row, checked }) => [checked && show.tag("✓ checked"), show.flagsOf(row).map(show.flagTag)];
+  const flags = ({ row, checked }) => [checked && show.tag("✓ checked"), show.flagList(show.flagsOf(row))];
   const columns = [
-    [sortable("File", "name"), link, "name"],
+    [sortable("File", "name"), link, "file"],
     [sortable("Sample", "sample"), (leaf) => leaf.sample, "nowrap"],
     ["Leaf", (leaf) => leaf.number, "number"],
     [
@@ -51,7 +52,7 @@ function leafTable({ items, total }) {
     size("Width mm", "width_mm"),
     ["Colour L, a, b", ({ row }) => show.labColour(row), "nowrap"],
     [sortable("Date", "newest"), (leaf) => show.when(leaf.captured_at), "nowrap"],
-    ["Flags", flags],
+    ["Flags", flags, "flags"],
   ];
   return show.table(columns, items);
 }

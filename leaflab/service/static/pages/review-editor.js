@@ -92,7 +92,7 @@ function showSettings() {
   const { measurement, models } = sheet;
   const own = (kind) =>
     models[kind].find(({ id }) => id === measurement[kind])?.name ??
-    (measurement[kind] ? "a removed one" : "none");
+    (measurement[kind] ? "a removed one" : options.noModel(kind).toLowerCase());
   options.offerModels(remeasure, models, (kind) =>
     show.option("keep", measurement ? `As it is: ${own(kind)}` : "The one in use"),
   );

@@ -70,7 +70,7 @@ function showChoices({ groupings, flags, notes, total }, view) {
   listInAddress($("#exclude"), "exclude", Object.keys(flags));
   $("#exclude-field").hidden = !$("#exclude").children.length;
   $("#sample-count").textContent = show.count(total, "sample");
-  if (view === "samples") fill($("#sample-notes"), notes.map(show.warning));
+  if (view === "samples") fill($("#sample-notes"), notes.map(show.longWarning));
 }
 
 function sampleTable(list) {
@@ -83,15 +83,14 @@ function sampleTable(list) {
       : { sample, search: null };
     return html("a", { href: addressWith({ view: null, page: null, ...chosen }) }, sample);
   };
-  const tag = (flag) => html("span", { title: flags[flag] }, show.flagTag(flag));
   const figure = ([heading, name, digits]) => [heading, (row) => show.number(row[name], digits), "number"];
   const columns = [
     ["Sample", leavesOf, "nowrap"],
     ["Sheets", (row) => row.images, "number"],
     ["Leaves", (row) => row.leaves, "number"],
     ...FIGURES.filter(([, name]) => name in items[0]).map(figure),
+    ["Flags", (row) => show.flagList(show.flagsOf(row), flags), "flags"],
     ...theirs.map((name) => [name, (row) => row[name]]),
-    ["Flags", (row) => show.flagsOf(row).map(tag)],
   ];
   return show.table(columns, items);
 }
@@ -110,7 +109,7 @@ async function loadSummary() {
 }
 
 const showSummary = latest(loadSummary, ({ problem, means, methods, notes, traits, plots }) => {
-  fill($("#sample-notes"), (problem ? [problem.message] : notes).map(show.warning));
+  fill($("#sample-notes"), problem ? show.warning(problem.message) : notes.map(show.longWarning));
   $("#summary-exports").hidden = Boolean(problem);
   if (problem) return fill($("#summary"));
   const others = Object.entries(traits).map(([name, title]) => show.option(name, title));
