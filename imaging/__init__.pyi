@@ -21,6 +21,7 @@ from .errors import MissingExtraError as MissingExtraError
 from .files.header import MAX_PIXELS as MAX_PIXELS
 from .files.labels import read_labels as read_labels
 from .files.labels import write_labels as write_labels
+from .files.labels import write_regions as write_regions
 from .files.profiles import curve_profile as curve_profile
 from .files.reading import Strips as Strips
 from .files.reading import count_pages as count_pages

@@ -1,6 +1,8 @@
 """Label images: 16-bit PNG in which 0 is background."""
 
 import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -10,17 +12,32 @@ from numpy.typing import NDArray
 from imaging.errors import InputError
 from imaging.files.png import SIGNATURE, png_chunk
 from imaging.files.reading import read_image
+from imaging.region import Region
 
 
 def write_labels(path: Path, labels: NDArray) -> None:
-    from imagecodecs import zlibng_encode
-
     if labels.dtype != np.uint16 and not 0 <= labels.min() <= labels.max() <= 65535:
         raise InputError(f"{labels.max()} regions do not fit a 16-bit label image. Use a coarser setting.")
-    height, width = labels.shape
+    with _png_samples(path, *labels.shape) as samples:
+        samples[:] = labels
+
+
+def write_regions(path: Path, regions: Sequence[Region], height: int, width: int) -> None:
+    """The same file as `write_labels` makes of `paint_labels`, without a second copy of the image."""
+    with _png_samples(path, height, width) as samples:
+        as_stored = samples.view(np.uint16)  # so that numpy swaps no bytes
+        for number, region in enumerate(regions, start=1):
+            np.copyto(as_stored[region.box], np.array(number, ">u2").view(np.uint16), where=region.mask)
+
+
+@contextmanager
+def _png_samples(path: Path, height: int, width: int) -> Iterator[NDArray]:
+    """Yield zeros to fill in, and then write them."""
+    from imagecodecs import zlibng_encode
+
     # Unfiltered rows of few values compress at once, several times faster than through libpng.
     rows = np.zeros((height, 1 + 2 * width), np.uint8)
-    rows[:, 1:].view(">u2")[:] = labels
+    yield rows[:, 1:].view(">u2")
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 16, 0, 0, 0, 0))
     pixels = png_chunk(b"IDAT", bytes(zlibng_encode(cast(bytes, rows), level=2)))
     path.write_bytes(SIGNATURE + header + pixels + png_chunk(b"IEND", b""))

@@ -321,3 +321,10 @@ def test_a_picture_over_pillows_size_limit_is_read(tmp_path, monkeypatch):
     PIL.Image.fromarray(RGB).save(tmp_path / "large.jpg")
     monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 10)
     assert read_image(tmp_path / "large.jpg").pixels.shape == RGB.shape
+
+
+def test_regions_are_written_as_their_label_image(tmp_path):
+    corners = np.random.default_rng(0).integers(0, 60, (300, 2))
+    regions = [imaging.Region(top, left, np.eye(3, 5, dtype=bool)) for top, left in corners]
+    imaging.write_regions(tmp_path / "a.png", regions, 63, 65)
+    assert np.array_equal(PIL.Image.open(tmp_path / "a.png"), imaging.paint_labels(regions, 63, 65))

@@ -13,11 +13,10 @@ from imaging import (
     RESOLUTION_TAG,
     Region,
     output_path,
-    paint_labels,
     read_labels,
     remove_output,
     write_image,
-    write_labels,
+    write_regions,
 )
 from leaflab.batch import ImageInput
 from leaflab.workflows import samples
@@ -102,7 +101,7 @@ def _write_files(item: ImageInput, job: SheetJob, sheet: Sheet) -> None:
     image = sheet.located.image
     mask, labels, rectified, table, rois = job.outputs(item)
     writers: dict[Path, Callable[[Path], None]] = {
-        mask: lambda path: write_labels(path, paint_labels(sheet.located.leaves, image.height, image.width))
+        mask: lambda path: write_regions(path, sheet.located.leaves, image.height, image.width)
     }
     if job.settings.measures_lesions:
         writers[labels] = lambda path: leafid.write_label_image(path, sheet.label_image())
