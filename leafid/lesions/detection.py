@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.lesions.classifier import LesionClassifier
-from leafid.lesions.masks import resized, resized_mask
+from leafid.lesions.masks import outlines, piece_at, resized, resized_mask
 from leafid.lesions.view import LeafView
 
 Partition = Callable[[NDArray[np.float32]], NDArray[np.integer]]
@@ -53,6 +53,7 @@ def find_lesions(
     if (log_odds[small_blade] > 0).any():
         log_odds = _without_specks(log_odds, small_blade)
         mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
+        _erase_crumbs(mask, _SMALLEST_LESION * blade.size / small_blade.size)
 
     on_blade = log_odds[small_blade]
     allowed = _DOUBT_ALLOWED + _DOUBT_ALLOWED_OF_LESIONS * min(np.mean(on_blade > 0), np.mean(on_blade <= 0))
@@ -85,6 +86,13 @@ def _spread_outwards(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
     """Give the pixels just outside the blade their neighbours' values, since enlarging reads them."""
     inside = np.where(blade, log_odds, np.float32(-10))
     return np.where(blade, log_odds, cv2.dilate(inside, np.ones((3, 3), np.uint8)))
+
+
+def _erase_crumbs(mask: NDArray[np.bool_], least_area: float) -> None:
+    """At full size, a ragged margin or a narrow neck can cut a crumb off a lesion."""
+    for outline in outlines(mask):
+        if cv2.contourArea(outline) < least_area and (crumb := piece_at(mask, outline)).area_px < least_area:
+            mask[crumb.box] &= ~crumb.mask
 
 
 def _looks_dead(lab: NDArray[np.float32]) -> bool:

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import Region, ToLab, lab_to_xyz, xyz_to_lab
+from imaging import ToLab, lab_to_xyz, xyz_to_lab
+from leafid.lesions.masks import outlines, piece_at
 
 LESION_COLUMNS = ("lesion", "area_px", "area_mm2", "length_mm", "width_mm", "x", "y", "L", "a", "b")
 
@@ -17,7 +18,7 @@ def lesion_traits(
     """The leaf's columns. Lesions that touch count as one."""
     area = int(np.count_nonzero(lesions))
     return {
-        "lesions": len(_outlines(lesions)) if area else 0,
+        "lesions": len(outlines(lesions)) if area else 0,
         "lesion_percent": 100 * area / max(int(np.count_nonzero(blade)), 1),
         "lesion_area_mm2": mm_per_px and area * mm_per_px**2,
     }
@@ -34,7 +35,7 @@ def describe_lesions(
 
     Length is the greatest diameter, and width is taken across it. Colour is the mean in linear light.
     """
-    patches = [(_patch(lesions, outline), outline) for outline in _outlines(lesions)]
+    patches = [(piece_at(lesions, outline), outline) for outline in outlines(lesions)]
     patches.sort(key=lambda each: (-each[0].area_px, each[0].top, each[0].left))
     rows = []
     for number, (patch, outline) in enumerate(patches, start=1):
@@ -58,20 +59,6 @@ def describe_lesions(
             row |= zip("Lab", xyz_to_lab(lab_to_xyz(lab).mean(axis=0, dtype=float)).tolist(), strict=True)
         rows.append(row)
     return rows
-
-
-def _outlines(lesions: NDArray[np.bool_]) -> list[NDArray[np.int32]]:
-    """Each lesion's outer edge. Tracing edges is several times faster than numbering every pixel."""
-    edges, nesting = cv2.findContours(lesions.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    return [edge for index, edge in enumerate(edges) if nesting[0, index, 3] < 0]
-
-
-def _patch(lesions: NDArray[np.bool_], outline: NDArray[np.int32]) -> Region:
-    """The lesion with this outline, without any other that lies in its box."""
-    left, top, width, height = cv2.boundingRect(outline)
-    filled = lesions[top : top + height, left : left + width].astype(np.uint8)
-    cv2.floodFill(filled, None, (outline[0, 0] - (left, top)).tolist(), 2, flags=8)
-    return Region(top, left, filled == 2)
 
 
 def _diameters(outline: NDArray[np.int32]) -> tuple[float, float]:

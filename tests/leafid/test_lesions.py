@@ -70,6 +70,12 @@ def test_a_leaf_that_the_network_cannot_judge_is_flagged():
     assert leafid.find_lesions(view, LEAF).flags == ("uncertain_lesions",)
 
 
+def test_a_crumb_that_the_margin_cuts_off_a_lesion_is_not_another_lesion():
+    blade = LEAF & (abs(X - 60) + abs(Y) != 2) & (abs(X - 60) + abs(Y) != 3)
+    view = leafid.view_leaf(picture((LEAF, GREEN), (np.hypot(X - 60, Y) < 45, (90, 55, 30))), LEAF, TO_LAB)
+    assert leafid.lesion_traits(leafid.find_lesions(view, blade).mask, blade)["lesions"] == 1
+
+
 def test_with_a_partition_each_region_is_judged_whole():
     pixels = picture((LEAF, GREEN), (LEAF & (X > 40), (90, 55, 30)))
     found = lesions_of(pixels, LEAF, partition=lambda lab: np.indices(lab.shape[:2])[1] * 2 // lab.shape[1])
