@@ -53,7 +53,8 @@ class Session:
         self._since_white: list[str] = []
         self._is_stopping = False
         pages, readings = len(self._record.pages), len(self._record.readings)
-        resumed = f"Resumed with {pages} pages and {readings} readings." if pages else ""
+        done = f"{pages} page{'s' * (pages != 1)} and {readings} reading{'s' * (readings != 1)}"
+        resumed = f"Resumed with {done}." if pages else ""
         caveat = "" if spectrometer.corrects_nonlinearity else NO_NONLINEARITY
         self.step = self._next_step(f"{resumed} {caveat}".strip())
 

@@ -108,6 +108,23 @@ def test_a_bulk_change_keeps_to_its_device_and_is_undone(service, imported, oval
     assert [service.again(scan)["capture"]["calibration"] for scan in scans] == [better] * 2
 
 
+def test_a_library_is_put_on_many_sheets_and_taken_off_again(service, ovals, unique):
+    library = service.post("libraries", name=unique, use=False)["id"]
+    sheets = [service.measure(ovals(name), sample=unique, library="none") for name in ("a.png", "b.png")]
+    for index, genus in enumerate(("Acer", "Betula")):
+        service.confirm(sheets[0], index, species=f"{genus} {unique}", library=library)
+    request = {"among": {"sample": unique}, "library": library, "calibration": "keep"}
+    assert service.post("measurements/preview", **request)["sheets"] == 2
+
+    job = service.post("measurements", **request)
+    service.finish(job)
+    assert all(row["library_species"] for row in service.export(sample=unique))
+    service.finish(service.post(f"jobs/{job['id']}/undo"))
+    rows = service.export(sample=unique)
+    assert not any(row["library_species"] for row in rows)
+    assert sorted(filter(None, (row["species"] for row in rows))) == [f"Acer {unique}", f"Betula {unique}"]
+
+
 def test_a_charts_report_keeps_its_batch_and_the_patches_left_out(service, data_dir):
     def report(**files):
         inputs = {name: service.send("inputs", data_dir / path) for name, path in files.items()}
