@@ -1,29 +1,35 @@
 """Finding leaves: counts and areas on real scenes, and on simulated and drawn sheets."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import product
 
 import cv2
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 
 from benchmarks.common import DATA, print_table
-from benchmarks.drawn_sheets import BACKDROPS, FINISHES, KINDS, drawn_sheet
 from imaging import read_image
-from leaflab.workflows.field_sheet import draw_field_sheet
-from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
-from segmentation import FIELD_SHEETS
+from leaflab.workflows.locate import LocateOptions, locate_leaves
 from segmentation.leaves.masks import filled
-from simulators import CAMERA, LED_SCANNER, Scene, leaf_sheet, picture_scene
+from simulators import CAMERA, LED_SCANNER, leaf_sheet
+from simulators.drawn_sheets import BACKDROPS, FINISHES, KINDS, drawn_sheet
+from tests.leaf_truth import (
+    SCENES,
+    area_errors,
+    leaves_on_field_sheet,
+    reference_areas_mm2,
+    true_areas,
+    true_counts,
+)
+from training.finder.scores import score_labs
 
 LEAVES = DATA / "leaves"
-SCENES = LEAVES / "scenes"
-METHODS = {"leaflab": LocateOptions(), "thesis": LocateOptions(method="thesis")}
+METHODS = {
+    "leaflab": LocateOptions(),
+    **{name: LocateOptions(method=name) for name in ("threshold", "thesis")},
+}
 # The finder was developed on seeds below this.
 FRESH_SEED = 600
 # How many simulated sheets are scanned at each of these resolutions.
@@ -48,49 +54,6 @@ ALTERATIONS: dict[str, Callable[[NDArray], NDArray]] = {
     "lit from one side": lambda pixels: _lit(pixels, np.linspace(0.55, 1, pixels.shape[1])[:, None]),
     "grey": lambda pixels: cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB),
 }
-
-
-def _rows(name: str) -> list[dict[str, str]]:
-    return list(csv.DictReader((SCENES / name).read_text().splitlines()))
-
-
-def true_counts() -> dict[str, int]:
-    return {row["file"]: int(row["leaves"]) for row in _rows("leaf_counts.csv")}
-
-
-def reference_areas_mm2(kind: str) -> dict[str, list[float]]:
-    areas: dict[str, list[float]] = {}
-    for row in _rows("reference_areas.csv"):
-        if row["kind"] == kind:
-            areas.setdefault(row["file"], []).append(100 * float(row["area_cm2"]))
-    return areas
-
-
-def area_errors(located: Located, true_mm2: Sequence[float]) -> NDArray[np.float64]:
-    """In per cent, matching leaves by size. All are infinite if the count or the scale is wrong."""
-    scale = located.image.scale
-    if scale is None or len(located.leaves) != len(true_mm2):
-        return np.full(len(true_mm2), np.inf)
-    areas = np.sort([leaf.area_px * scale.mm_per_px**2 for leaf in located.leaves])
-    return 100 * (areas / np.sort(true_mm2) - 1)
-
-
-def true_areas(scene: Scene) -> list[float]:
-    return [leaf.area_mm2 for leaf in scene.leaves]
-
-
-@cache
-def printed_field_sheet(paper: str = "a4") -> Scene:
-    figure = draw_field_sheet(FIELD_SHEETS[paper])
-    figure.set_dpi(254)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return picture_scene(np.asarray(canvas.buffer_rgba())[..., :3].copy(), FIELD_SHEETS[paper].width)
-
-
-def leaves_on_field_sheet(seed: int, paper: str = "a4") -> Scene:
-    area = FIELD_SHEETS[paper].leaf_area
-    return leaf_sheet(count=6, seed=seed, kind="any", under=printed_field_sheet(paper), area_mm=area)
 
 
 def _summary(errors: Sequence[NDArray[np.float64]]) -> list[object]:
@@ -173,6 +136,7 @@ def single_leaves() -> Iterator[list[object]]:
 
 def main() -> None:
     area_header = ["Input", "Leaves", "Mean error, %", "Worst, %"]
+    print_table("Other labs' pictures", ["Measure", "Result"], score_labs().items())
     print_table("Scenes with the right count", ["Scenes", *METHODS], counts())
     print_table("Areas in real files", area_header, real_areas())
     print_table("Areas in simulations", area_header, [*simulated_scans(), *field_photos()])

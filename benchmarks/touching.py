@@ -1,6 +1,6 @@
 """Touching leaves: how many are separated or flagged, and how many single leaves are taken for several.
 
-The network was fitted to other scans of the same species, to other seeds, and to no simulated leaf.
+The network was fitted to cut-outs of a quarter of these scans, and to no simulated leaf.
 """
 
 from collections import Counter
@@ -11,17 +11,16 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.common import print_table
-from benchmarks.leaf_forms import bitten, palmate, pinnate, rosette
-from benchmarks.piles import BORDER, OVERLAPS, Cutout, cut_out, flattened, leaf_files, photograph, pile
+from benchmarks.common import DATA, print_table
 from imaging import Image, Region, read_image
 from leaflab.workflows.locate import locate_leaves
 from segmentation.leaves.found import SEPARATED, TOUCHING
 from segmentation.leaves.masks import share_within
 from simulators import LED_SCANNER, leaf_sheet
+from simulators.piles import BORDER, OVERLAPS, Cutout, cut_out, flattened, photograph, pile
 
 SEED = 600
-PAIRS, CHAINS, MADE_LEAVES, SHEETS = 300, 100, 200, 12
+PAIRS, CHAINS, SHEETS = 300, 100, 12
 SAME_LEAF = 0.75  # of each of two outlines lies within the other
 
 Species = Sequence[Sequence[Path]]
@@ -67,7 +66,7 @@ def _false_alarms(label: str, images: Iterable[Image], leaves_in_each: int = 1) 
         found = locate_leaves(image).leaves
         count += leaves_in_each
         cut += sum(SEPARATED in leaf.flags for leaf in found) // 2
-        flagged += sum(leaf.flags == (TOUCHING,) for leaf in found)
+        flagged += sum(TOUCHING in leaf.flags for leaf in found)
     return [label, count, cut, f"{100 * flagged / count:.1f}"]
 
 
@@ -75,10 +74,6 @@ def singles(species: Species) -> Iterator[list[object]]:
     paths = [path for each in species for path in each]
     for name in sorted({path.parts[-3] for path in paths}):
         yield _false_alarms(name, (read_image(path) for path in paths if path.parts[-3] == name))
-    rng = np.random.default_rng(SEED)
-    for form in (bitten, palmate, pinnate, rosette):
-        made = (form(*_any_leaves(species, 1, rng), rng) for _ in range(MADE_LEAVES))
-        yield _false_alarms(f"Made from real blades: {form.__name__}", map(photograph, made))
     for bites in (0, 4):
         sheets = (leaf_sheet(count=8, seed=SEED + each, bites=bites, holes=bites) for each in range(SHEETS))
         scans = (LED_SCANNER.scan(sheet, dpi=100, depth=8) for sheet in sheets)
@@ -86,7 +81,11 @@ def singles(species: Species) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    species = list(leaf_files(for_fitting=False).values())
+    species = [
+        sorted(folder.glob("*.jpg"))
+        for name in ("swedish", "flavia_grey", "flavia_colour")
+        for folder in sorted((DATA / "leaves" / name).iterdir())
+    ]
     outcomes = ["Separated", "Cut otherwise", "Only flagged", "No flag", "Area error: median, 95th centile"]
     print_table(f"{PAIRS} pairs of real leaves, %", ["Overlap", *outcomes], piles(species, 2, PAIRS))
     print_table(f"{CHAINS} chains of three, %", ["Overlap", *outcomes], piles(species, 3, CHAINS))

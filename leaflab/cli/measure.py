@@ -29,6 +29,9 @@ def measure(
     ] = None,
     library: Annotated[Path | None, typer.Option(metavar="LIB", help="Names the species.")] = None,
     dpi: Dpi = None,
+    ruler: Annotated[
+        Literal["mm", "inch"] | None, typer.Option(help="Read the scale from a ruler's ticks.")
+    ] = None,
     square: Annotated[
         float | None, typer.Option(metavar="MM", help="The side of a reference square in the picture.")
     ] = None,
@@ -46,6 +49,19 @@ def measure(
         Literal["basic", "all"], typer.Option(help="All adds margin, herbivory, lesions and outlines.")
     ] = "basic",
     backing: Backing = "white",
+    crop: Annotated[
+        str | None,
+        typer.Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Measure only inside this box, in pixels."),
+    ] = None,
+    whole_frame: Annotated[
+        bool, typer.Option("--whole-frame", help="Take the whole picture for one leaf, as in a close-up.")
+    ] = False,
+    min_area: Annotated[
+        float | None, typer.Option(metavar="MM2", help="The area of the smallest leaf.")
+    ] = None,
+    min_pixels: Annotated[
+        float | None, typer.Option(metavar="N", help="The same in pixels, for pictures with no scale.")
+    ] = None,
     all_objects: Annotated[
         bool, typer.Option("--all-objects", help="Also measure what is not a leaf.")
     ] = False,
@@ -63,7 +79,14 @@ def measure(
         typer.Option(metavar="TABLE", help="Corrected bases and apexes, as in an edited copy of leaves.csv."),
     ] = None,
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Find leaves with 'thesis' or a method of `segment`.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Outline leaves with 'threshold', 'thesis' or a method of `segment`."
+        ),
+    ] = None,
+    threshold: Annotated[
+        int | None,
+        typer.Option(metavar="0-255", help="The threshold method's grey level. [default: ImageJ's]"),
     ] = None,
     lesion_method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Find lesions with a method of `segment`.")
@@ -102,7 +125,8 @@ def measure(
             images, out, calibration=calibration, library=library, dpi=dpi, square_mm=square, dots_mm=dots,
             card_mm=card, all_objects=all_objects, method=method, masks=masks, backing=backing, traits=traits,
             card_reference=card_reference, ends=ends, lesion_method=lesion_method,
-            labels=labels, taught=taught,
+            labels=labels, taught=taught, ruler=ruler, crop=crop, whole_frame=whole_frame, min_area=min_area,
+            min_pixels=min_pixels, threshold=threshold,
             report=report, jobs=jobs, cluster=cluster, progress=advance,
             sample_from=sample_from, samples=samples, petiole=petiole or "include", assay=assay,
         )  # fmt: skip

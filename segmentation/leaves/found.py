@@ -1,26 +1,46 @@
 """What a search for leaves gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from imaging import Region
 from segmentation.leaves.masks import frame_contact
 
-CLUTTERED = "cluttered"
 CUT_BY_FRAME = "cut_by_frame"
 CUT_IN_TWO = "cut_in_two"
 FOREIGN_MATTER = "foreign_matter"
 LEAF_MISSED = "leaf_missed"
 MAYBE_NOT_A_LEAF = "maybe_not_a_leaf"
 NOT_A_LEAF = "not_a_leaf"
-RULED_BACKGROUND = "ruled_background"
 SEPARATED = "separated"
+SHOOT = "shoot"
 TOUCHING = "touching"
 UNCLEAR_OUTLINE = "unclear_outline"
+WHOLE_FRAME = "whole_frame"
 
-PICTURE_FLAGS = (CLUTTERED, RULED_BACKGROUND, LEAF_MISSED)
-"""Those that are about a whole picture, and not one leaf."""
+PICTURE_FLAGS = (LEAF_MISSED,)
+"""The flags that are about a whole picture, and not one leaf."""
+
+# Why an object is set aside.
+COLOUR_CARD = "colour card"
+DOT = "dot or coin"
+DUST = "dust"
+POSSIBLE_LEAF = "possibly a leaf"
+PRINTED_SQUARE = "printed square"
+RULER = "ruler"
+SCANNER_EDGE = "scanner edge"
+OBJECT_KINDS = (
+    PRINTED_SQUARE,
+    DOT,
+    RULER,
+    COLOUR_CARD,
+    "label or tape",
+    "pen mark",
+    "other object",
+    SCANNER_EDGE,
+)
+"""In the order of the network's outputs."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +49,8 @@ class Found:
     set_aside: tuple[tuple[Region, str], ...] = ()
     """Objects that are not leaves, each with the reason."""
     flags: tuple[str, ...] = ()
-    may_hold_markers: bool = True
-    """False when there is plainly nothing but leaves, which saves looking for a card or a field sheet."""
-    evenly_lit: bool = True
-    """As by a scanner."""
+    light_range: float | None = 0
+    """How much the light varies over the background, in L*. None if there is no plain background."""
 
     @classmethod
     def arrange(
@@ -44,6 +62,12 @@ class Found:
     ) -> Self:
         """Put leaves in reading order, and flag those that reach the frame of an image of this shape."""
         return cls(_in_reading_order([flag_if_cut(leaf, shape) for leaf in leaves]), tuple(set_aside), flags)
+
+    def keeping(self, wanted: Callable[[Region], bool], reason: str) -> Self:
+        """The same, with the leaves that are not wanted set aside for this reason."""
+        kept = tuple(filter(wanted, self.leaves))
+        others = ((leaf, reason) for leaf in self.leaves if leaf not in kept)
+        return replace(self, leaves=kept, set_aside=(*self.set_aside, *others))
 
     def with_all_objects(self) -> Self:
         """The same, with what was set aside measured after the leaves."""

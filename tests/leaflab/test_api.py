@@ -15,6 +15,7 @@ import leaflab
 from leaflab import InputError
 from leaflab.workflows.practice.examples import write_example
 from scripts import make_api_reference as reference
+from scripts import make_flags_page
 
 PUBLIC = reference.public_objects()
 LEAF = "demo/species/round/round_1.png"
@@ -33,10 +34,7 @@ def beside_demo(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
 
-NO_EXAMPLE_YET = {"LocateOptions": pytest.mark.xfail(reason="it has no docstring yet", strict=True)}
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=NO_EXAMPLE_YET.get(name, ())) for name in PUBLIC])
+@pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_explains_its_parameters_and_its_example_runs(name, beside_demo):
     parts = reference.sections(PUBLIC[name])
     if not inspect.isclass(PUBLIC[name]):
@@ -52,6 +50,12 @@ def test_a_public_name_explains_its_parameters_and_its_example_runs(name, beside
 def test_the_reference_is_up_to_date():
     assert reference.PAGE.read_text() == reference.reference(), "run: python scripts/make_api_reference.py"
     assert (files("leaflab") / "py.typed").is_file()
+
+
+def test_the_page_of_flags_is_up_to_date():
+    assert make_flags_page.PAGE.read_text() == make_flags_page.page(), (
+        "run: python -m scripts.make_flags_page"
+    )
 
 
 def test_a_picture_gives_one_result_in_whatever_form_it_comes(beside_demo):

@@ -1,11 +1,11 @@
 """The main job: measure many images into one folder of results."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import calibration as calibrations
 import leafid
-from imaging import InputError, Progress, as_path, file_digest
+from imaging import InputError, Progress, as_path, file_digest, looks_like_image
 from leaflab.batch import (
     FilePath,
     ImageInput,
@@ -24,7 +24,7 @@ from leaflab.workflows.arguments import (
     open_calibration,
     short_name,
 )
-from leaflab.workflows.locate import LocateOptions
+from leaflab.workflows.locate import LocateOptions, as_box
 from leaflab.workflows.measure.collector import Collector
 from leaflab.workflows.measure.ends import read_ends
 from leaflab.workflows.measure.label_files import labelled_inputs
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from imaging.tables import Samples
 
 
-_FEW_SHEETS = 30
+_FEW_SHEETS, _MOST_NAMED = 30, 5
 _LARGE_PREVIEW_PX, _SMALL_PREVIEW_PX = 1100, 520
 
 
@@ -54,6 +54,12 @@ def measure(
     dots_mm: float | None = None,
     card_mm: float | None = None,
     card_reference: FilePath | None = None,
+    ruler: Literal["mm", "inch"] | None = None,
+    crop: tuple[int, int, int, int] | str | None = None,
+    whole_frame: bool = False,
+    min_area: float | None = None,
+    min_pixels: float | None = None,
+    threshold: int | None = None,
     all_objects: bool = False,
     method: str | None = None,
     masks: FilePath | None = None,
@@ -86,8 +92,14 @@ def measure(
         dots_mm: The side of the square that four dots mark out, in mm.
         card_mm: The distance between the centres of a colour card's patches, in mm.
         card_reference: That card's own reference file, or the name of a built-in one.
+        ruler: The unit of a ruler in the picture: "mm" or "inch".
+        crop: The left, top, right and bottom of the part to measure, in pixels.
+        whole_frame: Take the whole picture for one leaf, as in a close-up.
+        min_area: The area of the smallest leaf to measure, in mm².
+        min_pixels: The same in pixels, for pictures with no scale.
+        threshold: The grey level for the "threshold" method, from 0 to 255. By default, ImageJ's.
         all_objects: Also measure what is not a leaf.
-        method: Find leaves with "thesis" or a method of `segment`.
+        method: Find leaves with "threshold", "thesis" or a method of `segment`.
         masks: A folder of corrected masks, named after the images.
         labels: A folder of label images that correct lesions and outlines.
         taught: A `Taught` or its file, from `teach`.
@@ -122,7 +134,8 @@ def measure(
     card = None if card_reference is None else _read_card(card_reference)
     locate = LocateOptions(
         dpi=dpi, square_mm=square_mm, dots_mm=dots_mm, card_mm=card_mm, card_reference=card,
-        all_objects=all_objects, method=method,
+        ruler=ruler, crop=None if crop is None else as_box(crop), whole_frame=whole_frame, min_area=min_area,
+        min_pixels=min_pixels, all_objects=all_objects, method=method, threshold=threshold,
     )  # fmt: skip
     settings = MeasureSettings(
         calibration=open_calibration(calibration),
@@ -217,6 +230,15 @@ def _check_masks(corrected: Path, folder: Path, inputs: list[ImageInput]) -> lis
             f"New masks are written to {corrected}. Move the corrected ones to a folder of their own."
         )
     inputs = [item for item in inputs if item.path.parent != corrected]
-    if not any((corrected / f"{item.stem}.png").is_file() for item in inputs):
+    wanted = {corrected / f"{item.stem}.png" for item in inputs}
+    pictures = (path for path in corrected.rglob("*") if path.is_file() and not path.name.startswith("."))
+    if strays := sorted(path for path in pictures if path not in wanted and looks_like_image(path)):
+        names = ", ".join(str(path.relative_to(corrected)) for path in strays[:_MOST_NAMED])
+        raise InputError(
+            f"{len(strays)} of the masks in {corrected} match no image: {names}. "
+            "Name each mask <image stem>.png, or move it out of that folder.",
+            options=["masks"],
+        )
+    if not any(map(Path.is_file, wanted)):
         raise InputError(f"{corrected} holds no mask for these images. Name each one <image stem>.png.")
     return inputs

@@ -30,6 +30,7 @@ FLAGS = {
     "separated": Flag(
         "The leaf touched another. Where they overlap, the lower one lacks that area.", OUTLINE
     ),
+    "cut_in_two": Flag("It may be part of one leaf with the piece beside it.", (*OUTLINE, COUNT)),
     "shoot": Flag(
         "This looks like a branch or a whole plant. The area is that of all its visible parts. "
         "Length, width and shape are empty. If it is one leaf, give its base and apex.",
@@ -157,10 +158,11 @@ FLAGS = {
     # Species
     "unknown_species": Flag("The leaf is unlike every species in the library."),
     # Only on rows that 0.2.0 stored
-    "cut_in_two": Flag("It may be part of one leaf with the piece beside it.", (*OUTLINE, COUNT)),
-    "cluttered": Flag("There was no plain background, so only green tissue was found.", OUTLINE),
+    "cluttered": Flag(
+        "Given by 0.2.0: there was no plain background, so only green tissue was found.", OUTLINE
+    ),
     "ruled_background": Flag(
-        "Lines on the paper were ignored, and a thin stalk like them may be lost.", OUTLINE
+        "Given by 0.2.0: lines on the paper were ignored, and a thin stalk like them may be lost.", OUTLINE
     ),
 }
 

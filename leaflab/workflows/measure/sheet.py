@@ -254,6 +254,7 @@ def _measure_leaf(
         **leafid.size_traits(form, mm_per_px),
         **end_columns(region, form),
         "scale_source": scale.source if scale else None,
+        "outline_source": located.outline_source,
         **colour.columns,
         "captured_at": origin.captured_at,
         "latitude": origin.latitude,

@@ -248,7 +248,7 @@ def test_identifying_imports_only_what_it_uses(flora, tmp_path, write_sheet):
         "import sys; from leafid.recognition import Library\n"
         "from leaflab.workflows.species.identify import identify_images\n"
         "assert next(identify_images(Library.open(sys.argv[1]), sys.argv[2:])).value\n"
-        "assert not {'sklearn', 'onnxruntime', 'calibration.calibration'} & sys.modules.keys()"
+        "assert not {'sklearn', 'calibration.calibration'} & sys.modules.keys()"
     )
     subprocess.run(
         [sys.executable, "-c", script, flora, write_sheet(tmp_path / "q.png", "lobed", 51)], check=True

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.finding import area_errors, leaves_on_field_sheet, true_areas
 from calibration import Chips, fit_calibration
 from calibration.charts import colorchecker_reference
 from imaging import Image, InputError, Origin, Scale, delta_e00, paint_labels, read_image
 from leaflab.workflows.locate import LocateOptions, locate_leaves
 from segmentation import FIELD_SHEETS
 from simulators import CAMERA, LED_SCANNER, leaf_sheet, patch_chart, picture_scene, to_fine
+from tests.leaf_truth import area_errors, leaves_on_field_sheet, true_areas
 
 
 def worst_error(located, scene):

@@ -10,8 +10,8 @@ import tifffile
 
 import leaflab
 import simulators
-from benchmarks.finding import leaves_on_field_sheet
 from imaging import Image, read_image, write_image
+from tests.leaf_truth import leaves_on_field_sheet
 from tests.station_rig.scenes import colorchecker
 
 OF_FINDING = {"cluttered", "ruled_background", "separated", "touching"}

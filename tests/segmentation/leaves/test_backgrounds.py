@@ -25,7 +25,6 @@ def test_the_lines_of_ruled_paper_are_no_part_of_a_leaf(page, ink, is_squared):
     drawn = [page.leaf((300, 300), length=400, width=180), page.leaf((500, 800), 70, colour=BROWN)]
     found = page.find()
     assert areas(found) == pytest.approx(sorted(drawn), rel=0.02)
-    assert found.flags == ("ruled_background",)
 
 
 def test_a_stalk_survives_on_ruled_paper(page):
@@ -107,8 +106,7 @@ def test_a_plant_on_soil_is_found_in_a_photo_that_was_turned(page, border):
     assert areas(page.find(noise=0)) == pytest.approx([drawn], rel=0.03)
 
 
-def test_a_leaf_that_cannot_be_told_from_its_ground_is_flagged(page):
+def test_a_tan_leaf_is_found_on_soil(page):
     soil(page)
-    page.leaf((400, 500), length=500, width=250, colour=(190, 120, 70))
-    found = page.find()
-    assert not found.leaves or all("unclear_outline" in leaf.flags for leaf in found.leaves)
+    drawn = page.leaf((400, 500), length=500, width=250, colour=(190, 120, 70))
+    assert areas(page.find()) == pytest.approx([drawn], rel=0.02)

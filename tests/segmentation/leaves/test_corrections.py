@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from imaging import InputError, Region
-from segmentation.leaves import corrections
+from segmentation.leaves.overrides import corrections
 
 LABELS = np.zeros((60, 100), np.uint16)
 LABELS[10:50, 10:50], LABELS[10:50, 60:90] = 1, 2

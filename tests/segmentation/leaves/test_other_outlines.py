@@ -1,17 +1,10 @@
 import numpy as np
 import pytest
 
-from imaging import Image, InputError, lab_converter, paint_labels
-from segmentation import find_leaves_as_in_thesis, leaves_in_labels, leaves_in_segments
+from imaging import Image, InputError, paint_labels
+from segmentation import leaves_in_labels, leaves_in_segments
 
 BLANK = Image(np.zeros((60, 80, 3), np.uint8))
-
-
-def test_the_thesis_route_finds_a_dark_leaf_on_paper(page):
-    drawn = page.leaf((400, 500), length=500, width=250)
-    image = Image(page.pixels)
-    (leaf,) = find_leaves_as_in_thesis(image, lab_converter(image)).leaves
-    assert leaf.area_px == pytest.approx(drawn, rel=0.005)
 
 
 def test_a_mask_is_taken_as_it_is():

@@ -1,0 +1,113 @@
+"""Which scale to believe. A wrong size in mm is worse than none."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import segmentation
+from imaging import RESOLUTION_TAG, Image, Scale, lab_converter
+from leaflab.workflows.locate.options import LocateOptions
+from leaflab.workflows.locate.outlines import without_card
+from leaflab.workflows.locate.resolution_tag import is_plausible_scan
+from leaflab.workflows.locate.view import View
+from segmentation import RULER, Found, RulerUnit
+
+if TYPE_CHECKING:
+    from calibration.charts import FoundChart
+
+SCALE_FLAGS = (
+    "dpi_tag_ignored", "dpi_contradicted", "dpi_on_photo", "marker_not_found", "marker_ambiguous",
+    "marker_skewed", "card_oblong", "ruler_seen", "field_sheet_incomplete", "field_sheet_bent",
+)  # fmt: skip
+"""The flags that no longer hold once a scale is given in another way."""
+
+_AGREEMENT = 0.02
+_SQUARE_ON = 1.06
+_SAME_RULER = 0.2
+_NEAR, _SHORTEST_RULER = 0.25, 0.15  # of the picture's length
+
+Choice = tuple[Scale | None, list[str]]
+
+
+def choose_scale(original: Image, view: View, card: "FoundChart | None", options: LocateOptions) -> Choice:
+    """What the user stated comes first, then a field sheet, then what the file says."""
+    own = original.scale
+    if options.dpi is not None:
+        return _from_dpi(original, view, card, options.dpi)
+    if options.square_mm is not None:
+        scale, flags = _from_square(view.image, without_card(view.found, card, view.image), options.square_mm)
+    elif options.card_mm is not None:
+        scale, flags = _from_card(card, options.card_mm)
+    elif options.ruler is not None:
+        scale, flags = _from_ruler(view.image, options.ruler)
+    elif view.to_original is not None:
+        scale, flags = view.image.scale, []
+    elif options.dots_mm is not None:
+        return None, []
+    elif _holds(own, original, view, card):
+        return own, []
+    else:
+        is_ruler_seen = _shows_ruler(view)
+        is_ignored = own is not None or original.origin.is_tag_contradicted
+        return None, ["dpi_tag_ignored"] * is_ignored + ["ruler_seen"] * is_ruler_seen
+    return scale, [*flags, "dpi_tag_ignored"] if own and scale and not _agree(own, scale) else flags
+
+
+def _holds(scale: Scale | None, image: Image, view: View, card: "FoundChart | None") -> bool:
+    return bool(
+        scale and (scale.source != RESOLUTION_TAG or is_plausible_scan(image, scale, view.found, card))
+    )
+
+
+def _shows_ruler(view: View) -> bool:
+    length = sum(max(region.mask.shape) for region, reason in view.found.set_aside if reason == RULER)
+    is_long = length > _SHORTEST_RULER * max(view.image.height, view.image.width)
+    # Of a clear ruler, the network sees only scraps.
+    return is_long or (length > 0 and bool(segmentation.read_ruler(view.image, "mm")))
+
+
+def _agree(one: Scale, other: Scale) -> bool:
+    return abs(one.mm_per_px / other.mm_per_px - 1) < _AGREEMENT
+
+
+def _from_dpi(original: Image, view: View, card: "FoundChart | None", dpi: float) -> Choice:
+    scale = Scale.from_dpi(dpi, "dpi")
+    other = view.image.scale
+    is_contradicted = other and not _agree(other, scale) and _holds(other, original, view, card)
+    return scale, ["dpi_contradicted"] * bool(is_contradicted) + ["dpi_on_photo"] * original.origin.is_photo
+
+
+def _from_square(image: Image, found: Found, side_mm: float) -> Choice:
+    squares = segmentation.find_squares(image, lab_converter(image), found)
+    if not squares:
+        return None, ["marker_not_found"]
+    scales = [Scale(side_mm / square.side_px, "square") for square in squares]
+    if not all(_agree(scale, scales[0]) for scale in scales):
+        return None, ["marker_ambiguous"]
+    return scales[0], ["marker_skewed"] if squares[0].skew > _SQUARE_ON else []
+
+
+def _from_card(card: "FoundChart | None", pitch_mm: float) -> Choice:
+    if card is None:
+        return None, ["marker_not_found"]
+    flags = ["marker_skewed"] if card.is_tilted else ["card_oblong"] if card.has_oblong_cells else []
+    return Scale(pitch_mm / card.pitch_px, "card"), flags
+
+
+def _from_ruler(image: Image, unit: RulerUnit) -> Choice:
+    stretches = segmentation.read_ruler(image, unit)
+    if not stretches:
+        return None, ["marker_not_found"]
+    sizes, ticks, centres = map(np.array, zip(*stretches, strict=True))
+    are_alike = np.abs(np.log(sizes / sizes[:, None])) < _SAME_RULER
+    same = are_alike[(are_alike @ ticks).argmax()]
+    if ticks[same].sum() < 0.75 * ticks.sum():
+        return None, ["marker_ambiguous"]
+    # A ruler's ends bend, and a lens shrinks the corners, so the stretches nearest the middle count most.
+    distances = np.abs(centres[same] - complex(image.width, image.height) / 2) / max(
+        image.width, image.height
+    )
+    weights = ticks[same] * np.exp(-(distances**2 - distances.min() ** 2) / _NEAR**2)
+    low, middle, high = np.quantile(sizes[same], [0.05, 0.5, 0.95], weights=weights, method="inverted_cdf")
+    # In a photo taken at a slant, the ticks crowd together towards the ruler's far end.
+    return Scale(float(middle), "ruler"), ["marker_skewed"] if high / low > _SQUARE_ON else []

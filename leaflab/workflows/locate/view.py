@@ -1,0 +1,77 @@
+"""The picture in which leaves are measured: straightened, if dots or a field sheet allow it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import segmentation
+from imaging import Image, lab_converter
+from leaflab.workflows.locate.options import LocateOptions
+from segmentation import SCANNER_EDGE, Found
+
+_FLAT_SHEET_MM = 0.6
+_MOST_DOT_SKEW = 1.25
+_SMALLEST_MARKER = 1e-3  # of the picture
+
+
+@dataclass(eq=False)
+class View:
+    image: Image
+    """Never corrected by a calibration, which must change colours and not outlines."""
+    keep_small: bool
+    flags: tuple[str, ...] = ()
+    to_original: NDArray[np.float64] | None = None
+    straighten: Callable[[Image], Image] = lambda image: image
+    """Does to another version of the picture what was done to this one."""
+    dots: NDArray[np.float64] | None = None
+
+    @cached_property
+    def found(self) -> Found:
+        return segmentation.find_leaves(self.image, lab_converter(self.image), keep_small=self.keep_small)
+
+    @property
+    def may_hold_markers(self) -> bool:
+        """False when there is plainly nothing but leaves, which saves looking for a card or a field sheet."""
+        smallest = _SMALLEST_MARKER * self.image.height * self.image.width
+        return any(
+            reason != SCANNER_EDGE and region.mask.size > smallest for region, reason in self.found.set_aside
+        )
+
+    def from_original(self, points: NDArray) -> NDArray[np.float64]:
+        if self.to_original is None:
+            return points
+        return cv2.perspectiveTransform(points[None].astype(float), np.linalg.inv(self.to_original))[0]
+
+
+def choose_view(image: Image, options: LocateOptions) -> View:
+    view = View(image, options.has_least_size)
+    if options.dots_mm is not None:
+        dots, side_mm = segmentation.find_dots(image, lab_converter(image), view.found), options.dots_mm
+        if dots is None:
+            view.flags = ("marker_not_found",)
+            return view
+        flags = ("marker_skewed",) if segmentation.skew_of(dots) > _MOST_DOT_SKEW else ()
+        view = _straightened(view, lambda picture: segmentation.rectify_dots(picture, dots, side_mm), flags)
+        view.dots = view.from_original(dots)
+        return view
+    seen = segmentation.find_field_sheet(image) if image.origin.is_photo or view.may_hold_markers else None
+    if seen is None or (to_pixels := seen.to_pixels) is None:
+        view.flags = ("field_sheet_incomplete",) if seen else ()
+        return view
+    flags = ("field_sheet_bent",) if seen.misfit_mm > _FLAT_SHEET_MM else ()
+    return _straightened(
+        view, lambda picture: segmentation.rectify_sheet(picture, seen.sheet, to_pixels), flags
+    )
+
+
+def _straightened(
+    view: View, rectify: "Callable[[Image], segmentation.Rectified]", flags: tuple[str, ...]
+) -> View:
+    rectified = rectify(view.image)
+    return View(
+        rectified.image, view.keep_small, flags, rectified.to_original, lambda image: rectify(image).image
+    )

@@ -1,0 +1,33 @@
+"""Write docs/flags.md from the table of flags that the command and the report use."""
+
+from pathlib import Path
+
+from leaflab.workflows.measure.flags import FLAGS
+
+PAGE = Path(__file__).parents[1] / "docs" / "flags.md"
+HEADING = """\
+# Flags
+
+A row's `flags` say why some of its columns may be wrong or empty. Before you publish a column,
+check or drop the rows whose flags put it in doubt. `scripts/make_flags_page.py` writes this page.
+
+| Group | [Columns](traits.md) |
+|---|---|
+| size | Areas |
+| shape | Lengths, width, perimeter, angles, lobes, teeth, ratios and `fourier.csv` |
+| damage | Holes, bites, herbivory and lesions |
+| colour | CIELAB, spectra, pigment indices and chlorophyll |
+| millimetres | Every column in mm or mm² |
+
+| Flag | Meaning | In doubt |
+|---|---|---|
+"""
+
+
+def page() -> str:
+    rows = (f"| `{name}` | {flag.meaning} | {', '.join(flag.doubts)} |\n" for name, flag in FLAGS.items())
+    return HEADING + "".join(rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,58 @@
+"""What the finder's network says of each cell. `training/finder` fits it, and holds its card."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import Region, run_network
+from segmentation.leaves.found import OBJECT_KINDS
+from segmentation.leaves.masks import Plane
+
+WEIGHTS = Path(__file__).with_name("finder.onnx")
+
+_SIDE_MULTIPLE = 64
+_COARSE = 4  # cells along the side of a coarse prediction
+_ENCODING = np.array([(0.02, 0, 0, -1), (0, 0.02, 0, 0), (0, 0, 0.02, 0), (0, 0, 0, 1)], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Probabilities."""
+
+    leaf: Plane
+    contact: Plane
+    """That two leaves meet within two cells of here."""
+    other: Plane
+    """That this is an object other than a leaf."""
+    coarse: NDArray[np.float32]
+    """For each square of 4 × 4 cells: shoot, tissue under tape, then each of `OBJECT_KINDS`."""
+
+    def shoot(self, cells: Region) -> float:
+        return float(self.classes(cells)[0])
+
+    def covered(self, cells: Region) -> float:
+        return float(self.classes(cells)[1])
+
+    def kind(self, cells: Region) -> str:
+        return OBJECT_KINDS[self.classes(cells)[2:].argmax()]
+
+    def classes(self, cells: Region) -> NDArray[np.float32]:
+        """The mean of `coarse` over these cells."""
+        stride = 1 + min(cells.mask.shape) // 32
+        rows, columns = np.nonzero(cells.mask[::stride, ::stride])
+        if not len(rows):
+            stride, (rows, columns) = 1, np.nonzero(cells.mask)
+        rows, columns = cells.top + stride * rows, cells.left + stride * columns
+        return self.coarse[:, rows // _COARSE, columns // _COARSE].mean(axis=1)
+
+
+def predict(lab: NDArray[np.float32]) -> Prediction:
+    rows, columns = lab.shape[:2]
+    padded = np.zeros((1, 4, rows + -rows % _SIDE_MULTIPLE, columns + -columns % _SIDE_MULTIPLE), np.float32)
+    padded[0, :, :rows, :columns] = cv2.transform(lab, _ENCODING).transpose(2, 0, 1)
+    fine, coarse = run_network(WEIGHTS, padded)
+    leaf, contact, other = fine[0, :, :rows, :columns]
+    return Prediction(leaf, contact, other, coarse[0])

@@ -1,0 +1,63 @@
+"""A reduced copy of an image in Lab, on which every decision is made."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging import Image, Region, ToLab
+
+# An A4 sheet gets cells of about 0.6 mm, which still shows a petiole or a needle.
+_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    lab: NDArray[np.float32]
+    step: int
+    """The side of a cell in the image's pixels. The last rows and columns, less than a cell, are left out."""
+    image_shape: tuple[int, int]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.lab.shape[:2]
+
+    def enlarge(self, cells: Region) -> NDArray[np.bool_]:
+        """A region's mask with each cell as a block of pixels."""
+        wide = cv2.resize(
+            cells.mask.view(np.uint8), None, fx=self.step, fy=1, interpolation=cv2.INTER_NEAREST
+        )
+        return wide.repeat(self.step, axis=0).view(bool)
+
+    def place(self, cells: Region, mask: NDArray[np.bool_]) -> Region:
+        """The region of the image for an enlarged mask, carried on to the frame where its cells reach it."""
+        rows, columns = cells.box
+        below = self.image_shape[0] % self.step if rows.stop == self.shape[0] else 0
+        after = self.image_shape[1] % self.step if columns.stop == self.shape[1] else 0
+        if below or after:
+            mask = np.pad(mask, ((0, below), (0, after)), mode="edge")
+        return Region.from_mask(mask, cells.top * self.step, cells.left * self.step, cells.flags)
+
+
+def in_cells(pixels: NDArray, step: int) -> NDArray:
+    """A view of pixels in which `[rows, :, columns]` gives the square of each of those cells."""
+    rows, columns = pixels.shape[0] // step, pixels.shape[1] // step
+    return pixels[: rows * step, : columns * step].reshape(rows, step, columns, step, *pixels.shape[2:])
+
+
+def usual_step(image: Image) -> int:
+    step = ceil(sqrt(image.height * image.width / _CELLS) - 0.25)
+    return max(1, min(step, image.height, image.width))
+
+
+def make_overview(image: Image, to_lab: ToLab, step: int) -> Overview:
+    rows, columns = image.height // step, image.width // step
+    pixels = image.pixels[: rows * step, : columns * step]
+    if step > 2:
+        # Sixteen samples a cell: a true mean of all its pixels costs several times as much.
+        pixels = cv2.resize(pixels, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR)
+    if step > 1:
+        pixels = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA)
+    return Overview(np.ascontiguousarray(to_lab(pixels)), step, (image.height, image.width))

@@ -1,0 +1,1 @@
+"""Stage 2: each outline is placed at full resolution."""

@@ -1,0 +1,1 @@
+"""Outlines that a person chose in place of those that the network finds."""

@@ -1,0 +1,1 @@
+"""Separating leaves that touch."""

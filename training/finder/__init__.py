@@ -1,0 +1,1 @@
+"""The leaf finder: its generated scenes, its real pictures, and its network."""
