@@ -16,6 +16,8 @@ _FIELD_NAMES = {
     "dots_mm": "spacing of the dots",
     "card_mm": "pitch of the card",
     "distance_mm": "distance",
+    "min_area": "least area",
+    "min_pixels": "least size in pixels",
     "sample": "sample ID",
     "search": "search text",
     "chips": "number of chips",

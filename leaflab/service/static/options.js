@@ -7,30 +7,35 @@ import { option, when } from "./widgets.js";
 export const MODELS = { calibration: "calibrations", library: "libraries", taught: "lesion-models" };
 export const KEEP_MODELS = { calibration: "keep", library: "keep", taught: "keep" };
 const SIZED_SCALES = ["dpi", "square_mm", "dots_mm", "card_mm"];
+const RULERS = ["mm", "inch"];
 const TWO_POINTS = "scale_line";
 
 /** The options that a form's source of scale stands for. Two points that were clicked stay as they are. */
 export function scaleOptions({ scale, size }) {
   if (scale === TWO_POINTS) return {};
   const given = SIZED_SCALES.map((name) => [name, name === scale ? Number(size) : null]);
-  return { ...Object.fromEntries(given), [TWO_POINTS]: null };
+  return { ...Object.fromEntries(given), ruler: RULERS.includes(scale) ? scale : null, [TWO_POINTS]: null };
 }
 
 export function showScale(form, options = {}) {
   const { scale, size } = form.elements;
   const twoPoints = scale.querySelector(`[value=${TWO_POINTS}]`);
   twoPoints.hidden = twoPoints.disabled = !options[TWO_POINTS];
-  scale.value = [TWO_POINTS, ...SIZED_SCALES].find((name) => options[name]) ?? "";
+  scale.value = [TWO_POINTS, ...SIZED_SCALES].find((name) => options[name]) ?? options.ruler ?? "";
   size.value = SIZED_SCALES.includes(scale.value) ? options[scale.value] : "";
   scale.onchange = () => (size.disabled = !SIZED_SCALES.includes(scale.value));
   scale.onchange();
 }
 
-export const otherOptions = ({ backing, traits, all_objects, card_reference }) => ({
-  card_reference: card_reference ?? null,
-  backing,
-  traits,
-  all_objects: Boolean(all_objects),
+export const otherOptions = (fields) => ({
+  backing: fields.backing,
+  traits: fields.traits,
+  card_reference: fields.card_reference ?? null,
+  min_area: fields.min_area ?? null,
+  min_pixels: fields.min_pixels ?? null,
+  crop: fields.crop ?? null,
+  whole_frame: Boolean(fields.whole_frame),
+  all_objects: Boolean(fields.all_objects),
 });
 
 export function showOtherOptions(form, options) {
@@ -74,25 +79,22 @@ export function offerModels(form, models, first) {
 }
 
 /** The options that are not at their defaults, in a few words. */
-export function describeOptions({
-  card_reference,
-  dpi,
-  square_mm,
-  dots_mm,
-  card_mm,
-  backing,
-  traits,
-  all_objects,
-}) {
-  const parts = [
-    dpi && `${dpi} dpi`,
-    square_mm && `a square of ${square_mm} mm`,
-    dots_mm && `dots ${dots_mm} mm apart`,
-    card_mm && `a card with a pitch of ${card_mm} mm`,
-    card_reference && `the card ${card_reference}`,
-    backing === "black" && "black backing",
-    traits === "all" && "all traits",
-    all_objects && "every object",
-  ];
+export function describeOptions(options) {
+  const words = {
+    dpi: (dpi) => `${dpi} dpi`,
+    square_mm: (side) => `a square of ${side} mm`,
+    dots_mm: (spacing) => `dots ${spacing} mm apart`,
+    card_mm: (pitch) => `a card with a pitch of ${pitch} mm`,
+    ruler: (unit) => `a ruler (${unit})`,
+    card_reference: (card) => `the card ${card}`,
+    backing: (backing) => backing === "black" && "black backing",
+    traits: (traits) => traits === "all" && "all traits",
+    min_area: (area) => `leaves from ${area} mm²`,
+    min_pixels: (area) => `leaves from ${area} pixels`,
+    crop: (box) => `only the part ${box}`,
+    whole_frame: () => "one leaf filling the picture",
+    all_objects: () => "every object",
+  };
+  const parts = Object.entries(words).map(([name, say]) => options[name] && say(options[name]));
   return parts.filter(Boolean).join(", ");
 }

@@ -16,6 +16,8 @@ from leaflab.workflows.locate import Located
 from leaflab.workspace import Measurement, Point, Workspace
 
 _SAME_FRAME_PX = 0.05
+_FLAGS_OF_FORMAT_1 = ("cluttered", "ruled_background")
+"""Today's finder does not give these, but they hold for as long as the outlines that had them."""
 
 _latest_labels = Latest[NDArray[np.uint16]]()
 
@@ -39,6 +41,8 @@ class Drawing:
     """A label image of painted lesions and healthy tissue."""
     last_number: int = 0
     corrected: bool = False
+    flags: tuple[str, ...] = ()
+    """Doubts about how all these outlines were found."""
 
     @cached_property
     def labels(self) -> NDArray[np.uint16]:
@@ -74,7 +78,9 @@ class Drawing:
             else:
                 last_number += 1
                 leaves[last_number] = DrawnLeaf(region)
-        return replace(self, leaves=dict(sorted(leaves.items())), last_number=last_number, corrected=False)
+        return replace(
+            self, leaves=dict(sorted(leaves.items())), last_number=last_number, corrected=False, flags=()
+        )
 
     def in_frame_of(self, view: Located) -> Self:
         """The same places on the picture, in a view of it that may have been straightened in another way."""
@@ -133,6 +139,7 @@ def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
         strokes=read_labels(strokes).astype(np.uint8) if strokes else None,
         last_number=max([measurement.last_number, *leaves]),
         corrected=measurement.corrected,
+        flags=tuple(flag for flag in measurement.flags if flag in _FLAGS_OF_FORMAT_1),
     )
 
 

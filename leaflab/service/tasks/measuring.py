@@ -23,7 +23,7 @@ from leaflab.service.tasks.drawing import (
 from leaflab.service.tasks.shelf import Shelved, open_library
 from leaflab.service.tasks.stored import frame_of, locate, taught_of
 from leaflab.service.tasks.views import cache_picture
-from leaflab.workflows.locate import Located
+from leaflab.workflows.locate import CORRECTED, SCALE_FLAGS, Located
 from leaflab.workflows.measure import LeafEnds, MeasuredLeaf, MeasureSettings, match_ends
 from leaflab.workflows.measure.preview import outline_path
 from leaflab.workflows.measure.retouch import with_taught_background
@@ -39,14 +39,8 @@ from leaflab.workspace import (
     Workspace,
     last_verification,
 )
+from segmentation import LEAF_MISSED, POSSIBLE_LEAF
 
-SCALE_FLAGS = (
-    "dpi_tag_ignored",
-    "marker_not_found",
-    "marker_ambiguous",
-    "marker_skewed",
-    "field_sheet_incomplete",
-)
 CALIBRATION_UNSUITED = "calibration_unsuited"
 
 _DIGITS = 6
@@ -107,14 +101,18 @@ def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
         taught=taught,
         tissue_labels=drawing.strokes_on_leaves,
     )
-    doubts = (*plan.flags, *_calibration_flags(workspace, plan))
-    located = _with_stated_scale(view, plan.options)
+    left_out, located = drawing.left_out(view), _with_stated_scale(view, plan.options)
+    flags = [*located.flags, *drawing.flags, *plan.flags, *_calibration_flags(workspace, plan)]
+    if drawing.corrected and not any(reason == POSSIBLE_LEAF for _, reason in left_out):
+        flags = [flag for flag in flags if flag != LEAF_MISSED]
     located = replace(
-        located, leaves=tuple(leaf.region for leaf in drawn.values()), flags=located.flags + doubts
+        located,
+        leaves=tuple(leaf.region for leaf in drawn.values()),
+        flags=tuple(flags),
+        outline_source=CORRECTED if drawing.corrected else located.outline_source,
     )
     sheet = measure_located(located, settings)
     has_lesions = any(leaf.lesions for leaf in sheet.leaves)
-    left_out = drawing.left_out(view)
     measurement = Measurement(
         **{name: getattr(plan, name) for name in ("capture", "calibration", "library", "taught", "options")},
         **plan.history.model_dump(exclude={"last_number"}),

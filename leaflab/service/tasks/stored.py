@@ -61,7 +61,7 @@ def taught_of(workspace: Workspace, taught_id: str) -> "leafid.Taught":
 
 
 def locate_options(options: MeasureOptions) -> LocateOptions:
-    given = options.model_dump(exclude={"backing", "traits", "scale_line"})
+    given = options.for_locating().model_dump(exclude={"backing", "traits", "scale_line"})
     if options.card_reference:
         given["card_reference"] = charts.card_reference(
             built_in_card(options.card_reference, "card_reference")

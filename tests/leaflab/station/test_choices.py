@@ -102,7 +102,7 @@ def test_a_bulk_change_keeps_to_its_device_and_is_undone(service, imported, oval
         and service.post(f"jobs/{job['id']}/undo")["id"] == undoing["id"]
     )
     assert service.again(scans[0])["measurement"]["leaves"] == scans[0]["measurement"]["leaves"]
-    assert service.again(scans[1])["measurement"]["leaves"] == scans[1]["measurement"]["leaves"][1:]
+    assert column(service.again(scans[1]), "L") == column(scans[1], "L")[1:]
 
     service.finish(service.post(f"jobs/{undoing['id']}/undo"))
     assert [service.again(scan)["capture"]["calibration"] for scan in scans] == [better] * 2

@@ -6,6 +6,7 @@ import pytest
 
 from imaging import Image, write_image
 from leaflab.service.tasks.drawing import regions_by_number
+from leaflab.workspace import Measurement, Workspace
 from tests.station_rig.scenes import OVALS, TAPE
 from tests.station_rig.service import column
 
@@ -108,3 +109,34 @@ def test_a_new_calibration_changes_colours_and_not_outlines(service, data_dir):
     again = service.remeasure(sheet, calibration=own_card["calibration"])
     assert again["measurement"]["labels"] == sheet["measurement"]["labels"]
     assert set(column(again, "colour_source")) == {"calibration"}
+
+
+def test_a_ruler_gives_the_scale_once_it_is_chosen(service, data_dir):
+    sheet = service.measure(data_dir / "leaves" / "studies" / "grapevine" / "images" / "L0902A.jpg")
+    assert "ruler_seen" in sheet["measurement"]["flags"] and set(column(sheet, "area_mm2")) == {None}
+    scaled = service.remeasure(service.edit(sheet, action="remove", leaf=1), options={"ruler": "mm"})
+    assert numbers(scaled) == numbers(sheet)[1:] and "ruler_seen" not in scaled["measurement"]["flags"]
+    traced_px_per_mm = 5.75
+    assert column(scaled, "area_mm2") == pytest.approx(
+        [area / traced_px_per_mm**2 for area in column(scaled, "area_px")], rel=0.06
+    )
+
+
+def test_a_crop_and_a_least_size_leave_the_other_leaves_their_numbers(service, ovals):
+    sheet = service.measure(ovals())
+    cropped = service.remeasure(sheet, options={"crop": "200, 0, 600, 400"})
+    assert numbers(cropped) == [2, 3, 5]
+    sheet = service.edit(
+        service.edit(cropped, action="undo"), action="scale", points=[[0, 0], [500, 0]], distance_mm=50
+    )
+    between = (column(sheet, "area_mm2")[2] + column(sheet, "area_mm2")[3]) / 2
+    assert numbers(service.remeasure(sheet, options={"min_area": between}, changes_only=True)) == [1, 2, 3]
+
+
+def test_the_doubts_about_old_outlines_stay_with_them(service, ovals):
+    sheet, workspace = service.measure(ovals()), Workspace(service.folder)
+    found = workspace.get(Measurement, sheet["measurement"]["id"]).entry
+    workspace.add(found.model_copy(update={"flags": ("cluttered",), "revision": 1}))
+    sheet = service.edit(service.remeasure(sheet), action="remove", leaf=1)
+    assert all("cluttered" in flags for flags in column(sheet, "flags"))
+    assert "cluttered" not in service.edit(sheet, action="find_again")["measurement"]["flags"]

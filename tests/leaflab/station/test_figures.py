@@ -2,7 +2,6 @@
 
 import csv
 
-import cv2
 import numpy as np
 import pillow_heif
 import pytest
@@ -14,7 +13,7 @@ from imaging import Image, read_image, write_image
 from tests.leaf_truth import leaves_on_field_sheet
 from tests.station_rig.scenes import colorchecker
 
-OF_FINDING = {"cluttered", "ruled_background", "separated", "touching"}
+OF_FINDING = {"separated", "touching", "unclear_outline", "maybe_not_a_leaf", "foreign_matter", "leaf_missed"}
 """The station keeps these through a correction. The command is given only a mask, which holds no flags."""
 
 
@@ -43,21 +42,9 @@ def on_field_sheet(folder, scan):
     return folder / "field.tif"
 
 
-def on_soil(folder, scan):
-    clods = cv2.resize(np.random.default_rng(0).uniform(0.3, 1.5, (60, 60)), (600, 600))
-    pixels = (clods[..., None] * (90, 70, 50)).astype(np.uint8)
-    write_image(
-        folder / "soil.png", Image(cv2.ellipse(pixels, (300, 300), (90, 40), 30, 0, 360, (60, 130, 40), -1))
-    )
-    return folder / "soil.png"
-
-
-def on_ruled_paper(folder, scan):
-    pixels = np.full((600, 600, 3), 245, np.uint8)
-    pixels[20::30] = (150, 170, 210)
-    cv2.ellipse(pixels, (300, 300), (90, 40), 30, 0, 360, (60, 130, 40), -1)
-    write_image(folder / "ruled.png", Image(pixels))
-    return folder / "ruled.png"
+def as_scanned(folder, scan):
+    write_image(folder / "scan.png", Image(scan))
+    return folder / "scan.png"
 
 
 def assert_same(exported, folder):
@@ -80,8 +67,7 @@ def assert_same(exported, folder):
         (heic, {}, "flags", "no_scale"),
         (with_card, {"card_mm": 15}, "colour_source", "card"),
         (on_field_sheet, {}, "scale_source", "field_sheet"),
-        (on_soil, {}, "flags", "cluttered"),
-        (on_ruled_paper, {}, "flags", "ruled_background"),
+        (as_scanned, {"crop": "0,0,590,300", "dpi": 100, "min_area": 50}, "scale_source", "dpi"),
     ],
 )
 def test_an_upload_has_the_commands_figures(service, sheet, tmp_path, make, options, column, expected):

@@ -40,8 +40,8 @@ def test_a_wrong_file_is_refused_by_name_and_not_kept(service, route):
 
 
 def test_a_failed_job_names_its_fields(service, ovals):
-    failed = service.wait(service.upload(ovals(), card_reference="mine")["job"])
-    assert failed["fields"] == ["card_reference"] and not NOT_FOR_USERS.search(failed["message"])
+    failed = service.wait(service.upload(ovals(), dpi=100, ruler="mm")["job"])
+    assert failed["fields"] == ["dpi", "ruler"] and not NOT_FOR_USERS.search(failed["message"])
 
 
 def test_no_flag_is_explained_with_an_option():

@@ -137,6 +137,7 @@ function restoreOptions() {
     if ($("#options").contains(form.elements[name])) $("#options").open = true;
   }
   const save = ({ target }) => {
+    if (target.name === "crop") return;
     saved[target.name] = target.type === "checkbox" ? target.checked : target.value;
     sessionStorage.setItem("options", JSON.stringify(saved));
   };
@@ -206,7 +207,7 @@ async function addFiles(items) {
   if (!form.reportValidity()) return;
   const fields = sheetRequest();
   enqueue(items.map(({ file, folder }) => ({ file, fields: { ...fields, folder } })));
-  clearFields(["sample", "notes"], fields);
+  clearFields(["sample", "notes", "crop"], fields);
   options.showScale(form);
 }
 

@@ -66,6 +66,7 @@ export const reload = latest(fetchSheet, (loaded) => {
   $("#removed-note").hidden = !($("#remove-sheet").hidden = capture.withdrawn);
   $("#problem").hidden = !problem;
   $("#problem").textContent = `The last try at measuring this sheet failed. ${problem}`;
+  $("#outlines-kept").hidden = !measurement?.corrected;
   $("#measure-lesions").hidden = !measurement || Boolean(measurement.tissue);
   $("#show-lesions").parentElement.hidden = !measurement?.tissue;
   fill($("#provenance"), origins);
