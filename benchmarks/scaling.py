@@ -114,7 +114,7 @@ def images(work: Path) -> None:
     )
     small = sorted((DATA / "leaves/flavia_grey").glob("*/*"))
     rows = []
-    for count in (200, 2000):
+    for count in (100, 1000):
         folder = linked(small, work / f"images{count}", count)
         run = run_command(LEAFLAB.with_name("python"), "-c", script, folder, work / f"out{count}", cores=2)
         peak_kb, cpu_seconds = map(float, run.output.split())
