@@ -17,6 +17,12 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
 
 
+def test_neither_the_tests_nor_the_training_import_the_benchmarks():
+    sources = [path for folder in ("tests", "training") for path in (ROOT / folder).rglob("*.py")]
+    pattern = re.compile(r"^\s*(from|import) benchmarks", re.MULTILINE)
+    assert [path for path in sources if pattern.search(path.read_text(encoding="utf-8"))] == []
+
+
 def test_no_text_in_a_lower_package_names_a_command_line_option():
     """Docstrings may. Messages are also shown in Python and at the station, which have no such options."""
     found = []

@@ -64,10 +64,17 @@ def write_report(
         most_rows=_MOST_ROWS,
         spectra_plot=_spectra_plot,
         explain=explain_flag,
+        flags_of_some_leaves=_flags_of_some_leaves,
         tally=Counter,
     )
     with output_path(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _flags_of_some_leaves(record: Record) -> set[str]:
+    """These are shown beside each leaf. A flag that all the sheet's leaves have is shown once."""
+    counts = Counter(flag for leaf in record["leaves"] for flag in leaf["row"]["flags"].split(";") if flag)
+    return {flag for flag, count in counts.items() if count < len(record["leaves"])}
 
 
 def _spectra_plot(record: Record) -> Plot:

@@ -1,8 +1,10 @@
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -223,3 +225,16 @@ def test_the_report_puts_flagged_sheets_first_and_keeps_names_as_text(tmp_path, 
         assert "No leaf was found" in page.locator(".sheet").first.text_content()
         assert page.locator(".picture path").count() == 1
         assert [url for url in requests if not url.startswith("data:")] == [result.report.as_uri()]
+
+
+def test_the_report_shows_which_leaf_has_a_flag_that_every_sheet_has(tmp_path):
+    pixels = np.full((300, 400, 3), 245, np.uint8)
+    for centre in ((20, 80), (250, 200)):
+        cv2.ellipse(pixels, centre, (70, 34), 0, 0, 360, (40, 125, 60), cv2.FILLED, cv2.LINE_AA)
+    sheets = [tmp_path / "a.png", tmp_path / "b.png"]
+    for sheet in sheets:
+        cv2.imwrite(str(sheet), pixels)
+    result = leaflab.measure(sheets, tmp_path / "out", jobs=1)
+    beside_leaves = re.findall(r'<tr class="flags">.*', result.report.read_text())
+    assert len(beside_leaves) == 2
+    assert all("cut_by_frame" in row and "no_scale" not in row for row in beside_leaves)
