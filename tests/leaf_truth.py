@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 
-from leaflab.workflows.field_sheet import draw_field_sheet
 from leaflab.workflows.locate import Located
+from leaflab.workflows.locate.field_sheet import draw_field_sheet
 from segmentation import FIELD_SHEETS
 from simulators import Scene, leaf_sheet, picture_scene
 from training.common import DATA

@@ -22,7 +22,7 @@ def sheet(
 
     Example: leaflab sheet -o sheet.pdf --paper letter
     """
-    from leaflab.workflows.field_sheet import print_field_sheet
+    from leaflab.workflows.locate.field_sheet import print_field_sheet
 
     print_field_sheet(out, paper.lower())
     say(f"Wrote {out}. Print it at actual size on matt paper, and check its 100 mm line with a ruler.")
