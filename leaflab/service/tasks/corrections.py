@@ -78,7 +78,7 @@ def _with_scale(options: MeasureOptions, drawing: Drawing, edit: edits.SetScale)
     """The other options stay, so that a photo which its dots have straightened stays straight."""
     if np.hypot(*np.subtract(*edit.points)) < _SHORTEST_SCALE_PX:
         raise InputError("Those two points are too close to give a scale. Choose points further apart.")
-    points = transform(np.subtract(edit.points, _PIXEL_CENTRE), drawing.to_original)
+    points = transform(np.subtract(edit.points, _PIXEL_CENTRE), drawing.frame)
     return options.model_copy(update={"scale_line": (*points.ravel().tolist(), edit.distance_mm)})
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import segmentation
-from imaging import Image, Region, read_labels, write_labels
+from imaging import Image, InputError, Region, read_labels, write_labels
 from leaflab.service.tasks.stored import Latest, frame_of, image_of, view_of
 from leaflab.workflows.locate import Located
 from leaflab.workspace import Measurement, Point, Workspace
 
 _SAME_FRAME_PX = 0.05
+_SAME_SIZE = 0.005
 _FLAGS_OF_FORMAT_1 = ("cluttered", "ruled_background")
 """Today's finder does not give these, but they hold for as long as the outlines that had them."""
 
@@ -36,7 +37,8 @@ class Drawing:
     leaves: Mapping[int, DrawnLeaf] = field(default_factory=dict)
     """By number, in order."""
     shape: tuple[int, int]
-    to_original: NDArray[np.float64]
+    to_original: NDArray[np.float64] | None
+    """None if the photo was straightened in a way that was not recorded and cannot be repeated."""
     strokes: NDArray[np.uint8] | None = None
     """A label image of painted lesions and healthy tissue."""
     last_number: int = 0
@@ -50,6 +52,16 @@ class Drawing:
         for number, leaf in self.leaves.items():
             np.copyto(labels[leaf.region.box], np.uint16(number), where=leaf.region.mask)
         return labels
+
+    @property
+    def frame(self) -> NDArray[np.float64]:
+        if self.to_original is None:
+            raise InputError(
+                "An earlier release straightened this photo in another way, so its outlines cannot be used "
+                "again. Its figures are unchanged. To change them, find the leaves again on the Review page, "
+                "and then repeat any corrections and confirmations."
+            )
+        return self.to_original
 
     @property
     def strokes_on_leaves(self) -> NDArray[np.uint8] | None:
@@ -84,7 +96,7 @@ class Drawing:
 
     def in_frame_of(self, view: Located) -> Self:
         """The same places on the picture, in a view of it that may have been straightened in another way."""
-        shape, to_old = view.image.pixels.shape[:2], np.linalg.inv(self.to_original) @ frame_of(view)
+        shape, to_old = view.image.pixels.shape[:2], np.linalg.inv(self.frame) @ frame_of(view)
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * shape[::-1]
         if shape == self.shape and np.abs(transform(corners, to_old) - corners).max() < _SAME_FRAME_PX:
             return self
@@ -143,16 +155,20 @@ def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
     )
 
 
-def _stored_frame(workspace: Workspace, measurement: Measurement) -> NDArray[np.float64]:
+def _stored_frame(workspace: Workspace, measurement: Measurement) -> NDArray[np.float64] | None:
     if measurement.to_original:
         return np.reshape(measurement.to_original, (3, 3))
     # A record of format 1 does not say how its photo was straightened, so that is worked out again.
     shape = image_of(workspace, measurement.capture).pixels.shape
-    if shape[:2] == (measurement.height, measurement.width) and measurement.options.dots_mm is None:
+    had_dots = measurement.options.dots_mm is not None and "marker_not_found" not in measurement.flags
+    if shape[:2] == (measurement.height, measurement.width) and not had_dots:
         return np.eye(3)
     view = view_of(workspace, measurement)
-    stretch = np.diag([view.image.width / measurement.width, view.image.height / measurement.height, 1])
-    return frame_of(view) @ stretch
+    stretch = np.array([view.image.width / measurement.width, view.image.height / measurement.height, 1])
+    # Other marks than last time give a picture of another size.
+    if view.to_original is None or np.abs(stretch - 1).max() > _SAME_SIZE:
+        return None
+    return view.to_original @ np.diag(stretch)
 
 
 def labels_of(workspace: Workspace, measurement: Measurement) -> NDArray[np.uint16]:

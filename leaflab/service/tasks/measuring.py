@@ -87,7 +87,7 @@ class Plan:
 
 def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
     view, taught = plan.view(workspace), taught_of(workspace, plan.taught) if plan.taught else None
-    drawing = plan.drawing.in_frame_of(view) if plan.drawing else blank_drawing(view)
+    drawing = _carried_over(plan, view)
     if plan.finds_leaves:
         view = with_taught_background(view, taught.background) if taught and taught.background else view
         drawing = drawing.with_found(view.leaves)
@@ -140,6 +140,14 @@ def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
     )
     cache_picture(workspace, measurement, view, THUMBNAIL_SIDE)
     return measurement
+
+
+def _carried_over(plan: Plan, view: Located) -> Drawing:
+    if plan.drawing is None:
+        return blank_drawing(view)
+    if plan.finds_leaves and plan.drawing.to_original is None:
+        return replace(blank_drawing(view), last_number=plan.drawing.last_number)
+    return plan.drawing.in_frame_of(view)
 
 
 def ends_fit(drawing: Drawing, number: int) -> bool:

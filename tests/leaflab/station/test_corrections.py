@@ -43,7 +43,8 @@ def test_a_leaf_numbered_255_is_one_leaf():
     assert {number: region.area_px for number, region in regions_by_number(labels).items()} == {255: 2}
 
 
-def test_corrections_survive_a_change_of_scale(service, tmp_path):
+def write_dots(path, seed=0):
+    """Two leaves between four dots, seen at a slant. Return the slant."""
     pixels = np.full((600, 600, 3), 245, np.uint8)
     for dot in ((80, 80), (520, 80), (520, 520), (80, 520)):
         cv2.circle(pixels, dot, 7, (10, 10, 10), -1, cv2.LINE_AA)
@@ -51,7 +52,13 @@ def test_corrections_survive_a_change_of_scale(service, tmp_path):
         cv2.ellipse(pixels, centre, (110, 50), 0, 0, 360, (60, 130, 40), -1, cv2.LINE_AA)
     slant = np.array([[0.95, 0.04, 5], [0, 0.98, 8], [0, 0.00012, 1]])
     photo = cv2.warpPerspective(pixels, slant, (600, 600), borderMode=cv2.BORDER_REPLICATE)
-    write_image(tmp_path / "dots.png", Image(photo))
+    photo[0, 0] -= seed
+    write_image(path, Image(photo))
+    return slant
+
+
+def test_corrections_survive_a_change_of_scale(service, tmp_path):
+    slant = write_dots(tmp_path / "dots.png")
     tip, whole_mm2 = (
         cv2.perspectiveTransform(np.array([[(410.0, 210)]]), slant)[0].tolist(),
         np.pi * 11 * 5 * 10,
@@ -66,6 +73,22 @@ def test_corrections_survive_a_change_of_scale(service, tmp_path):
 
     undone = service.edit(straightened, action="undo")
     assert undone["measurement"]["leaves"] == sheet["measurement"]["leaves"]
+
+
+def test_old_outlines_are_used_again_only_on_the_same_straightened_picture(service, tmp_path):
+    write_dots(tmp_path / "dots.png", seed=1)
+    sheet, workspace = service.measure(tmp_path / "dots.png", dots_mm=140), Workspace(service.folder)
+    found = workspace.get(Measurement, sheet["measurement"]["id"]).entry
+    of_format_1 = found.model_copy(update={"to_original": None, "revision": 1})
+    workspace.add(of_format_1)
+    assert column(service.remeasure(sheet), "area_mm2") == column(sheet, "area_mm2")
+
+    of_other_dots = workspace.add(of_format_1.model_copy(update={"width": found.width + 50, "revision": 3}))
+    refused = service.wait(service.post("measurements", captures=[sheet["capture"]["id"]]))
+    assert "find the leaves again" in refused["message"]
+    assert service.again(sheet)["measurement"]["id"] == of_other_dots
+    anew = service.edit(service.again(sheet), action="find_again")
+    assert (numbers(anew), column(anew, "area_mm2")) == ([3, 4], column(sheet, "area_mm2"))
 
 
 def test_two_points_give_a_scale_that_lasts(service, ovals, calibration):
