@@ -1,12 +1,16 @@
-"""How often a real leaf's traits move when its scan is taken another way."""
+"""Traits of real leaves: lengths against tracings, and how steady they are when a scan is retaken."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+import leafid
 import leaflab
 from benchmarks.common import DATA, print_table
 from imaging import Image, Scale, read_image
+from leafid.traits.ends import NETWORK_FILE
 from simulators.retakes import RETAKES
+from training.ends.real import UNSEEN_SWEDISH
+from training.ends.scores import score_table
 
 _DPI = 100
 """The files have no scale. This makes the leaves larger than life, and so the limit of 2 mm strict."""
@@ -20,35 +24,41 @@ _LIMITS = {
 """How far each column may move: by an amount, or by a share of the larger value."""
 _SCORED = slice(2, None, 5)
 """Of each species' files. The rules for lobes and teeth were chosen on another fifth."""
+_SAME_MASK = "mirrored with its mask"
+
+
+def ends() -> None:
+    print(f"### Base, apex and length\n\n{score_table(NETWORK_FILE)}\n")
 
 
 def steadiness() -> None:
     counts: dict[str, Counter] = defaultdict(Counter)
-    files = [
-        file
-        for folder in sorted((DATA / "leaves" / "swedish").iterdir())
-        for file in sorted(folder.iterdir())[_SCORED]
-    ]
+    folders = sorted((DATA / "leaves" / "swedish").iterdir())
+    files = [file for folder in folders for file in sorted(folder.iterdir())[_SCORED]]
     for file in files:
         image = replace(read_image(file), scale=Scale.from_dpi(_DPI, "dpi"))
-        row = _largest_leaf(image)
-        for name, retake in RETAKES.items():
-            moved = _moved(row, _largest_leaf(retake(image)))
-            counts[name].update([*moved, *(["Any"] if moved else [])])
-    traits = ["Any", *_LIMITS]
-    rows = [
-        [name, *(f"{100 * counts[name][trait] / len(files):.1f}" for trait in traits)] for name in RETAKES
-    ]
-    print_table(f"Share of {len(files)} Swedish leaves whose traits move, %", ["The scan", *traits], rows)
-
-
-def _largest_leaf(image: Image) -> dict:
-    settings = leaflab.MeasureSettings(traits="all", locate=leaflab.LocateOptions(dpi=image.scale.dpi))
-    return max(
-        (leaf.row for leaf in leaflab.measure_sheet(image, settings).leaves),
-        key=lambda row: row["area_px"],
-        default={},
+        form, row = _largest_leaf(image)
+        others = {name: _largest_leaf(retake(image))[1] for name, retake in RETAKES.items()}
+        flipped = leafid.analyse_form(form.mask[:, ::-1].copy(), form.pixels[:, ::-1].copy())
+        for name, other in ({_SAME_MASK: _traits(flipped, image)} | others).items():
+            if moved := _moved(row, other):
+                counts[name].update([*moved, "Any", *(["Unseen"] * (file.parent.name in UNSEEN_SWEDISH))])
+    unseen = sum(file.parent.name in UNSEEN_SWEDISH for file in files)
+    traits = ["Any", *_LIMITS, "Unseen"]
+    print_table(
+        f"Of {len(files)} Swedish leaves, the number whose traits move",
+        ["The scan", *traits[:-1], f"Any, of {unseen} of species left out"],
+        [[name, *(counts[name][trait] for trait in traits)] for name in (_SAME_MASK, *RETAKES)],
     )
+
+
+def _largest_leaf(image: Image) -> tuple[leafid.Form, dict]:
+    form = max(leaflab.measure_sheet(image, dpi=image.scale.dpi).leaves, key=lambda leaf: leaf.area_px).form
+    return form, _traits(form, image)
+
+
+def _traits(form: leafid.Form, image: Image) -> dict:
+    return leafid.size_traits(form, image.scale.mm_per_px) | leafid.shape_traits(form, image.scale.mm_per_px)
 
 
 def _moved(row: dict, other: dict) -> list[str]:

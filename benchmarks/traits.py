@@ -1,4 +1,4 @@
-"""Traits against the simulator's truth and on real leaves, with seeds and files that nothing was tuned on."""
+"""Traits against the simulator's truth and on real leaves."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ import numpy as np
 import leaflab
 import simulators
 from benchmarks.common import chosen_sections, print_table
-from benchmarks.real_traits import steadiness
+from benchmarks.real_traits import ends, steadiness
 from imaging import Image
 from leaflab.workflows.measure import MeasuredLeaf
-from training.bites.scores import HEADER, score_rows
+from training.bites.scores import HEADER, real_herbivory, score_rows
 
 RESOLUTIONS = (100, 200, 300, 600, 1200)
 BITTEN_SCANS = {100: 18, 200: 18, 300: 18, 600: 4, 1200: 2}
@@ -89,8 +89,12 @@ def simulated_herbivory() -> None:
     print_table("Herbivory on simulated scans, two bites and two holes a leaf", HEADER, score_rows(results))
 
 
+def bitten_real_leaves() -> None:
+    print_table("Herbivory on real leaves with simulated bites", HEADER, score_rows(real_herbivory()))
+
+
 def main() -> None:
-    for section in chosen_sections(shape_errors, simulated_herbivory, steadiness):
+    for section in chosen_sections(shape_errors, simulated_herbivory, bitten_real_leaves, ends, steadiness):
         section()
 
 

@@ -24,7 +24,7 @@ UNSEEN_VINES = ("K0278", "K0740", "K1524", "L0334", "L0703", "L0849", "L0971", "
 UNSEEN_SWEDISH = (
     "01_ulmus_carpinifolia", "05_alnus_incana", "08_populus_tremula", "12_populus", "14_sorbus_intermedia",
 )  # fmt: skip
-"""No network is fitted to these. labels.csv has no row for them."""
+"""The recipe leaves these out. labels.csv has no row for them."""
 
 _LONGEST_BLADE_PX = 260
 _BORDER_PX = 2

@@ -1,5 +1,6 @@
-"""Scores on real leaves that a network was not fitted to."""
+"""Scores on the real leaves that the recipe leaves out. `python -m training.ends.scores [FILE.onnx...]`."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 
 import leafid
 from imaging import Region, read_image
+from leafid.traits.ends import NETWORK_FILE
 from leaflab.workflows.locate import locate_leaves
 from training.common import markdown_table
 from training.ends.real import GRAPEVINE, UNSEEN_SWEDISH, UNSEEN_VINES, leaf_under, tracings, vine_of
-from training.real_leaves import real_leaves
+from training.real_leaves import LEAVES
 
 _TOLERANCE = 0.05
 _TURNS = range(0, 360, 37)
@@ -22,25 +24,20 @@ Cases = Iterator[tuple[str, bool, bool]]
 """For each measurement: the name of its test, whether it passed, and whether the row was flagged."""
 
 
-def score_table(shipped: Path, new_lab: Path) -> str:
-    """`new_lab` was fitted to no grapevine and no Swedish leaf, so it is scored on them all."""
-    columns = [_tally(cases(shipped, unseen_only=True)), _tally(cases(new_lab, unseen_only=False))]
-    header = ["", "Shipped network: unseen vines and species", "Both collections left out: all leaves"]
+def score_table(*networks: Path) -> str:
+    """A column for each ONNX file."""
+    columns = [_tally([*_vines(network), *_swedish(network)]) for network in networks]
+    header = ["", *(f"`{network.name}`" for network in networks)]
     return markdown_table(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
 
 
-def cases(network: Path, *, unseen_only: bool) -> Cases:
-    yield from _vines(network, unseen_only)
-    yield from _swedish(network, unseen_only)
-
-
-def _vines(network: Path, unseen_only: bool) -> Cases:
+def _vines(network: Path) -> Cases:
     as_taken, turned = (
         f"Grapevine: blade length within 5 % of the traced midvein, {how}"
         for how in ("as photographed", "at ten rotations")
     )
     for photo, traced in tracings().items():
-        if unseen_only and vine_of(photo) not in UNSEEN_VINES:
+        if vine_of(photo) not in UNSEEN_VINES:
             continue
         image = read_image(GRAPEVINE / "images" / photo)
         leaves = locate_leaves(image).leaves
@@ -55,11 +52,12 @@ def _vines(network: Path, unseen_only: bool) -> Cases:
                     yield name, is_right, bool(form and "uncertain_length" in form.flags)
 
 
-def _swedish(network: Path, unseen_only: bool) -> Cases:
+def _swedish(network: Path) -> Cases:
     """These leaves were scanned with the apex at the top."""
-    for file, leaf, pixels in real_leaves(slice(None), ["swedish"]):
-        if unseen_only and file.parent.name not in UNSEEN_SWEDISH:
-            continue
+    for file in sorted(file for name in UNSEEN_SWEDISH for file in (LEAVES / "swedish" / name).iterdir()):
+        image = read_image(file)
+        leaf = max(locate_leaves(image).leaves, key=lambda leaf: leaf.area_px)
+        pixels = image.pixels[leaf.box]
         whole = leafid.analyse_form(leaf.mask, pixels, network=network)
         yield "Swedish: base and apex the right way round", _is_upright(whole), bool(whole.flags)
         if whole.petiole and whole.midline:
@@ -97,3 +95,7 @@ def _tally(results: Iterable[tuple[str, bool, bool]]) -> dict[str, str]:
             f"Flagged: {flagged[~passed].sum()} of {(~passed).sum()} wrong, {flagged[passed].sum()} right"
         )
     return cells
+
+
+if __name__ == "__main__":
+    print(score_table(*map(Path, sys.argv[1:] or [NETWORK_FILE])))
