@@ -70,7 +70,8 @@ def main() -> None:
         )
 
     margin = margin_of(panel(lobes, "Lobes and solidity", "lobed"))
-    line(lobes, margin.points[[sinus.bottom for sinus in margin.sinuses]], PINK, "gaps between lobes", "o")
+    gaps = sorted(margin.sinuses, key=lambda sinus: -sinus.depth)[: margin.lobes - 1]
+    line(lobes, margin.points[[sinus.bottom for sinus in gaps]], PINK, "gaps between lobes", "o")
     for number, sinus in enumerate(margin.sinuses):
         line(lobes, margin.points[[sinus.start, sinus.end]], BLUE, None if number else "convex hull")
 

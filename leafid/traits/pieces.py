@@ -14,9 +14,9 @@ _TOUCHING, _WIDEST_GAP = 0.015, 0.15
 """Over the extent of the two pieces across their gap."""
 _LONGEST_SEAM = 2.5
 """Over the same. A longer seam is more likely two lengths of a blade, laid side by side."""
-_LEAST_SEAM = 0.5
+_LEAST_SEAM = 0.65
 """Over the width of the smaller piece, which is taken as four times its area over its perimeter."""
-_SQUARE_ENDS = 1.8
+_SQUARE_ENDS = 1.45
 """How fast a seam lengthens as a wider gap is allowed: 1 where it ends in corners, more between curves."""
 
 

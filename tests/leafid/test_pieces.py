@@ -60,6 +60,14 @@ def test_pieces_that_do_not_lie_as_they_grew_have_only_an_area(mask):
     assert list(traits) == list(traits_and_flags(blade(X, Y))[0])
 
 
+@settings(max_examples=12)
+@given(st.integers(0, 179), st.sampled_from([100, 112]))
+def test_halves_side_by_side_are_not_bridged_however_they_lie(degrees, apart):
+    place = (X + 1j * Y) * np.exp(1j * np.radians(degrees))
+    mask = blade(place.real + 100, abs(place.imag) - apart) & (place.real > -100)
+    assert leafid.analyse_form(mask).flags == ("in_pieces",)
+
+
 def test_a_crumb_beside_a_leaf_changes_no_length():
     traits, flags = traits_and_flags(blade(X, Y) | (np.hypot(X - 250, Y - 100) < 4))
     assert (flags, traits["length_mm"]) == ((), pytest.approx(84, abs=0.3))

@@ -12,6 +12,7 @@ import simulators
 from simulators import retakes
 
 POSITIONS = ("area_px", "base_x", "base_y", "apex_x", "apex_y")
+ON_PRINCIPAL_AXES = [f"thesis_{name}" for name in ("aspect", "rectangularity", "up_down", "left_right")]
 LIMITS = {
     "petiole_length_mm": {"abs": 1},
     "apex_angle_deg": {"abs": 3},
@@ -21,7 +22,7 @@ LIMITS = {
     "bite_area_mm2": {"rel": 0.2},
     "herbivory_percent": {"abs": 1},
     "herbivory_doubt": {"abs": 0.15},
-    **{f"thesis_{name}": {"abs": 0.06} for name in ("aspect", "rectangularity", "up_down", "left_right")},
+    **{name: {"abs": 0.06} for name in ON_PRINCIPAL_AXES},
     **{name: {"abs": 1} for name in ("L", "a", "b", "L_sd", "a_sd", "b_sd")},
 }
 """Any other number may move by 2 %."""
@@ -55,8 +56,10 @@ def test_no_trait_depends_on_how_the_scan_was_taken(species, damage, degrees, ch
         image = getattr(retakes, change)(image)
     row = row_of(image, image.scale.dpi)
     assert row.keys() == expected.keys()
+    # The palmate leaf is as wide as it is long, so it has no principal axes to take ratios on.
+    skipped = (*POSITIONS, *(ON_PRINCIPAL_AXES if species == "palmate" else ()))
     for name, value in expected.items():
-        if isinstance(value, int | float) and name not in POSITIONS:
+        if isinstance(value, int | float) and name not in skipped:
             assert row[name] == pytest.approx(value, **LIMITS.get(name, {"rel": 0.02, "abs": 0.01})), name
 
 
