@@ -28,19 +28,20 @@ from leaflab.workflows.species.subjects import find_subjects
 
 SETS = {"Swedish": "swedish", "Flavia": "flavia_grey"}
 
+_THESIS_LEAVES = 20
+_QUERIES_A_SPECIES = 15
 _RETURNED_IMAGES = 15
 
 
-def split(name: str, seed: int, leaves: int | None = None) -> tuple[list[Path], list[Path]]:
-    """Library and query files. By default Swedish has 25 a species in the library, and Flavia 70 %."""
-    rng = np.random.default_rng(seed)
+def split(name: str, leaves: int) -> tuple[list[Path], list[Path]]:
+    """Some files of each species for a library, and others as queries."""
+    rng = np.random.default_rng(0)
     library, queries = [], []
     for folder in sorted((DATA / "leaves" / SETS[name]).iterdir()):
         files = sorted(folder.iterdir())
         shuffled = [files[index] for index in rng.permutation(len(files))]
-        count = leaves or (25 if name == "Swedish" else 7 * len(files) // 10)
-        library += shuffled[:count]
-        queries += shuffled[count:]
+        library += shuffled[:leaves]
+        queries += shuffled[leaves : leaves + _QUERIES_A_SPECIES]
     return library, queries
 
 
@@ -50,11 +51,14 @@ def ratios(path: Path, method: str) -> Description:
     return describe_ratios(subjects[0].specimen) if subjects else {}
 
 
-def thesis_figures(name: str, seed: int, *, two_stages: bool) -> NDArray:
+def thesis_figures(name: str, library_outline: str, *, two_stages: bool) -> NDArray:
     """As the thesis scores them: by the key images returned, not by distinct species."""
-    library, queries = split(name, seed)
+    library, queries = split(name, _THESIS_LEAVES)
     model = fit_thesis(
-        [Example(n, path.parent.name, path.name, ratios(path, "default")) for n, path in enumerate(library)]
+        [
+            Example(number, path.parent.name, path.name, ratios(path, library_outline))
+            for number, path in enumerate(library)
+        ]
     )
     key_species = np.array(model.species)[model.images.key_labels]
     hits = np.zeros((len(queries), len(key_species)), bool)
@@ -67,15 +71,14 @@ def thesis_figures(name: str, seed: int, *, two_stages: bool) -> NDArray:
 
 
 def thesis() -> None:
+    """`identify` has two stages, and a library keeps the default finder's outlines."""
     rows = []
     for name in SETS:
-        for stages in (1, 2):
-            figures = np.mean(
-                [thesis_figures(name, seed, two_stages=stages == 2) for seed in range(5)], axis=0
-            )
-            rows.append([name, stages, *(f"{value:.1f}" for value in figures)])
-    header = ["Leaves", "Stages", "Top-1, %", "Top-5, %", f"Recall in {_RETURNED_IMAGES} images, %"]
-    print_table("The thesis's method, mean of five splits", header, rows)
+        for outline, stages in (("default", 2), ("thesis", 2), ("thesis", 1)):
+            figures = thesis_figures(name, outline, two_stages=stages == 2)
+            rows.append([name, outline, stages, *(f"{value:.1f}" for value in figures)])
+    scores = ["Top-1, %", "Top-5, %", f"Recall in {_RETURNED_IMAGES} images, %"]
+    print_table("The thesis's method", ["Leaves", "Library's outlines", "Stages", *scores], rows)
 
 
 def cpu_milliseconds(work: Callable, items: Sequence) -> str:
@@ -89,7 +92,7 @@ def cpu_milliseconds(work: Callable, items: Sequence) -> str:
 
 
 def one_leaf(features: Features) -> list[str]:
-    files, queries = split("Swedish", 0, 5)
+    files, queries = split("Swedish", 5)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path in files:
@@ -97,8 +100,8 @@ def one_leaf(features: Features) -> list[str]:
             (folder / path.parent.name / path.name).symlink_to(path)
         add_to_library(folder / "flora.lib", [folder], features=features, jobs=1)
         library = Library.open(folder / "flora.lib")
-    specimens = [find_subjects(read_image(path))[0].specimen for path in queries[::35]]
-    whole = cpu_milliseconds(lambda path: identify_image(library, path), queries[::35])
+    specimens = [find_subjects(read_image(path))[0].specimen for path in queries[::8]]
+    whole = cpu_milliseconds(lambda path: identify_image(library, path), queries[::8])
     return [whole, cpu_milliseconds(library.identify_specimen, specimens)]
 
 
@@ -106,7 +109,7 @@ def large_library(features: Features, species: int = 1000, each: int = 50) -> li
     """For timing alone: the species are real leaves' features with noise added."""
     rng = np.random.default_rng(0)
     real = [
-        describe(find_subjects(read_image(path))[0].specimen, features) for path in split("Swedish", 0, 1)[0]
+        describe(find_subjects(read_image(path))[0].specimen, features) for path in split("Swedish", 1)[0]
     ]
 
     def jittered(description: Description) -> Description:

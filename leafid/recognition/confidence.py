@@ -25,7 +25,7 @@ _DEFAULT_USUAL_SCORE = 0.5
 _DEFAULT_SPREAD = 0.15
 _STARTING_LEAVES = 2
 _LEAST_USUAL_SCORE = 0.2
-# The weights were not fitted to more.
+# The weights were fitted to libraries of up to 32 species, and tested on this many.
 _MOST_SPECIES = 64
 # A blade whose area is the square of the first shows all the detail that the features use.
 _FINE_PIXELS, _COARSE_PIXELS = 250, 50

@@ -12,10 +12,16 @@ from leafid.recognition.fingerprint import fingerprint
 from leafid.recognition.pose import find_pose
 from leafid.recognition.shape import OUTLINE_POINTS, form_features, margin_features, smoothed_outlines
 from leafid.recognition.specimen import Kind, Specimen, interior_pixels, solid
-from leafid.recognition.surface import colour_features, edge_features, texture_features, tone_features
+from leafid.recognition.surface import (
+    colour_features,
+    edge_features,
+    mottling_features,
+    texture_features,
+    tone_features,
+)
 from leafid.thesis_ratios import thesis_ratios
 
-DESCRIPTION_VERSION = 10
+DESCRIPTION_VERSION = 11
 """Raise it with any change to features or models. Libraries then recompute theirs from their pictures."""
 
 Description = dict[str, NDArray[np.float32]]
@@ -56,7 +62,7 @@ def _describe_blade(specimen: Specimen, coverage: NDArray[np.uint8], features: F
     outline, blade = _outline(coverage), solid(coverage)
     centred = outline - outline.mean()
     unit = centred / np.sqrt(np.mean(np.abs(centred) ** 2))
-    pose = find_pose(unit)
+    pose = find_pose(outline, blade, None if specimen.kind is Kind.SILHOUETTE else specimen.lab[..., 0])
     groups = {
         **fingerprint(outline, None if specimen.kind is Kind.SILHOUETTE else specimen.lab),
         **describe_ratios(specimen),
@@ -75,6 +81,7 @@ def _describe_blade(specimen: Specimen, coverage: NDArray[np.uint8], features: F
     groups["edge"] = edge_features(cv2.extractChannel(specimen.lab, 0), smooth)
     if specimen.kind is Kind.COLOUR:
         groups["colour"] = colour_features(pixels)
+        groups["mottling"] = mottling_features(specimen.lab, coverage)
     if features is Features.PRETRAINED:
         groups["appearance"] = embed_leaf(lightness, upright)
     return groups

@@ -14,7 +14,7 @@ from leafid.recognition.examples import rows_by_label
 from leafid.recognition.prior import FeaturePrior, standardise
 
 CHAINS = {
-    "classical": ("form", "margin", "texture", "edge", "colour"),
+    "classical": ("form", "margin", "texture", "edge", "colour", "mottling"),
     "appearance": ("appearance",),
     "silhouette": ("silhouette",),
     "scene": ("scene",),
@@ -22,7 +22,7 @@ CHAINS = {
 """Groups of features that share a covariance. A leaf that has one group has all those before it."""
 
 # The prior's covariance counts as this many of the library's leaves, and its centre as this many species.
-_PRIOR_LEAVES = 400
+_PRIOR_LEAVES = 800
 _PRIOR_SPECIES = 20
 
 

@@ -1,49 +1,51 @@
-"""Which way a leaf lies: where its axis of symmetry meets its outline, and which end is the tip."""
+"""Which way a blade lies: where on its outline the tip is, and the direction from base to tip."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-# How much reaching far from the centre counts for an axis, beside symmetry. An ellipse has two axes.
-_REACH_WEIGHT = 0.35
-_AXIS_SOFTNESS = 0.02
-_END_SOFTNESS = 0.03
-_TIP_SPANS = (1 / 32, 1 / 16, 1 / 8)
+from leafid.traits.ends import end_maps, rough_ends
+from leafid.traits.leaf_picture import Frame, leaf_picture
+
+# As a share of the outline's length.
+_TIP_WIDTH = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Pose:
     """Weights over the outline's points, each summing to 1.
 
-    They are soft, so that features change gradually where a leaf has no clear axis or its ends are alike.
+    They are soft, so that features change gradually where a leaf's two ends are alike.
     """
 
     ends: NDArray[np.float64]
-    """How likely each point is to be one of the axis's two ends."""
+    """How likely each point is to be one of the two ends."""
     tip: NDArray[np.float64]
     direction: complex
     """The unit vector from base to tip."""
 
 
-def find_pose(outline: NDArray[np.complex128]) -> Pose:
-    """The pose of evenly spaced points x + iy, centred on their mean."""
-    count = len(outline)
-    power = np.mean(np.abs(outline) ** 2)
-    # Entry 2s of the outline's convolution with itself is large if it is its own mirror image about s.
-    mirrored = np.tile(np.fft.ifft(np.fft.fft(outline) ** 2)[::2], 2) / (count * power)
-    span = outline - np.roll(outline, count // 2)
-    merit = np.abs(mirrored) + _REACH_WEIGHT * np.log(np.abs(span) + 0.1 * np.sqrt(power))
-    ends = np.exp((merit - merit.max()) / _AXIS_SOFTNESS)
-    ends /= ends.sum()
+def find_pose(outline: NDArray[np.complex128], blade: NDArray[np.bool_], lightness: NDArray | None) -> Pose:
+    """The pose of evenly spaced points x + iy. Only the blade counts, so a lost petiole changes nothing."""
+    frame = Frame.around(outline)
+    grey = None if lightness is None else np.dstack([np.clip(lightness * 2.55, 0, 255).astype(np.uint8)] * 3)
+    found = rough_ends(end_maps(leaf_picture(frame, blade, blade, grey)), frame, outline, None, None)
+    base, apex = (
+        _weights_near(outline, frame.centre + frame.radius * end) for end in (found.base, found.apex)
+    )
+    # The tip is also half way round from the base, which steadies it on a leaf with several points.
+    half = len(outline) // 2
+    tip = (apex + np.roll(base, half)) / 2
+    other_end = np.roll(tip, half)
+    return Pose(
+        ends=(tip + other_end) / 2,
+        tip=tip + found.swap_chance * (other_end - tip),
+        direction=complex(np.exp(1j * np.angle(found.apex - found.base))),
+    )
 
-    sharpness = np.zeros(count)
-    for share in _TIP_SPANS:
-        step = round(share * count)
-        middle = (np.roll(outline, step) + np.roll(outline, -step)) / 2
-        sharpness += ((outline - middle) * span.conj()).real / step
-    sharpness /= np.abs(span).max() * np.abs(np.diff(outline)).mean() * len(_TIP_SPANS)
-    lead = sharpness - np.roll(sharpness, count // 2)
-    tip = ends * (1 + np.tanh(lead / _END_SOFTNESS))
-    best = tip.argmax()
-    return Pose(ends, tip, complex(np.exp(1j * np.angle(span[best]))))
+
+def _weights_near(outline: NDArray[np.complex128], place: complex) -> NDArray[np.float64]:
+    along = np.roll(np.fft.fftfreq(len(outline)), np.abs(outline - place).argmin())
+    weights = np.exp(-0.5 * (along / _TIP_WIDTH) ** 2)
+    return weights / weights.sum()

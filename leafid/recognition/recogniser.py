@@ -22,10 +22,9 @@ View = frozenset[str]
 
 _SILHOUETTE = frozenset({"form", "margin", "silhouette"})
 _GREY = frozenset({"form", "margin", "texture", "edge", "appearance"})
+_COLOUR = _GREY | {"colour", "mottling"}
 _QUERY_VIEWS = [
-    blade | scene
-    for blade in (frozenset(), _SILHOUETTE, _GREY, _GREY | {"colour"})
-    for scene in (set(), {"scene"})
+    blade | scene for blade in (frozenset(), _SILHOUETTE, _GREY, _COLOUR) for scene in (set(), {"scene"})
 ]
 _ALL_GROUPS = frozenset().union(*_QUERY_VIEWS)
 # Each chain's share of the cosine between two leaves, relative to the other chains in the view.

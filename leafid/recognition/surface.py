@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from leafid.recognition.specimen import resize, solid
+
 BLACK_OFFSET = 16
 """L* plus this is proportional to the cube root of luminance, so a change of light multiplies it."""
 
@@ -28,6 +30,10 @@ _RING_CONTRAST = 0.03
 _EDGE_DEPTHS = np.array([[-0.03], [-0.015], [0], [0.015], [0.08]])
 # In cycles around the leaf.
 _EDGE_BANDS = (3, 8, 16, 26, 40, 60, 90, 140, 220)
+# Mottling is read at this size of blade (the root of its area), between blurs of these widths.
+_MOTTLING_PIXELS = 90
+_MOTTLING_BLURS = (0.9, 2.2, 6.0)
+_MOTTLING_RIM = 3
 _TINY = 1e-9
 
 
@@ -73,13 +79,43 @@ def tone_features(pixels: NDArray[np.float32]) -> NDArray:
 
 def colour_features(pixels: NDArray[np.float32]) -> NDArray:
     """The hue and saturation of a sample of the blade's Lab pixels, and how they follow lightness."""
-    lightness, a, b = pixels.T.astype(np.float64)
-    brightness = np.maximum(lightness, 0) + BLACK_OFFSET
-    channels = np.stack([np.log(brightness), a / brightness, b / brightness])
-    spread = np.cov(channels, bias=True) + 1e-6 * np.eye(3)
-    deviations = np.sqrt(spread.diagonal())
-    correlations = (spread / np.outer(deviations, deviations))[np.triu_indices(3, 1)]
+    channels = _light_and_hue(pixels).T
+    deviations, correlations = _spread(channels)
     return np.concatenate([_quantiles(channels[1:])[:, 1::2].ravel(), np.log(deviations[1:]), correlations])
+
+
+def mottling_features(lab: NDArray[np.float32], coverage: NDArray[np.uint8]) -> NDArray:
+    """How lightness and hue vary together at three scales, as where veins are yellower than the blade."""
+    zoom = min(_MOTTLING_PIXELS / np.sqrt(np.count_nonzero(solid(coverage))), 1.6)
+    blade = solid(resize(coverage, zoom)).view(np.uint8)
+    core = cv2.erode(blade, None, iterations=_MOTTLING_RIM)  # the rim has some of the background's colour
+    if np.count_nonzero(core) <= np.count_nonzero(blade) / 10:
+        core = blade if blade.any() else np.ones_like(blade)
+    inside, weight = np.flatnonzero(core), core.astype(np.float32)
+    weighted = np.dstack([_light_and_hue(resize(lab, zoom)) * weight[..., None], weight])
+    finer, features = weighted.reshape(-1, 4)[inside, :3], []
+    for width in _MOTTLING_BLURS:
+        blurred = cv2.GaussianBlur(weighted, (0, 0), width).reshape(-1, 4)[inside]
+        coarser = blurred[:, :3] / blurred[:, 3:]
+        detail = (finer - coarser).T
+        deviations, correlations = _spread(detail)
+        skews = np.mean(np.square(detail) * detail, axis=1) / deviations**3
+        features += [np.log(deviations), correlations, np.arcsinh(skews)]
+        finer = coarser
+    return np.concatenate(features)
+
+
+def _light_and_hue(lab: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Log brightness, and a* and b* relative to brightness, which a change of exposure leaves alone."""
+    brightness = np.maximum(lab[..., :1], 0) + BLACK_OFFSET
+    return np.concatenate([np.log(brightness), lab[..., 1:] / brightness], axis=-1)
+
+
+def _spread(channels: NDArray) -> tuple[NDArray, NDArray]:
+    """The standard deviations of three rows, and their correlations."""
+    covariance = np.cov(channels, bias=True) + 1e-6 * np.eye(3)
+    deviations = np.sqrt(covariance.diagonal())
+    return deviations, (covariance / np.outer(deviations, deviations))[np.triu_indices(3, 1)]
 
 
 def _level_features(surface: NDArray[np.float32], inside: NDArray[np.bool_]) -> NDArray:

@@ -27,10 +27,10 @@ Form = Literal["original", "silhouette", "photo"]
 LEAFSNAP_TUNING, LEAFSNAP_REPORTING = "Leafsnap, tuning half", "Leafsnap, reporting half"
 SCANNED = ("Swedish", "Flavia")
 
-_MOST_PICTURES = 30
+_MOST_PICTURES = 25
 # How many of a species' pictures are used in each form. The pretrained network is slow, so it sees fewer.
 _PICTURES_USED = {
-    Features.CLASSICAL: {"original": _MOST_PICTURES, "silhouette": 10, "photo": 15},
+    Features.CLASSICAL: {"original": _MOST_PICTURES, "silhouette": 6, "photo": 10},
     Features.PRETRAINED: {"original": 15, "silhouette": 3, "photo": 3},
 }
 

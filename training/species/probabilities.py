@@ -16,9 +16,11 @@ from leafid.recognition.thesis import fit_thesis
 from training.species.leaves import SCANNED, Collection, Describer, Form
 
 _ABSENT_SHARE = 1 / 3
-_LIBRARIES = {Features.CLASSICAL: 120, Features.PRETRAINED: 40}
+_LIBRARIES = {Features.CLASSICAL: 80, Features.PRETRAINED: 24}
 _SPECIES_COUNTS = (1, 2, 3, 5, 8, 12, 20, 32)
 _LEAF_COUNTS = (1, 2, 3, 5, 8, 20)
+# Libraries of one leaf a species have weights of their own, so more of them are tried at each size.
+_ONE_LEAF_REPEATS = 3
 _QUERIES_A_SPECIES = 5
 _ABSENT_QUERIES = 60
 _PENALTY = 1e-3
@@ -40,12 +42,10 @@ def try_libraries(name: str, collection: Collection, describer: Describer, prior
     """Libraries of many sizes from one collection, which the prior should not have been fitted to."""
     rng = np.random.default_rng(0)
     pictures = describer.usable(collection)
-    most_leaves = int(np.median([len(paths) for paths in pictures.values()])) - _QUERIES_A_SPECIES
-    for _ in range(_LIBRARIES[describer.features]):
-        species_count = min(rng.choice(_SPECIES_COUNTS), len(pictures) - 3)
-        leaf_count = rng.choice([count for count in _LEAF_COUNTS if count <= most_leaves])
+    for species_count, leaf_count in _sizes(pictures, describer.features, rng):
         present = list(pictures.values())
-        present = [present[index] for index in rng.permutation(len(present))[:species_count]]
+        count = min(species_count, len(pictures) - 3)
+        present = [present[index] for index in rng.permutation(len(present))[:count]]
         chosen = [paths[index] for paths in present for index in rng.permutation(len(paths))[:leaf_count]]
         if not (examples := describer.examples(chosen)):
             continue
@@ -69,6 +69,16 @@ def fit_weights(trials: Sequence[Trial]) -> Mapping[str, NDArray[np.float32]]:
         if trial.labels.min() < 0 <= trial.labels.max():
             by_kind[trial.kind].append(trial)
     return {kind: _softmax_regression(found).astype(np.float32) for kind, found in by_kind.items()}
+
+
+def _sizes(pictures: Collection, features: Features, rng: np.random.Generator) -> Iterator[tuple[int, int]]:
+    """Each library's number of species, and of leaves a species."""
+    most_leaves = int(np.median([len(paths) for paths in pictures.values()])) - _QUERIES_A_SPECIES
+    leaf_counts = [count for count in _LEAF_COUNTS if count <= most_leaves]
+    for _ in range(_LIBRARIES[features]):
+        yield rng.choice(_SPECIES_COUNTS), rng.choice(leaf_counts)
+    for species_count in _SPECIES_COUNTS * _ONE_LEAF_REPEATS:
+        yield species_count, 1
 
 
 def _queries(pictures: Collection, library: Sequence[Path], rng: np.random.Generator) -> list[Path]:

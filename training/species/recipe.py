@@ -35,13 +35,15 @@ def held_out_scores(everything: Mapping[str, Collection], describer: Describer) 
         prior = fit_prior(others, describer, pretrained=True)
         for label, protocol in _protocols(name, everything).items():
             default[label] = score_recogniser(protocol, describer, prior)
-            if protocol.form == "original" and protocol.species is None and protocol.leaves <= 5:
+            if protocol.species is not None or protocol.form == "silhouette":
+                continue
+            if protocol.form == "original" and protocol.leaves <= 5:
                 pretrained[label] = score_recogniser(
                     protocol, replace(describer, features=Features.PRETRAINED), prior
                 )
-            if protocol.species is None and protocol.leaves > 1:
+            if protocol.leaves > 1:
                 peer[label] = score_lda(protocol, describer)
-        misfiled[name] = score_misfiled(Protocol(everything[name], species=10, seeds=30), describer, prior)
+        misfiled[name] = score_misfiled(Protocol(everything[name], species=10, seeds=20), describer, prior)
     tables = {
         "Default features": default,
         "scikit-learn's shrinkage LDA on the same features": peer,
@@ -56,7 +58,7 @@ def _protocols(name: str, everything: Mapping[str, Collection]) -> dict[str, Pro
     if name in SCANNED:
         base = Protocol(collection)
         extra = {
-            f"{name}, 20 leaves": replace(base, leaves=20),
+            f"{name}, 20 leaves": replace(base, leaves=20, seeds=10),
             f"{name}, 5 leaves, simulated photos as queries": replace(base, form="photo"),
         }
     else:
@@ -64,9 +66,9 @@ def _protocols(name: str, everything: Mapping[str, Collection]) -> dict[str, Pro
         base = Protocol({**everything[LEAFSNAP_TUNING], **collection}, queried=collection, seeds=20)
     return {
         f"{name}, 5 leaves": base,
-        f"{name}, 1 leaf": replace(base, leaves=1),
+        f"{name}, 1 leaf": replace(base, leaves=1, seeds=10),
         f"{name}, 5 leaves of only 5 species": Protocol(collection, species=5, seeds=30),
-        f"{name}, 5 leaves, silhouettes as queries": replace(base, form="silhouette", seeds=10),
+        f"{name}, 5 leaves, silhouettes as queries": replace(base, form="silhouette", seeds=5),
         **extra,
     }
 

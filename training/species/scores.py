@@ -36,7 +36,7 @@ class Protocol:
     queried: Collection | None = None
     """If given, only these species' leaves are scored."""
     form: Form = "original"
-    seeds: int = 10
+    seeds: int = 5
 
     def draws(self, describer: Describer) -> Iterator[tuple[list[Example], list[Path]]]:
         pictures, usable = describer.usable(self.collection), describer.usable(self.collection, self.form)
@@ -98,7 +98,7 @@ def score_lda(protocol: Protocol, describer: Describer) -> Figures:
         lda.fit(scaler.transform(values) * present, [example.species for example in examples])
         truth, scores = np.array([species_of(path) for path in queries]), lda.decision_function(asked)
         known, right = np.isin(truth, lda.classes_), lda.predict(asked) == truth
-        squares = np.einsum("ij,ji->i", asked, np.linalg.lstsq(lda.covariance_, asked.T)[0])
+        squares = np.einsum("ij,ji->i", asked, np.linalg.solve(lda.covariance_, asked.T))
         runs["distance"].append(_figures(known, right, squares - 2 * scores.max(axis=1)))
         runs["probability"].append(_figures(known, right, np.diff(np.sort(scores)[:, :-3:-1])[:, 0]))
     return max(map(_mean, runs.values()), key=lambda figures: figures["AUROC"])

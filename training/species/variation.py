@@ -17,7 +17,7 @@ _SPREAD = 1.0
 _BETWEEN_SHARE = 0.2
 _DEGRADATION_SHARE = 0.3
 _DEGRADATION_AXES = 8
-_SHRINKAGE = {"form": 0.7, "margin": 0.3, "texture": 0.2, "edge": 0.1, "colour": 0.02}
+_SHRINKAGE = {"form": 1.5, "margin": 0.3, "texture": 0.2, "edge": 0.1, "colour": 0.02, "mottling": 0.1}
 _EMBEDDING_SHRINKAGE = 1.0
 _CLASSICAL_RANK, _EMBEDDING_RANK = 256, 48
 # A feature that is nearly constant in these leaves may vary in another lab's, and must not then dominate.

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from leafid.recognition import Features
+from imaging import file_digest
+from leafid.recognition import DESCRIPTION_VERSION, Features
 from leafid.recognition.description import describe
 from leafid.recognition.metric import chain_vector
 from leafid.recognition.prior import shipped_prior
+from leafid.traits.ends import NETWORK_FILE
 from training.species.probabilities import Trial, fit_weights
 
 
@@ -14,6 +16,11 @@ def test_the_prior_was_fitted_to_today_s_features(specimen):
     vector = chain_vector(describe(specimen("serrate", 100), Features.CLASSICAL), "classical")
     assert len(vector) == len(prior.typical)
     assert np.median(np.abs(vector - prior.typical) / prior.spread) < 1
+
+
+def test_libraries_are_described_again_when_the_network_that_poses_leaves_changes():
+    """If this fails, raise DESCRIPTION_VERSION, fit the prior again, and note both new values here."""
+    assert (DESCRIPTION_VERSION, file_digest(NETWORK_FILE)[:12]) == (11, "770fb8ad29a1")
 
 
 def test_fitting_the_confidence_finds_the_true_weights():
