@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ ENOUGH_LEAVES = 5
 _GOOD_RECALL = 0.9
 _SUSPECT_PROBABILITY = 0.02
 _TOP = 5
+
+Fit = Callable[[Sequence[Example]], Recogniser | ThesisRecogniser | None]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Evaluation:
     individuals: dict[str, int]
     """Each species' number of physical leaves. One with a single leaf cannot be tried."""
     trials: tuple[Trial, ...]
+    cleared: frozenset[int] = frozenset()
+    """Leaves that look mislabelled only while other, truly mislabelled leaves are in the library."""
 
     @property
     def species(self) -> tuple[str, ...]:
@@ -98,7 +102,8 @@ class Evaluation:
     def suspects(self) -> list[Trial]:
         """Leaves that are very unlikely to be of the species they are filed under, the least likely first."""
         unlikely = (trial for trial in self.trials if trial.own_probability < _SUSPECT_PROBABILITY)
-        return sorted(unlikely, key=lambda trial: trial.own_probability)
+        remaining = (trial for trial in unlikely if trial.leaf not in self.cleared)
+        return sorted(remaining, key=lambda trial: trial.own_probability)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -127,7 +132,7 @@ def evaluate_library(
 
 def cross_validate(
     examples: Sequence[Example],
-    fit: Callable[[Sequence[Example]], Recogniser | ThesisRecogniser | None],
+    fit: Fit,
     progress: Progress | None = None,
 ) -> Evaluation:
     splits = list(folds(examples))
@@ -146,4 +151,18 @@ def cross_validate(
             "Evaluation needs two species, and two different leaves of one of them. Add more leaves."
         )
     counts = {name: len(individuals[name]) for name in species_of(examples)}
-    return Evaluation(counts, tuple(sorted(trials, key=lambda trial: trial.leaf)))
+    evaluation = Evaluation(counts, tuple(sorted(trials, key=lambda trial: trial.leaf)))
+    return replace(evaluation, cleared=_cleared(examples, {each.leaf for each in evaluation.suspects}, fit))
+
+
+def _cleared(examples: Sequence[Example], suspects: set[int], fit: Fit) -> frozenset[int]:
+    """The suspects that a model fitted without any of them names rightly."""
+    doubted = [each for each in examples if each.id in suspects]
+    left_out = {(each.species, each.individual) for each in doubted}
+    kept = [each for each in examples if (each.species, each.individual) not in left_out]
+    if len(doubted) < 2 or not kept or not (model := fit(kept)):
+        return frozenset()
+    trials = (Trial(each.id, each.species, model.identify(each.description, 1)) for each in doubted)
+    return frozenset(
+        each.leaf for each in trials if each.answer.candidates and each.looks_like == each.species
+    )

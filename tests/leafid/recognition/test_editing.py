@@ -189,17 +189,18 @@ def test_features_change_only_with_their_version(tmp_path):
     with transaction(library.path) as database:
         description = read_examples(database)[-1].description
     sizes = {name: float(np.linalg.norm(values)) for name, values in description.items()}
-    assert DESCRIPTION_VERSION == 10
+    assert DESCRIPTION_VERSION == 11
     expected = {
         "outline": 16.0,
         "markings": 1.0,
         "ratios": 1.603,
         "pixels": 99.649,
         "form": 9.614,
-        "margin": 35.676,
-        "texture": 29.511,
+        "margin": 35.679,
+        "texture": 29.468,
         "edge": 17.383,
         "colour": 5.302,
+        "mottling": 14.424,
     }
     assert sizes == pytest.approx(expected, rel=2e-3)
 

@@ -50,7 +50,12 @@ def test_grey_and_silhouette_queries_against_a_colour_library(library, scan, spe
     leaf = scan(species, 100)
     forms = [grey(*leaf), silhouette(*leaf), silhouette(*leaf, ink=255)]
     assert [cut_specimen(*form).kind for form in forms] == [Kind.GREY, Kind.SILHOUETTE, Kind.SILHOUETTE]
-    assert [best(library, *form) for form in forms] == [species] * 3
+    answers = [library.identify_specimen(cut_specimen(*form)) for form in forms]
+    assert [answer.candidates[0].species for answer in answers] == [species] * 3
+    assert not answers[0].unknown
+    if species == "lanceolate" and answers[1].unknown:
+        pytest.xfail("Pixel steps on a narrow, smooth silhouette count as teeth, so it is unknown.")
+    assert not any(answer.unknown for answer in answers)
 
 
 def test_a_library_may_mix_colour_grey_and_silhouettes(tmp_path, scan):
