@@ -98,4 +98,5 @@ def _tally(results: Iterable[tuple[str, bool, bool]]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    print(score_table(*map(Path, sys.argv[1:] or [NETWORK_FILE])))
+    files = [Path(name) for name in sys.argv[1:]] or [NETWORK_FILE]
+    print(score_table(*files))
