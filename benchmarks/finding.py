@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.common import DATA, print_table
-from imaging import read_image
+from imaging import read_image, srgb_to_linear
 from leaflab.workflows.locate import LocateOptions, locate_leaves
-from segmentation.leaves.masks import filled
 from simulators import CAMERA, LED_SCANNER, leaf_sheet
 from simulators.drawn_sheets import BACKDROPS, FINISHES, KINDS, drawn_sheet
 from tests.leaf_truth import (
@@ -33,7 +32,7 @@ METHODS = {
 # The finder was developed on seeds below this.
 FRESH_SEED = 600
 # How many simulated sheets are scanned at each of these resolutions.
-SCANS = {(100,): 16, (150, 300): 8, (600, 1200): 2}
+SCANS = {(100,): 16, (150, 300): 4, (600,): 2}
 
 
 def _lit(pixels: NDArray, gain: object) -> NDArray[np.uint8]:
@@ -52,6 +51,7 @@ ALTERATIONS: dict[str, Callable[[NDArray], NDArray]] = {
     "warm cast": lambda pixels: _lit(pixels, (1, 0.9, 0.75)),
     "cool cast": lambda pixels: _lit(pixels, (0.8, 0.92, 1)),
     "lit from one side": lambda pixels: _lit(pixels, np.linspace(0.55, 1, pixels.shape[1])[:, None]),
+    "linear, with no tag": lambda pixels: np.uint16(65535 * srgb_to_linear(pixels / np.float32(255))),
     "grey": lambda pixels: cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB),
 }
 
@@ -125,13 +125,14 @@ def field_photos() -> Iterator[list[object]]:
 
 def single_leaves() -> Iterator[list[object]]:
     for name in ("swedish", "flavia_grey", "flavia_colour"):
-        paths = sorted((LEAVES / name).glob("*/*.jpg"))
-        single = holed = 0
-        for path in paths:
-            leaves = locate_leaves(read_image(path)).leaves
-            single += len(leaves) == 1
-            holed += any((filled(leaf.mask) != leaf.mask).any() for leaf in leaves)
-        yield [name, f"{single} of {len(paths)}", f"{single / len(paths):.2%}", f"{holed / len(paths):.1%}"]
+        found = [locate_leaves(read_image(path)).leaves for path in sorted((LEAVES / name).glob("*/*.jpg"))]
+        single = [leaves[0] for leaves in found if len(leaves) == 1]
+        flags = Counter(flag for leaf in single for flag in leaf.flags)
+        yield [
+            name,
+            f"{len(single)} of {len(found)}",
+            ", ".join(f"{flag} {count}" for flag, count in flags.most_common()),
+        ]
 
 
 def main() -> None:
@@ -145,7 +146,7 @@ def main() -> None:
         ["Sheet", *FINISHES],
         drawn_sheets(),
     )
-    print_table("Exactly one leaf", ["Set", "Images", "Share", "With holes"], single_leaves())
+    print_table("Exactly one leaf", ["Set", "Images", "Their flags"], single_leaves())
 
 
 if __name__ == "__main__":

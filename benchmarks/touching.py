@@ -1,6 +1,6 @@
 """Touching leaves: how many are separated or flagged, and how many single leaves are taken for several.
 
-The network was fitted to cut-outs of a quarter of these scans, and to no simulated leaf.
+The networks were fitted to cut-outs of about a quarter of these scans, of the same species.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.common import DATA, print_table
-from imaging import Image, Region, read_image
+from imaging import Image, Region
 from leaflab.workflows.locate import locate_leaves
 from segmentation.leaves.found import SEPARATED, TOUCHING
 from segmentation.leaves.masks import share_within
@@ -20,7 +20,7 @@ from simulators import LED_SCANNER, leaf_sheet
 from simulators.piles import BORDER, OVERLAPS, Cutout, cut_out, flattened, photograph, pile
 
 SEED = 600
-PAIRS, CHAINS, SHEETS = 300, 100, 12
+PAIRS, CHAINS, SHEETS = 200, 50, 12
 SAME_LEAF = 0.75  # of each of two outlines lies within the other
 
 Species = Sequence[Sequence[Path]]
@@ -70,10 +70,7 @@ def _false_alarms(label: str, images: Iterable[Image], leaves_in_each: int = 1) 
     return [label, count, cut, f"{100 * flagged / count:.1f}"]
 
 
-def singles(species: Species) -> Iterator[list[object]]:
-    paths = [path for each in species for path in each]
-    for name in sorted({path.parts[-3] for path in paths}):
-        yield _false_alarms(name, (read_image(path) for path in paths if path.parts[-3] == name))
+def singles() -> Iterator[list[object]]:
     for bites in (0, 4):
         sheets = (leaf_sheet(count=8, seed=SEED + each, bites=bites, holes=bites) for each in range(SHEETS))
         scans = (LED_SCANNER.scan(sheet, dpi=100, depth=8) for sheet in sheets)
@@ -89,7 +86,7 @@ def main() -> None:
     outcomes = ["Separated", "Cut otherwise", "Only flagged", "No flag", "Area error: median, 95th centile"]
     print_table(f"{PAIRS} pairs of real leaves, %", ["Overlap", *outcomes], piles(species, 2, PAIRS))
     print_table(f"{CHAINS} chains of three, %", ["Overlap", *outcomes], piles(species, 3, CHAINS))
-    print_table("Single leaves", ["Set", "Leaves", "Cut", "Flagged, %"], singles(species))
+    print_table("Single leaves", ["Set", "Leaves", "Cut", "Flagged, %"], singles())
 
 
 if __name__ == "__main__":

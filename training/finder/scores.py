@@ -87,6 +87,10 @@ def score_labs() -> dict[str, str]:
         ]
         within.append(len(areas) == 1 and abs(areas[0] / float(row["tissue_mm2"]) - 1) < 0.03)
     scores["`dots`: one leaf, within 3 % of LeafByte"] = _share(within)
+    errors = np.abs(_ruler_errors())
+    scores["`grapevine`: ruler within 4 %; over 10 % off"] = (
+        f"{_share(errors < 0.04)}; {np.sum(np.isfinite(errors) & (errors > 0.1))}"
+    )
     counts = _rows(LEAVES / "scenes" / "leaf_counts.csv")
     scores["`scenes`: right count"] = _share(
         [len(_locate(LEAVES / "scenes" / row["file"]).leaves) == int(row["leaves"]) for row in counts]
@@ -94,7 +98,7 @@ def score_labs() -> dict[str, str]:
     return scores
 
 
-def ruler_errors() -> list[float]:
+def _ruler_errors() -> list[float]:
     """For each vine photo, the scale read from its ruler over the traced centimetre, less 1."""
     traced: dict[str, list[float]] = {}
     for row in _rows(_STUDIES / "grapevine" / "midveins.csv"):

@@ -14,6 +14,7 @@ _TOLERANCES = (12, 6, 4, 3)  # L*
 _LEAST_PLAIN_SHARE = 0.5
 _SILHOUETTE = 0.93  # of the cells
 _WIDE = 0.03  # of the picture
+_PALE, _NO_SHADOW = 0.88, 1.7  # Warm light tints a shadow, so a darker cell needs more tint.
 _BLACK = 16  # Shade multiplies L* + 16, a* and b* by one factor.
 # The tint that a shadow can have: at the least, in full darkness, and as a share of a coloured ground's own.
 _TINT, _TINT_IN_DARK, _TINT_OF_GROUND = 5.0, 45.0, 0.3
@@ -77,7 +78,10 @@ def weigh_by_colour(prediction: Prediction, ground: Ground) -> Prediction:
 def _with_faint_parts(prediction: Prediction, ground: Ground) -> Prediction:
     """Add pale margins and faint stalks to the objects that they join."""
     either = prediction.leaf + prediction.other
-    is_object, is_tinted = either > 0.5, ground.tint > 1
+    is_object, is_tinted = (
+        either > 0.5,
+        (ground.tint > 1) & ((ground.shade > _PALE) | (ground.tint > _NO_SHADOW)),
+    )
     # Cells that an edge crosses are tinted too, and are left as they are.
     is_added = is_tinted & ~is_object & (shrink(is_tinted) | ~grow(is_object)) & (either > 1 / _AGAINST)
     if is_added.any():
