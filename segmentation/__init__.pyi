@@ -1,5 +1,6 @@
 from .leaves.finder import find_leaves as find_leaves
 from .leaves.found import COLOUR_CARD as COLOUR_CARD
+from .leaves.found import CUT_BY_FRAME as CUT_BY_FRAME
 from .leaves.found import DUST as DUST
 from .leaves.found import LEAF_MISSED as LEAF_MISSED
 from .leaves.found import PICTURE_FLAGS as PICTURE_FLAGS

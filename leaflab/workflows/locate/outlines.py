@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 import segmentation
-from imaging import Image, InputError, Region, Scale, lab_converter
+from imaging import Image, InputError, Region, Scale, lab_converter, paint_labels
 from leaflab.workflows.locate.options import THESIS, THRESHOLD, LocateOptions
 from leaflab.workflows.locate.view import View
-from segmentation import POSSIBLE_LEAF, Found
+from segmentation import CUT_BY_FRAME, POSSIBLE_LEAF, Found
 
 if TYPE_CHECKING:
     from calibration.charts import FoundChart
@@ -71,8 +71,13 @@ def _by_grey_level(image: Image, options: LocateOptions) -> Found:
     is_other = np.zeros(image.pixels.shape[:2], bool)
     for region, reason in known.set_aside:
         is_other[region.box] |= region.mask & (reason != POSSIBLE_LEAF)
-    found = Found.arrange(objects, (), is_other.shape)
-    return found.keeping(lambda each: is_other[each.box][each.mask].mean() < 0.5, "not a leaf")
+    is_leaf = paint_labels(known.leaves, image.height, image.width) > 0
+
+    def may_be_leaf(each: Region) -> bool:
+        is_scanner_edge = CUT_BY_FRAME in each.flags and not is_leaf[each.box][each.mask].any()
+        return not is_scanner_edge and is_other[each.box][each.mask].mean() < 0.5
+
+    return Found.arrange(objects, (), is_other.shape).keeping(may_be_leaf, "not a leaf")
 
 
 def _box(view: View, crop: tuple[int, int, int, int]) -> tuple[int, int, int, int]:

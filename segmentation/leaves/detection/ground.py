@@ -78,10 +78,8 @@ def weigh_by_colour(prediction: Prediction, ground: Ground) -> Prediction:
 def _with_faint_parts(prediction: Prediction, ground: Ground) -> Prediction:
     """Add pale margins and faint stalks to the objects that they join."""
     either = prediction.leaf + prediction.other
-    is_object, is_tinted = (
-        either > 0.5,
-        (ground.tint > 1) & ((ground.shade > _PALE) | (ground.tint > _NO_SHADOW)),
-    )
+    is_object, is_tinted = either > 0.5, ground.tint > 1
+    is_tinted &= grow(is_tinted & (ground.shade > _PALE) & ~is_object) | (ground.tint > _NO_SHADOW)
     # Cells that an edge crosses are tinted too, and are left as they are.
     is_added = is_tinted & ~is_object & (shrink(is_tinted) | ~grow(is_object)) & (either > 1 / _AGAINST)
     if is_added.any():
@@ -119,6 +117,7 @@ def _without_shadows(prediction: Prediction, ground: Ground) -> Prediction:
         is_smooth & shrink(is_colourless & (ground.shade > _DEEPEST_SHADOW) & (ground.shade < 1))
     )
     is_shadow &= np.mean(ground.tint[is_leaf] > 0.4) > 0.6  # A grey leaf looks like a shadow.
+    is_shadow &= _reaching(is_shadow, grow(~filled(is_leaf)))
     is_bare = is_colourless & (np.abs(ground.shade - 1) < _SMOOTH)
     reached = _reaching(is_shadow | is_bare | ~is_leaf, ~is_leaf) & is_leaf
     is_taken = reached | (grow(reached & is_shadow, 2) & is_leaf & (ground.tint < 0.5))

@@ -27,7 +27,7 @@ from segmentation.leaves.masks import (
 from segmentation.leaves.touching.separation import Clump, separate
 
 # Probabilities of leaf: enough to link the parts of a thin stalk, to be judged, and to be reported.
-_LINK, _FAINT, _POSSIBLE = 0.07, 0.2, 0.12
+_LINK, _FAINT, _POSSIBLE = 0.05, 0.2, 0.12
 _SPANNING, _BACKDROP = 0.95, (0.3, 0.95)  # of the picture's side, and of its area
 _RIM = 0.25  # of an object's contrast
 _RECTANGULAR = 0.97
@@ -83,9 +83,11 @@ def find_objects(lab: NDArray[np.float32], prediction: Prediction, *, keep_small
             if ((leaf[box] <= 0.5) & mask).any():
                 leaf[box][mask], other[box][mask] = _trimmed(cells, lab)[mask], 0
             continue
-        other[box][mask], leaf[box][mask] = np.maximum(other[box][mask], leaf[box][mask]), 0
+        other[box][mask] = np.maximum(other[box][mask], leaf[box][mask])
+        leaf[box][mask] = _FAINT * is_speck  # A speck may be part of a thin stalk, and still links it.
         if not is_speck and (chance > _POSSIBLE or says_leaf > _SURE_AT_FIRST):
             others.append((cells, POSSIBLE_LEAF))
+            verdicts.is_thing[box] |= mask
         elif other[box][mask].max() > (0.5 if was_leaf else 0.85):
             reason = DUST if is_speck and was_leaf else prediction.kind(cells)
             others.append((cells, reason))
@@ -158,7 +160,10 @@ def _is_torn(cells: Region, lab: NDArray[np.float32], prediction: Prediction) ->
 
 def clumps(lab: NDArray[np.float32], prediction: Prediction) -> list[Clump]:
     is_tissue = prediction.leaf > 0.5
-    is_linked = is_tissue | ((prediction.leaf > _LINK) & (prediction.contact < 0.3))
+    # Contact parts two blades that nearly touch. The network also sees it where stalks join.
+    blades = grow(shrink(is_tissue, 2), 2)
+    is_gap = (prediction.contact > 0.3) & shrink(grow(blades, 2), 2)
+    is_linked = is_tissue | ((prediction.leaf > _LINK) & ~is_gap)
     return [
         Clump(cells, tissue, prediction.contact[cells.box], lab[cells.box])
         for cells in pieces(is_linked, _FEWEST_CELLS)

@@ -69,13 +69,7 @@ def test_pinholes_stay_holes_and_spots_as_small_stay_tissue(backdrop):
     assert all(leaf.top + hole.top < 910 for hole in holes_in(leaf))
 
 
-@pytest.mark.parametrize(
-    "tissue",
-    [
-        GREEN,
-        pytest.param((110, 110, 110), marks=pytest.mark.xfail(reason="in grey, glare looks like a hole")),
-    ],
-)
+@pytest.mark.parametrize("tissue", [GREEN, (110, 110, 110)])
 def test_small_highlights_and_white_veins_are_no_pinholes(tissue):
     pixels = scan_of_a_blade((245, 245, 245), tissue)
     cv2.line(pixels, (700, 900), (730, 910), (245, 245, 245), 1)

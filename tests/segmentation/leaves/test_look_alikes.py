@@ -121,10 +121,12 @@ def test_a_green_ruler_is_set_aside_and_a_spotted_strip_of_leaf_is_not(page):
     assert ([leaf.top for leaf in found.leaves], reasons(found)) == ([200], ["ruler"])
 
 
-def test_a_stalk_that_has_come_off_is_flagged_with_its_leaf(page):
+def test_a_stalk_that_has_come_off_is_joined_to_or_flagged_with_its_leaf(page):
     page.leaf((300, 500), 0, 400, 200)
     cv2.line(page.pixels, (506, 500), (640, 510), (110, 120, 50), 4)
-    assert [leaf.flags for leaf in page.find().leaves] == [("cut_in_two",)] * 2
+    found = page.find().leaves
+    assert max(leaf.box[1].stop for leaf in found) == pytest.approx(642, abs=2)
+    assert len(found) == 1 or [leaf.flags for leaf in found] == [("cut_in_two",)] * 2
 
 
 def test_a_leaf_that_fades_into_the_paper_is_flagged(page):
