@@ -26,18 +26,16 @@ from leaflab.workflows.species.identify import identify_image
 from leaflab.workflows.species.library import add_to_library
 from leaflab.workflows.species.subjects import find_subjects
 
-SETS = {"Swedish": "swedish", "Flavia": "flavia_grey"}
-
 _THESIS_LEAVES = 20
 _QUERIES_A_SPECIES = 15
 _RETURNED_IMAGES = 15
 
 
-def split(name: str, leaves: int) -> tuple[list[Path], list[Path]]:
-    """Some files of each species for a library, and others as queries."""
+def split(leaves: int) -> tuple[list[Path], list[Path]]:
+    """Some Swedish leaves of each species for a library, and others as queries."""
     rng = np.random.default_rng(0)
     library, queries = [], []
-    for folder in sorted((DATA / "leaves" / SETS[name]).iterdir()):
+    for folder in sorted((DATA / "leaves" / "swedish").iterdir()):
         files = sorted(folder.iterdir())
         shuffled = [files[index] for index in rng.permutation(len(files))]
         library += shuffled[:leaves]
@@ -51,9 +49,9 @@ def ratios(path: Path, method: str) -> Description:
     return describe_ratios(subjects[0].specimen) if subjects else {}
 
 
-def thesis_figures(name: str, library_outline: str, *, two_stages: bool) -> NDArray:
+def thesis_figures(library_outline: str, *, two_stages: bool) -> NDArray:
     """As the thesis scores them: by the key images returned, not by distinct species."""
-    library, queries = split(name, _THESIS_LEAVES)
+    library, queries = split(_THESIS_LEAVES)
     model = fit_thesis(
         [
             Example(number, path.parent.name, path.name, ratios(path, library_outline))
@@ -73,12 +71,11 @@ def thesis_figures(name: str, library_outline: str, *, two_stages: bool) -> NDAr
 def thesis() -> None:
     """`identify` has two stages, and a library keeps the default finder's outlines."""
     rows = []
-    for name in SETS:
-        for outline, stages in (("default", 2), ("thesis", 2), ("thesis", 1)):
-            figures = thesis_figures(name, outline, two_stages=stages == 2)
-            rows.append([name, outline, stages, *(f"{value:.1f}" for value in figures)])
+    for outline, stages in (("default", 2), ("thesis", 2), ("thesis", 1)):
+        figures = thesis_figures(outline, two_stages=stages == 2)
+        rows.append([outline, stages, *(f"{value:.1f}" for value in figures)])
     scores = ["Top-1, %", "Top-5, %", f"Recall in {_RETURNED_IMAGES} images, %"]
-    print_table("The thesis's method", ["Leaves", "Library's outlines", "Stages", *scores], rows)
+    print_table("The thesis's method", ["Library's outlines", "Stages", *scores], rows)
 
 
 def cpu_milliseconds(work: Callable, items: Sequence) -> str:
@@ -92,7 +89,7 @@ def cpu_milliseconds(work: Callable, items: Sequence) -> str:
 
 
 def one_leaf(features: Features) -> list[str]:
-    files, queries = split("Swedish", 5)
+    files, queries = split(5)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path in files:
@@ -108,9 +105,7 @@ def one_leaf(features: Features) -> list[str]:
 def large_library(features: Features, species: int = 1000, each: int = 50) -> list[str]:
     """For timing alone: the species are real leaves' features with noise added."""
     rng = np.random.default_rng(0)
-    real = [
-        describe(find_subjects(read_image(path))[0].specimen, features) for path in split("Swedish", 1)[0]
-    ]
+    real = [describe(find_subjects(read_image(path))[0].specimen, features) for path in split(1)[0]]
 
     def jittered(description: Description) -> Description:
         return {
