@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.lesions.classifier import LesionClassifier
-from leafid.lesions.masks import outlines, piece_at, resized, resized_mask
+from leafid.lesions.masks import grown, outlines, piece_at, resized, resized_mask
 from leafid.lesions.view import LeafView
 
 Partition = Callable[[NDArray[np.float32]], NDArray[np.integer]]
@@ -19,6 +19,10 @@ NO_GREEN_TISSUE = "no_green_tissue"
 
 _SURE = 1.1
 """Log odds, for a probability of three quarters."""
+_VERY_SURE = 2.75
+"""On the fitted coffee leaves, most patches that nowhere reached this were false."""
+_RIM = 2
+"""Pixels of the view. A patch that is sure only on the rim is mostly shadow or an error of outline."""
 _SMALLEST_LESION = 6
 """Pixels of the view: about a ten-thousandth of the leaf."""
 _DOUBT_ALLOWED, _DOUBT_ALLOWED_OF_LESIONS = 0.02, 0.3
@@ -26,6 +30,8 @@ _DOUBT_ALLOWED, _DOUBT_ALLOWED_OF_LESIONS = 0.02, 0.3
 _BROWN_HUES, _YELLOW_HUES = (25, 78), (25, 97)
 _LEAST_YELLOW_LIGHTNESS = 45
 """A dark yellow is olive, which healthy leaves often are."""
+_LEAST_HEALTHY = 0.02
+"""Of the blade. With less, there is nothing to compare the lesions with."""
 _MOST_COLOUR_SAMPLES = 4000
 
 
@@ -51,7 +57,7 @@ def find_lesions(
         log_odds = _by_region(log_odds, partition(view.lab), small_blade)
     mask = np.zeros_like(blade)
     if (log_odds[small_blade] > 0).any():
-        log_odds = _without_specks(log_odds, small_blade)
+        log_odds = _without_specks(log_odds, small_blade, _SURE if classifier or partition else _VERY_SURE)
         mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
         _erase_crumbs(mask, _SMALLEST_LESION * blade.size / small_blade.size)
 
@@ -59,8 +65,8 @@ def find_lesions(
     allowed = _DOUBT_ALLOWED + _DOUBT_ALLOWED_OF_LESIONS * min(np.mean(on_blade > 0), np.mean(on_blade <= 0))
     flags = [UNCERTAIN_LESIONS] if np.mean(np.abs(on_blade) < _SURE) > allowed else []
     healthy = np.flatnonzero(small_blade & (log_odds <= 0))
-    healthy = healthy[:: 1 + len(healthy) // _MOST_COLOUR_SAMPLES]
-    if classifier is None and _looks_dead(view.lab.reshape(-1, 3)[healthy]):
+    colours = view.lab.reshape(-1, 3)[healthy[:: 1 + len(healthy) // _MOST_COLOUR_SAMPLES]]
+    if classifier is None and (len(healthy) < _LEAST_HEALTHY * len(on_blade) or _looks_dead(colours)):
         flags.append(NO_GREEN_TISSUE)
     return Lesions(mask, tuple(flags))
 
@@ -70,12 +76,15 @@ def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[n
     return (totals / np.bincount(regions[blade], minlength=len(totals)).clip(1))[regions].astype(np.float32)
 
 
-def _without_specks(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
+def _without_specks(log_odds: NDArray, blade: NDArray[np.bool_], sure: float) -> NDArray:
     """Drop each patch that is tiny or nowhere sure. It stays just short of being a lesion."""
     is_lesion = (log_odds > 0) & blade
     count, numbers = cv2.connectedComponents(is_lesion.view(np.uint8))
     patches, values = numbers[is_lesion], log_odds[is_lesion]
-    is_sure = np.bincount(patches[values > _SURE], minlength=count) > 0
+    inner = ~grown(~blade, _RIM)
+    # A needle or a finely divided leaf is mostly rim.
+    is_inside = inner[is_lesion] | (2 * np.count_nonzero(inner) < np.count_nonzero(blade))
+    is_sure = np.bincount(patches[(values > sure) & is_inside], minlength=count) > 0
     is_kept = is_sure & (np.bincount(patches, minlength=count) >= _SMALLEST_LESION)
     cleaned = log_odds.copy()
     cleaned[is_lesion] = np.where(is_kept[patches], values, -0.5)
@@ -97,8 +106,6 @@ def _erase_crumbs(mask: NDArray[np.bool_], least_area: float) -> None:
 
 def _looks_dead(lab: NDArray[np.float32]) -> bool:
     """Whether the greenest part of this tissue is brown or yellow, as in a dried or wholly diseased leaf."""
-    if not len(lab):
-        return False
     hue = np.percentile(np.degrees(np.arctan2(lab[:, 2], lab[:, 1])), 70)
     least, most = _YELLOW_HUES if np.median(lab[:, 0]) > _LEAST_YELLOW_LIGHTNESS else _BROWN_HUES
     return bool(least < hue < most)

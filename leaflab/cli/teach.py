@@ -22,6 +22,9 @@ def teach(
     ],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="X.taught", help="The file to write.")],
     calibration: CalibrationFile = None,
+    whole_frame: Annotated[
+        bool, typer.Option("--whole-frame", help="The pictures are close-ups that one leaf fills.")
+    ] = False,
 ) -> None:
     """Learn lesions and background from labelled pictures.
 
@@ -32,6 +35,8 @@ def teach(
     from leaflab.workflows.teaching.teach import teach
 
     with progress("Learning") as advance:
-        teaching = teach(images, labels, out, calibration=calibration, progress=advance)
+        teaching = teach(
+            images, labels, out, calibration=calibration, whole_frame=whole_frame, progress=advance
+        )
     print(*teaching.summary(), sep="\n")
     say(f"Labelled pictures: {len(teaching.scores)}. Use the result with: leaflab measure ... --taught {out}")

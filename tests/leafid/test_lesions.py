@@ -11,6 +11,7 @@ import leafid
 import simulators
 from imaging import InputError, Region
 from leafid.lesions.background import Overview, TaughtBackground
+from leafid.lesions.view import LeafView
 
 TO_LAB = imaging.lab_converter(imaging.Image(np.zeros((1, 1, 3), np.uint8)))
 GREEN, PAPER = (62, 112, 44), (244, 244, 242)
@@ -68,6 +69,24 @@ def test_a_leaf_that_the_network_cannot_judge_is_flagged():
     view = leafid.view_leaf(picture((LEAF, GREEN)), LEAF, TO_LAB)
     view.log_odds[:, : view.mask.shape[1] // 3] = -0.3
     assert leafid.find_lesions(view, LEAF).flags == ("uncertain_lesions",)
+
+
+@pytest.mark.parametrize(
+    ("patch", "log_odds", "is_kept"),
+    [(np.s_[40:50, 40:50], 3, True), (np.s_[40:50, 40:50], 1.5, False), (np.s_[10:12, 30:60], 5, False)],
+    ids=["sure", "faint", "on the rim"],
+)
+def test_a_patch_counts_only_if_it_is_sure_inside_the_blade(patch, log_odds, is_kept):
+    blade = np.pad(np.ones((80, 80), bool), 10)
+    view = LeafView(np.zeros((100, 100, 3), np.float32), blade, np.full(blade.shape, -5, np.float32))
+    view.log_odds[patch] = log_odds
+    assert leafid.find_lesions(view, blade).mask.any() == is_kept
+
+
+def test_a_leaf_that_is_all_lesion_is_flagged():
+    view = leafid.view_leaf(picture((LEAF, (150, 105, 60))), LEAF, TO_LAB)
+    view.log_odds[:] = 5
+    assert leafid.find_lesions(view, LEAF).flags == ("no_green_tissue",)
 
 
 def test_a_crumb_that_the_margin_cuts_off_a_lesion_is_not_another_lesion():

@@ -11,7 +11,7 @@ from training.lesions.examples import Examples
 from training.lesions.network import LesionNetwork
 
 _BATCH = 8
-_POOL, _USES = 320, 3
+_POOL, _USES = 320, 4
 _WARM_UP = 0.02
 _DICE_WEIGHT, _DICE_SLACK = 0.25, 150
 

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_WIDTHS = (24, 40, 56, 72, 88)
+_WIDTHS = (16, 32, 48, 64, 96)
+"""Multiples of 16, since onnxruntime pads any other width to one and takes as long."""
 _COLOUR_MARGIN = 1.5
 """Log odds that colour alone must exceed to overrule the U-Net."""
 
@@ -37,10 +38,11 @@ class LesionNetwork(nn.Module):
             _layer(_WIDTHS[0], _WIDTHS[0], 1), nn.Conv2d(_WIDTHS[0], 4, 1), nn.PixelShuffle(2)
         )
         self.by_colour = nn.Sequential(_layer(10, 32, 1), _layer(32, 32, 1), nn.Conv2d(32, 1, 1))
+        self.offset = 0.0
 
     def forward(self, picture: Tensor) -> Tensor:
         by_pattern, by_colour = self.opinions(picture)
-        return torch.maximum(by_pattern, by_colour - _COLOUR_MARGIN)
+        return torch.maximum(by_pattern, by_colour - _COLOUR_MARGIN) + self.offset
 
     def opinions(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         """The U-Net's, and that of a head which sees only blurred colour. Each is fitted by itself.

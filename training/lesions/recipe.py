@@ -15,6 +15,8 @@ from training.lesions.scoring import scores
 
 _HEALTHY = {"swedish": 4, "flavia": 1.8, "leafsnap": 1.3, "grapevine": 0.5}
 """How often a leaf is drawn from each collection."""
+_OFFSET = 0.75
+"""Log odds that make the fitted coffee leaves' mean severity equal to people's. It is 13 % less at 0."""
 
 
 def main() -> None:
@@ -30,9 +32,10 @@ def fit_networks(painted_only: Path, final: Path) -> None:
     torch.set_num_threads(1)
     examples = Examples({**healthy_leaves(), "coffee": list(diseased_leaves("coffee"))})
     network = LesionNetwork()
-    for path, shares, rate, steps in (
-        (painted_only, _HEALTHY, 5e-3, 1500),
-        (final, _HEALTHY | {"coffee": 3.5}, 3e-3, 2000),
+    for path, shares, rate, steps, offset in (
+        (painted_only, _HEALTHY, 5e-3, 2400, 0.0),
+        (final, _HEALTHY | {"coffee": 3.5}, 3e-3, 2200, _OFFSET),
     ):
         fit(network, examples, shares, rate, steps)
+        network.offset = offset
         export_network(network, torch.zeros(1, 4, 64, 64), path, {2: "height", 3: "width"})

@@ -142,7 +142,8 @@ FLAGS = {
         ("labels", "taught"),
     ),
     "no_green_tissue": Flag(
-        "The tissue counted as healthy is brown or yellow. The whole leaf may be diseased.",
+        "Almost no tissue is healthy, or what counts as healthy is brown or yellow. "
+        "The leaf may be dried, or diseased all over.",
         (LESIONS,),
     ),
     "taught_in_other_colour": Flag(

@@ -77,6 +77,7 @@ def teach(
     out: FilePath,
     *,
     calibration: "Calibration | FilePath | None" = None,
+    whole_frame: bool = False,
     progress: Progress | None = None,
 ) -> Teaching:
     """Learn what lesions and background look like from a few labelled pictures.
@@ -87,6 +88,7 @@ def teach(
             2 healthy tissue and 3 lesion.
         out: The .taught file to write.
         calibration: A `Calibration` of the device, or its file.
+        whole_frame: The pictures are close-ups that one leaf fills.
         progress: Called with (done, total).
 
     Returns:
@@ -110,7 +112,7 @@ def teach(
         return Example(item.name, item.read(), read_label_image(label_file(folder, item)))
 
     examples = (example(number, item) for number, item in enumerate(inputs))
-    teaching = teach_from(examples, calibration=open_calibration(calibration), options=LocateOptions())
+    teaching = teach_from(examples, open_calibration(calibration), LocateOptions(whole_frame=whole_frame))
     with output_path(out, inputs=sources) as temporary:
         teaching.taught.save(temporary)
     return teaching

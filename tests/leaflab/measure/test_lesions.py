@@ -149,6 +149,15 @@ def test_teach_learns_from_strokes_and_measure_uses_it(tmp_path, cli, rows):
     assert (float(row["lesion_percent"]), row["lesion_source"]) == (pytest.approx(severity, abs=1), "taught")
 
 
+def test_close_ups_teach_lesions_and_no_outline(tmp_path, cli):
+    save(tmp_path / "a.png", picture((X >= 0, GREEN), (LARGE, TAN)))
+    save(tmp_path / "labels" / "a.png", strokes((disc(110, 110, 9), 3), (disc(300, 200, 9), 2)))
+    out = tmp_path / "x.taught"
+    cli("teach", tmp_path / "a.png", "--labels", tmp_path / "labels", "-o", out, "--whole-frame")
+    taught = leafid.Taught.open(out)
+    assert taught.lesions is not None and taught.background is None
+
+
 def test_a_score_comes_from_a_model_that_did_not_see_the_picture():
     pixels, labels, _ = variegated(0)
     opposite = np.where(labels, 5 - labels, 0).astype(np.uint8)
