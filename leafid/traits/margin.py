@@ -40,6 +40,7 @@ _LOBE_BAND = 0.15
 _NOTCH_TURN, _BOLD_NOTCH_TURN = (0.17, 0.52), (0.6, 1.0)
 """In radians: from where a notch starts to count, to where it counts in full."""
 _FEWEST_TEETH, _FEWEST_BOLD_TEETH = 16, 6
+_FEWEST_SINUSES_FOR_BAY = 3
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,14 @@ def analyse_margin(form: Form, midline: Midline) -> Margin:
     size = np.sqrt(enclosed_area(blade)) + 1e-6
     points = _fine_margin(blade, form, midline, size)
     bites = find_bites(_starting_at(form.outline, midline.line[-1]))
-    bites = replace(bites, found=[bite for bite in bites.found if not midline.is_basal_gap(bite.edge, size)])
+    deep = find_sinuses(points, (1 - _LOBE_BAND) * _SHALLOWEST_LOBE * size)
     is_bitten = bites.covers(points, 1 + _STEP * size)
-    sinuses = [
-        sinus
-        for sinus in find_sinuses(points, (1 - _LOBE_BAND) * _SHALLOWEST_LOBE * size)
-        if not is_bitten[sinus.bottom]
-    ]
+    # The bay between the lowest lobes of a vine leaf looks like a bite. On a plain blade it is one.
+    if bites.found and sum(not is_bitten[sinus.bottom] for sinus in deep) >= _FEWEST_SINUSES_FOR_BAY:
+        eaten = [bite for bite in bites.found if not midline.is_basal_gap(bite.edge, size)]
+        bites = replace(bites, found=eaten)
+        is_bitten = bites.covers(points, 1 + _STEP * size)
+    sinuses = [sinus for sinus in deep if not is_bitten[sinus.bottom]]
     shares = [_lobe_share(sinus, points, midline, size) for sinus in sinuses]
     # One tear does not make lobes.
     gaps = round(sum(shares))

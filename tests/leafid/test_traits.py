@@ -101,6 +101,22 @@ def test_a_bitten_leaf_reads_alike_however_it_lies():
         assert traits["herbivory_percent"] == pytest.approx(upright["herbivory_percent"], abs=0.3)
 
 
+def test_a_bite_at_the_base_of_a_plain_blade_counts():
+    along, across = turned(30)
+    intact = np.hypot(along / 220, across / 130) < 1
+    bitten = intact & (np.hypot(along + 200, across) > 80)
+    form = leafid.analyse_form(bitten, base=complex(259.59, 259.73) - 120 * np.exp(1j * np.radians(30)))
+    eaten = 100 * (1 - bitten.sum() / intact.sum())
+    assert leafid.shape_traits(form, None)["herbivory_percent"] == pytest.approx(eaten, abs=3)
+
+
+def test_the_bay_at_a_vine_leafs_base_is_no_bite(data_dir):
+    image = imaging.read_image(data_dir / "leaves" / "studies" / "grapevine" / "images" / "L0971A.jpg")
+    leaves = leaflab.measure_sheet(image).leaves
+    assert leaves
+    assert all(leafid.shape_traits(leaf.form, None)["herbivory_percent"] < 3 for leaf in leaves)
+
+
 def test_only_doubtful_herbivory_is_flagged():
     def flags(**damage):
         scene = simulators.leaf_sheet("palmate", count=1, seed=2, size_mm=(110, 110), **damage)
