@@ -7,6 +7,7 @@ import pytest
 from imaging import read_image
 from leaflab.workflows.locate import LocateOptions, locate_leaves
 from leaflab.workflows.measure.flags import FLAGS
+from segmentation.leaves.masks import filled
 from tests.leaf_truth import area_errors, reference_areas_mm2, true_counts
 
 
@@ -99,3 +100,10 @@ def test_one_leaf_of_each_species_stays_one(data_dir, folder):
     for species in sorted((data_dir / "leaves" / folder).iterdir()):
         for path in sorted(species.iterdir())[:2]:
             assert len(locate_leaves(read_image(path)).leaves) == 1, path
+
+
+@pytest.mark.parametrize("number", [2086, 3393, 3441])
+def test_highlights_on_a_glossy_leaf_in_grey_are_no_holes(data_dir, number):
+    (path,) = (data_dir / "leaves" / "flavia_grey").glob(f"*/*{number}*")
+    (leaf,) = locate_leaves(read_image(path)).leaves
+    assert leaf.area_px > 0.995 * np.count_nonzero(filled(leaf.mask))
