@@ -26,7 +26,10 @@ export const flagList = (flags, meanings = {}) =>
   html(
     "div",
     { class: "flag-list" },
-    flags.map((flag, index) => [index > 0 && ", ", html("span", { title: meanings[flag] }, inWords(flag))]),
+    flags.map((flag, index) => [
+      html("span", { title: meanings[flag] }, inWords(flag), index < flags.length - 1 && ","),
+      " ",
+    ]),
   );
 
 /** A file's name, which may wrap after an underscore or before a dot. */
