@@ -37,6 +37,8 @@ def fill_workspace(service: Service, leaves: int) -> None:
                 file,
                 rows,
                 labels=measurement["labels"],
+                width=measurement["width"],
+                height=measurement["height"],
                 sample=f"plot-{sheet // 5}",
                 notes="Sun leaves",
             )
@@ -80,6 +82,7 @@ def time_requests(service: Service, clients: int, seconds: float) -> tuple[dict[
         list(pool.map(browse, range(clients)))
     after = service.post(f"jobs/{batch['id']}/cancel")
     assert after["state"] == "cancelling", "the batch must outlast the clients"
+    assert not after["result"]["failed"], after["result"]["failures"][0]
     return {kind: times[kind] for kind in kinds}, after["result"]["measured"] - batch["result"]["measured"]
 
 

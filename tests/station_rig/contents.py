@@ -31,6 +31,8 @@ def add_sheet(
     rows: Sequence[Mapping[str, Any]] = ({"area_mm2": 1.0},),
     *,
     labels: str | None = None,
+    width: int = 1,
+    height: int = 1,
     **described: Any,
 ) -> str:
     """Record a capture and a measurement with these rows, and return the capture's id."""
@@ -43,6 +45,6 @@ def add_sheet(
         for number, row in enumerate(rows, start=1)
     )
     workspace.add(
-        Measurement(capture=capture, labels=labels or file, width=1, height=1, leaves=tuple(leaves))
+        Measurement(capture=capture, labels=labels or file, width=width, height=height, leaves=tuple(leaves))
     )
     return capture

@@ -63,7 +63,7 @@ def _shows_ruler(view: View) -> bool:
     length = sum(max(region.mask.shape) for region, reason in view.found.set_aside if reason == RULER)
     is_long = length > _SHORTEST_RULER * max(view.image.height, view.image.width)
     # Of a clear ruler, the network sees only scraps.
-    return is_long or (length > 0 and bool(segmentation.read_ruler(view.image, "mm")))
+    return is_long or (length > 0 and any(segmentation.read_ruler(view.image, "mm")))
 
 
 def _agree(one: Scale, other: Scale) -> bool:
@@ -95,7 +95,7 @@ def _from_card(card: "FoundChart | None", pitch_mm: float) -> Choice:
 
 
 def _from_ruler(image: Image, unit: RulerUnit) -> Choice:
-    stretches = segmentation.read_ruler(image, unit)
+    stretches = list(segmentation.read_ruler(image, unit))
     if not stretches:
         return None, ["marker_not_found"]
     sizes, ticks, centres = map(np.array, zip(*stretches, strict=True))

@@ -37,21 +37,20 @@ class Stretch(NamedTuple):
     """x + iy, in pixels."""
 
 
-def read_ruler(image: Image, unit: RulerUnit) -> list[Stretch]:
+def read_ruler(image: Image, unit: RulerUnit) -> Iterator[Stretch]:
     weights = (
         [0.01, 0, 0]
         if image.encoding is Encoding.LAB
         else np.array([0.3, 0.5, 0.2]) / full_scale(image.pixels)
     )
-    grey, zoom, stretches = cv2.transform(image.pixels.astype(np.float32), np.array([weights])), 1, []
+    grey, zoom = cv2.transform(image.pixels.astype(np.float32), np.array([weights])), 1
     while min(grey.shape) >= _TILE:
         for centre, step in _stripes(grey):
             if ticks := _ticks(grey, centre, step):
                 spacing, lengths, ink = ticks
                 if mm := _mm_between_ticks(lengths, ink, unit):
-                    stretches.append(Stretch(mm / (spacing * zoom), len(lengths), zoom * centre))
+                    yield Stretch(mm / (spacing * zoom), len(lengths), zoom * centre)
         grey, zoom = cv2.pyrDown(grey), 2 * zoom
-    return stretches
 
 
 def _stripes(grey: Plane) -> Iterator[tuple[complex, complex]]:
