@@ -25,6 +25,11 @@ def read(path: Path) -> NDArray[np.uint8]:
     return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
 
 
+def read_leafsnap(path: Path) -> NDArray[np.uint8]:
+    """These photos were saved with red and blue swapped."""
+    return read(path)[..., ::-1].copy()
+
+
 def largest_piece(mask: Mask) -> Mask:
     _, pieces, sizes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     return pieces == 1 + sizes[1:, cv2.CC_STAT_AREA].argmax() if len(sizes) > 1 else mask
@@ -65,7 +70,7 @@ def _on_white(pixels: NDArray[np.uint8]) -> Mask:
     return without_small_holes(leaf, 1e-3 * leaf.sum())
 
 
-def _in_photo(pixels: NDArray[np.uint8]) -> Mask | None:
+def outline_in_photo(pixels: NDArray[np.uint8]) -> Mask | None:
     """A dark leaf on unevenly lit paper, where the outline hardly depends on the threshold."""
     level = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) + 4
     y, x = np.mgrid[-1 : 1 : level.shape[0] * 1j, -1 : 1 : level.shape[1] * 1j]
@@ -135,8 +140,7 @@ def single_leaf_sources() -> Sources:
         sources.labs.append((1, pictures))
     pictures = []
     for paths in _species_folders("studies/leafsnap"):
-        # These photos were saved with red and blue swapped.
-        photos = [(pixels, _in_photo(pixels)) for pixels in (read(path)[..., ::-1].copy() for path in paths)]
+        photos = [(pixels, outline_in_photo(pixels)) for pixels in map(read_leafsnap, paths)]
         clear = [(pixels, mask) for pixels, mask in photos if mask is not None][:_LEAFSNAP_PER_SPECIES]
         add_species([cut_out(*photo) for photo in clear], True)
         pictures += [labelled(*photo) for photo in clear]

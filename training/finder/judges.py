@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from imaging import Image, Region, lab_converter
 from segmentation.leaves.detection import judge
-from segmentation.leaves.detection.objects import clumps, whole_objects
+from segmentation.leaves.detection.candidates import clumps, whole_objects
 from segmentation.leaves.detection.overview import make_overview
 from segmentation.leaves.finder import look_at
 from segmentation.leaves.masks import Mask, frame_contact, grow, widened

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from imaging import paint_labels, read_image
+from imaging import Image, paint_labels, read_image
 from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
 from leaflab.workflows.measure.flags import COUNT, FLAGS, SIZE
-from training.finder.cutouts import LEAVES
+from training.finder.cutouts import LEAVES, outline_in_photo, read_leafsnap
 from training.finder.labs import NO_SHOOTS, labelled_pictures
 
 _STUDIES = LEAVES / "studies"
@@ -90,6 +90,14 @@ def score_labs() -> dict[str, str]:
     errors = np.abs(_ruler_errors())
     scores["`grapevine`: ruler within 4 %; over 10 % off"] = (
         f"{_share(errors < 0.04)}; {np.sum(np.isfinite(errors) & (errors > 0.1))}"
+    )
+    photos = map(read_leafsnap, sorted(_STUDIES.glob("leafsnap/*/*.jpg")))
+    scores["Leafsnap photos too unclear to fit on: one leaf"] = _share(
+        [
+            len(locate_leaves(Image(pixels)).leaves) == 1
+            for pixels in photos
+            if outline_in_photo(pixels) is None
+        ]
     )
     counts = _rows(LEAVES / "scenes" / "leaf_counts.csv")
     scores["`scenes`: right count"] = _share(

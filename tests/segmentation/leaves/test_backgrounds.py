@@ -110,3 +110,10 @@ def test_a_tan_leaf_is_found_on_soil(page):
     soil(page)
     drawn = page.leaf((400, 500), length=500, width=250, colour=(190, 120, 70))
     assert areas(page.find()) == pytest.approx([drawn], rel=0.02)
+
+
+def test_a_scrap_in_a_corner_is_not_counted_and_a_small_leaf_that_reaches_the_frame_is(page):
+    page.leaf((400, 500), length=600, width=300)
+    page.leaf((58, 1000), 0, 120, 55)
+    cv2.fillConvexPoly(page.pixels, np.array([(830, 0), (720, 0), (830, 60)]), OLIVE)
+    assert [leaf.flags for leaf in page.find().leaves] == [(), ("cut_by_frame",)]
