@@ -313,8 +313,10 @@ def test_a_sheet_that_keeps_ending_its_worker_is_listed_and_passed_over(service,
                 worker.kill()
         return False
 
-    with library_lock(Workspace(service.folder), library):  # holds each new worker at the first sheet
-        batch = service.post("measurements", captures=[fatal, sound])
+    with library_lock(Workspace(service.folder), library):  # holds each new worker at the fatal sheet
+        batch = service.post("measurements", captures=[sound, fatal])
+        # Two workers may run at once, and the sound sheet's must not be killed.
+        service.wait(batch, until=lambda job: job["result"].get("measured"))
         service.wait_until(is_given_up)
         result = service.finish(batch)
     assert (result["measured"], [failure["capture"] for failure in result["failures"]]) == (1, [fatal])
