@@ -298,11 +298,13 @@ def test_a_batch_outlives_its_worker_and_stops_when_cancelled(service, sheet):
 
 def test_a_sheet_that_keeps_ending_its_worker_is_listed_and_passed_over(service, sheet):
     library = service.post("libraries", name="Locked")["id"]
-    fatal = service.measure(sheet[0], sample="fatal")["capture"]["id"]
-    service.post("libraries", name="Free")
-    sound = service.measure(sheet[0], sample="sound")["capture"]["id"]
+    # A batch takes the older sheet first.
+    sound = service.measure(sheet[0], sample="sound", library="none")["capture"]["id"]
+    fatal = service.measure(sheet[0], sample="fatal", library=library)["capture"]["id"]
     for worker in workers(service):  # they have the library open already
         worker.kill()
+    # The pool may still take a dying worker for a live one. Let this job meet it, and not the next.
+    service.finish(service.post("measurements", captures=[sound], library="keep"))
 
     def is_given_up():
         started, job = workers(service), service.get(f"jobs/{batch['id']}")
@@ -314,7 +316,7 @@ def test_a_sheet_that_keeps_ending_its_worker_is_listed_and_passed_over(service,
         return False
 
     with library_lock(Workspace(service.folder), library):  # holds each new worker at the fatal sheet
-        batch = service.post("measurements", captures=[sound, fatal])
+        batch = service.post("measurements", captures=[sound, fatal], library="keep")
         # Two workers may run at once, and the sound sheet's must not be killed.
         service.wait(batch, until=lambda job: job["result"].get("measured"))
         service.wait_until(is_given_up)
