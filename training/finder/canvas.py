@@ -13,7 +13,7 @@ Example = NDArray[np.uint8]
 
 UNKNOWN, PADDING = 15, 14
 """In place of a kind: where a real picture's other objects are not labelled, and beyond the picture."""
-CONTACT, SHOOT, COVERED, UNSURE = 16, 32, 64, 128
+CONTACT, SHOOT, COVERED = 16, 32, 64
 """Bits of an example's last channel, above its kind."""
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from training.finder.canvas import CONTACT, COVERED, PADDING, SHOOT, UNKNOWN, UNSURE, Kind
+from training.finder.canvas import CONTACT, COVERED, PADDING, SHOOT, UNKNOWN, Kind
 from training.finder.network import Finder
 from training.finder.optimiser import Muon
 from training.finder.scenes import compose
@@ -83,7 +83,7 @@ def _losses(outputs: tuple[Tensor, ...], leaf: Tensor, bits: Tensor) -> Tensor:
     fine, coarse = (each.float() for each in outputs)
     entropy = functional.binary_cross_entropy_with_logits
     kind = bits % 16
-    known = ((kind != PADDING) & (bits < UNSURE)).float()
+    known = (kind != PADDING).float()
     contact, shoot, covered = ((bits & bit > 0).float() for bit in (CONTACT, SHOOT, COVERED))
     is_thing = ((kind > 0) & (kind < PADDING)).float()
 

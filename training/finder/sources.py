@@ -1,8 +1,6 @@
 """Real pictures and cut-out leaves, packed small, as the scenes draw on them."""
 
-import pickle
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 import cv2
@@ -45,14 +43,6 @@ class Sources:
     """Simple leaves, with the base on the left."""
     labs: list[tuple[float, list[Packed]]] = field(default_factory=list)
     """How often to draw on each lab, and its labelled pictures."""
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(pickle.dumps(self))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """Only for a file that `save` has just written: it is a pickle."""
-        return pickle.loads(path.read_bytes())
 
     def leaves(self, rng: Generator, count: int) -> tuple[list[Sprite], bool]:
         number = rng.integers(len(self.species))

@@ -24,8 +24,6 @@ def choose_outlines(
     def find(image: Image) -> Found:
         if options.whole_frame:
             return segmentation.whole_frame(image)
-        if options.method in (THESIS, THRESHOLD):
-            return _by_grey_level(image, options)
         to_lab = lab_converter(image)
         found = (
             view.found
@@ -34,6 +32,8 @@ def choose_outlines(
         )
         if options.method is None:
             return found
+        if options.method in (THESIS, THRESHOLD):
+            return _by_grey_level(image, found, options)
         return segmentation.leaves_in_segments(
             found, segmentation.segment(image, options.method, to_lab).labels
         )
@@ -61,13 +61,12 @@ def without_card(found: Found, card: "FoundChart | None", image: Image) -> Found
     return segmentation.without_card(found, card.outline, image.pixels.shape, is_uncovered=not card.problem)
 
 
-def _by_grey_level(image: Image, options: LocateOptions) -> Found:
+def _by_grey_level(image: Image, known: Found, options: LocateOptions) -> Found:
     """A grey level cannot tell a leaf from a ruler, so the network sets such objects aside."""
     if options.method == THESIS:
         objects = segmentation.thesis_leaves(image)
     else:
         objects = segmentation.threshold_leaves(image, options.threshold, keep_small=options.has_least_size)
-    known = segmentation.find_leaves(image, lab_converter(image), keep_small=options.has_least_size)
     is_other = np.zeros(image.pixels.shape[:2], bool)
     for region, reason in known.set_aside:
         is_other[region.box] |= region.mask & (reason != POSSIBLE_LEAF)

@@ -36,7 +36,7 @@ _REACH = 6  # cells
 
 
 def judge_objects(objects: list[Region], lab: NDArray[np.float32], prediction: Prediction) -> NDArray:
-    """Two chances for each: that it is a leaf, and if so, that its outline is over 5 % of its area off."""
+    """Two chances for each: that it is a leaf, and if so, that its outline is over 4 % of its area off."""
     if not objects:
         return np.empty((0, 2))
     return (1 + np.tanh(run_network(WEIGHTS, describe_objects(objects, lab, prediction))[0] / 2)) / 2

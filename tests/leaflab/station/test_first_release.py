@@ -5,38 +5,23 @@ verification, and an imported library to which the confirmed leaf was added.
 """
 
 import json
-import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from leaflab import workspace as store
 from leaflab.service.tasks.context import run_job
 from leaflab.service.tasks.shelf import open_library
-from leaflab.sync import sync_with_file
 from leaflab.workspace import LeafQuery, Measurement, Record, Workspace
 from tests.station_rig.contents import measure_all
-
-FIXTURES = Path(__file__).parents[2] / "fixtures"
-
-
-def restored(folder):
-    store.restore(FIXTURES / "workspace-v1.zip", folder / "restored")
-    return Workspace(folder / "restored")
-
-
-def synced(folder):
-    lab = Workspace(folder / "lab")
-    sync_with_file(lab, shutil.copy(FIXTURES / "station-v1.leafsync", folder / "stick.leafsync"), is_lab=True)
-    return lab
+from tests.station_rig.released import FIXTURES, restored, synced
 
 
 @pytest.mark.parametrize("opened", [restored, synced])
 def test_it_opens_and_is_measured_again_alike(opened, tmp_path):
-    workspace = opened(tmp_path)
+    workspace = opened(tmp_path, 1)
     stored = store.list_leaves(workspace, LeafQuery()).items
     assert [(leaf.sample, leaf.confirmed) for leaf in stored] == [("Łąka 1", True), ("Łąka 1", False)]
 
@@ -88,7 +73,7 @@ def test_migrating_keeps_the_choices_the_jobs_and_a_paused_session(tmp_path):
 
 
 def test_an_old_correction_is_undone_and_an_old_calibration_refitted(tmp_path):
-    workspace = restored(tmp_path)
+    workspace = restored(tmp_path, 1)
     (sheet,) = store.all_captures(workspace)
     queue = store.JobQueue(workspace)
     run_job(

@@ -5,36 +5,20 @@ moved, the scale set by two points, lesions painted and taught, and the sheet ch
 to a library, then a species was renamed and a leaf taken out. There is a calibration and a sample table.
 """
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from leaflab import workspace as store
 from leaflab.service.requests import SamplesRequest
 from leaflab.service.tasks import samples
 from leaflab.service.tasks.shelf import open_library
-from leaflab.sync import sync_with_file
-from leaflab.workspace import CalibrationEntry, LeafQuery, LibraryEntry, SampleTableEntry, State, Workspace
+from leaflab.workspace import CalibrationEntry, LeafQuery, LibraryEntry, SampleTableEntry, State
 from tests.station_rig.contents import measure_all
-
-FIXTURES = Path(__file__).parents[2] / "fixtures"
-
-
-def restored(folder):
-    store.restore(FIXTURES / "workspace-v2.zip", folder / "restored")
-    return Workspace(folder / "restored")
-
-
-def synced(folder):
-    lab = Workspace(folder / "lab")
-    sync_with_file(lab, shutil.copy(FIXTURES / "station-v2.leafsync", folder / "stick.leafsync"), is_lab=True)
-    return lab
+from tests.station_rig.released import restored, synced
 
 
 @pytest.mark.parametrize("opened", [restored, synced])
 def test_it_opens_whole(opened, tmp_path):
-    workspace = opened(tmp_path)
+    workspace = opened(tmp_path, 2)
     leaves = store.list_leaves(workspace, LeafQuery(status="checked")).items
     assert [leaf.number for leaf in leaves] == [1, 3, 4, 5]
     assert [(leaf.number, leaf.species) for leaf in leaves if leaf.confirmed] == [(1, "Acer campestre")]
@@ -48,7 +32,7 @@ def test_it_opens_whole(opened, tmp_path):
 
 
 def test_it_is_measured_again_with_its_corrections(tmp_path):
-    workspace = restored(tmp_path)
+    workspace = restored(tmp_path, 2)
     stored = store.list_leaves(workspace, LeafQuery()).items
     measure_all(workspace, library="keep")
     again = store.list_leaves(workspace, LeafQuery()).items
