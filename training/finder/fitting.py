@@ -12,9 +12,9 @@ from torch.utils.data import DataLoader, Dataset
 
 from training.finder.canvas import CONTACT, COVERED, PADDING, SHOOT, UNKNOWN, Kind
 from training.finder.network import Finder
-from training.finder.optimiser import Muon
 from training.finder.scenes import compose
 from training.finder.sources import Sources
+from training.optimiser import Optimiser
 
 SHAPES = ((320, 448), (384, 512), (256, 256))
 KINDS = len(Kind) - 1
@@ -22,7 +22,6 @@ KINDS = len(Kind) - 1
 _POOL = 1200  # scenes of each shape
 _USES = 20  # of each scene
 _PEAK_RATE = 3e-3
-_WARM_UP, _COOL_DOWN = 0.01, 0.8  # shares of the fit
 _ROOTS_TO_INPUT = (0, 2.32, 0), (10, -10, 0), (0, 4, -4), (0, 0, 0)
 _TOE = 0.008856
 _SRGB_TO_RELATIVE_XYZ = (0.4523, 0.3994, 0.1483), (0.2225, 0.7169, 0.0606), (0.0169, 0.1177, 0.8654)
@@ -129,10 +128,7 @@ def fit(
         .to(device, memory_format=torch.channels_last)
         .train()
     )
-    kernels = {each for each in network.parameters() if each.ndim == 4 and each.shape[-1] > 1}
-    muon = Muon(kernels, weight_decay=0.05)
-    others = [each for each in network.parameters() if each not in kernels]
-    adam = torch.optim.AdamW(others, weight_decay=0.01, betas=(0.9, 0.99), fused=True)
+    optimiser = Optimiser(network.parameters(), [network.fine.weight, network.coarse.weight], _PEAK_RATE)
     new = -(-batch // _USES)
     scenes = DataLoader(
         _NewScenes(sources, new, real_share, seed),
@@ -144,9 +140,6 @@ def fit(
     pools = [torch.zeros((_POOL, *shape, 5), dtype=torch.uint8, device=device) for shape in SHAPES]
     running, began = torch.zeros(7, device=device), time.monotonic()
     for step, channels in enumerate(scenes):
-        progress = step / steps
-        rate = _PEAK_RATE * min((progress + 1e-4) / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
-        adam.param_groups[0]["lr"] = rate / 2
         turn, which = divmod(step, len(SHAPES))
         slots = torch.arange(turn * new, (turn + 1) * new, device=device) % _POOL
         pools[which][slots] = channels.to(device)
@@ -158,11 +151,7 @@ def fit(
         with torch.autocast(device.type, torch.bfloat16):
             outputs = network(lab)
         losses = _losses(outputs, leaf, bits)
-        network.zero_grad()
-        losses.sum().backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-        muon.step(rate)
-        adam.step()
+        optimiser.step(losses.sum(), (step + 1) / steps)
         running += losses.detach()
         if step % 500 == 499:
             print(
