@@ -3,13 +3,15 @@
 import csv
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+import pypdfium2
 from numpy.typing import NDArray
 
 from leaflab.workflows.locate import Located
-from leaflab.workflows.locate.field_sheet import draw_field_sheet
+from leaflab.workflows.locate.field_sheet import print_field_sheet
 from segmentation import FIELD_SHEETS
 from simulators import Scene, leaf_sheet, picture_scene
 from training.common import DATA
@@ -48,11 +50,11 @@ def true_areas(scene: Scene) -> list[float]:
 
 @cache
 def printed_field_sheet(paper: str = "a4") -> Scene:
-    figure = draw_field_sheet(FIELD_SHEETS[paper])
-    figure.set_dpi(254)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return picture_scene(np.asarray(canvas.buffer_rgba())[..., :3].copy(), FIELD_SHEETS[paper].width)
+    with TemporaryDirectory() as folder:
+        print_field_sheet(path := Path(folder, "sheet.pdf"), paper)
+        page = pypdfium2.PdfDocument(path.read_bytes())[0]
+    pixels = page.render(scale=254 / 72, rev_byteorder=True).to_numpy()
+    return picture_scene(pixels[..., :3].copy(), FIELD_SHEETS[paper].width)
 
 
 def leaves_on_field_sheet(seed: int, paper: str = "a4") -> Scene:

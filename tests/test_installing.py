@@ -11,7 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 UV_COULD_NOT_ASK = 2
-PURE_PYTHON_WITHOUT_A_WHEEL = "spectral"
 
 HOST_PROGRAM = """
 import logging, os, sys, warnings
@@ -62,9 +61,10 @@ def test_installing_needs_no_compiler(platform):
 
     # pip takes the newest release even if it must compile it, so those are the ones that need wheels.
     newest = resolve(ROOT / "pyproject.toml")
-    resolve("-", "--only-binary", ":all:", "--no-binary", PURE_PYTHON_WITHOUT_A_WHEEL, requirements=newest)
+    resolve("-", "--only-binary", ":all:", requirements=newest)
     assert "pillow-heif" not in newest  # its wheel holds a GPL encoder
-    assert "pandas" not in newest and "colour-science" not in newest  # 80 and 100 MB
+    for heavy in ("pandas", "colour-science", "matplotlib"):  # 80 to 100 MB each
+        assert heavy not in newest
 
 
 def test_the_manual_gives_the_licence_of_each_dependency():

@@ -18,23 +18,23 @@ _BLACK, _GREY, _WHITE = 0, 128, 255
 _CELLS = ((36, _BLACK), (6, _BLACK), (16, _BLACK), (8, _GREY), (26, _BLACK), (10, _BLACK), (40, _BLACK))
 
 
-def _rectangles() -> Iterator[tuple[float, float, float, float, int]]:
+def _rectangles() -> Iterator[tuple[tuple[float, float, float, float], int]]:
     """Left, top, width and height in mm, and the grey level, in drawing order."""
     width, height = _CELL_MM
-    yield (*_PANEL_CORNER_MM, _COLUMNS * width, _ROWS * height, _BLACK)
+    yield (*_PANEL_CORNER_MM, _COLUMNS * width, _ROWS * height), _BLACK
     for index in range(_COLUMNS * _ROWS):
         row, column = divmod(index, _COLUMNS)
         left, top = _PANEL_CORNER_MM[0] + column * width, _PANEL_CORNER_MM[1] + row * height
         side, surround = _CELLS[index % len(_CELLS)]
         for size, level in ((width - 4, surround), (side, _WHITE)):
-            yield left + (width - size) / 2, top + (height - size) / 2, size, size, level
+            yield (left + (width - size) / 2, top + (height - size) / 2, size, size), level
 
 
 def draw_glare_sheet(dpi: float) -> NDArray[np.uint8]:
     """The page as a grey sRGB picture."""
     px_per_mm = dpi / MM_PER_INCH
     page = np.full((round(PAGE_MM[1] * px_per_mm), round(PAGE_MM[0] * px_per_mm)), _WHITE, dtype=np.uint8)
-    for left, top, width, height, level in _rectangles():
+    for (left, top, width, height), level in _rectangles():
         rows = slice(round(top * px_per_mm), round((top + height) * px_per_mm))
         page[rows, round(left * px_per_mm) : round((left + width) * px_per_mm)] = level
     return page
@@ -42,14 +42,8 @@ def draw_glare_sheet(dpi: float) -> NDArray[np.uint8]:
 
 def write_glare_sheet(path: Path) -> None:
     """The page as a PDF."""
-    from matplotlib.figure import Figure
-    from matplotlib.patches import Rectangle
+    from imaging.printing import Rectangles, Text, write_pdf
 
-    figure = Figure(figsize=(PAGE_MM[0] / MM_PER_INCH, PAGE_MM[1] / MM_PER_INCH))
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE_MM[0]), ylim=(PAGE_MM[1], 0))
-    page.set_axis_off()
-    for left, top, width, height, level in _rectangles():
-        page.add_patch(Rectangle((left, top), width, height, facecolor=str(level / _WHITE), linewidth=0))
     caption = "leaflab glare sheet. Scan it as you scan leaves, and give the scan when you calibrate."
-    page.text(_PANEL_CORNER_MM[0], PAGE_MM[1] - 14, caption, fontsize=9)
-    figure.savefig(path, format="pdf", metadata={"CreationDate": None})
+    shapes = [Rectangles([box], level) for box, level in _rectangles()]
+    write_pdf(path, PAGE_MM, [[*shapes, Text(caption, _PANEL_CORNER_MM[0], PAGE_MM[1] - 14, 9)]])

@@ -33,7 +33,7 @@ _CONVERTED_SPACES = (raw.FPDF_COLORSPACE_ICCBASED, raw.FPDF_COLORSPACE_DEVICECMY
 _WHITE = (255, 255, 255, 255)
 _INSET_PX = 0.02
 
-_pdfium_lock = threading.Lock()  # PDFium allows one thread at a time, even on different files
+PDFIUM_LOCK = threading.Lock()  # PDFium allows one thread at a time, even on different files
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def read_pdf_page(path: Path, number: int | None) -> Image:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
-    with _pdfium_lock:
+    with PDFIUM_LOCK:
         try:
             document = pdfium.PdfDocument(path)
         except pdfium.PdfiumError as error:

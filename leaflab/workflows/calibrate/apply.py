@@ -193,10 +193,8 @@ def _write_cube(
     strips: Strips,
     scale: Scale | None,
 ) -> None:
-    from spectral.io.envi import write_envi_header
-
     header = {
-        "description": "Reflectance estimated by leaflab from RGB",
+        "description": ["Reflectance estimated by leaflab from RGB"],
         "samples": strips.width,
         "lines": strips.height,
         "bands": len(WAVELENGTHS),
@@ -211,9 +209,13 @@ def _write_cube(
     }
     if scale:
         header["pixel size"] = [scale.mm_per_px / 1000, scale.mm_per_px / 1000, "units=Meters"]
+    lines = (
+        f"{key} = {{{', '.join(map(str, value))}}}\n" if isinstance(value, list) else f"{key} = {value}\n"
+        for key, value in header.items()
+    )
     cube_path, header_path = paths
     with output_path(header_path) as temporary_header, output_path(cube_path) as temporary_cube:
-        write_envi_header(temporary_header, header)
+        temporary_header.write_text("ENVI\n" + "".join(lines), encoding="ascii")
         with temporary_cube.open("wb") as cube:
             for band in bands:
                 cube.writelines(spectra.astype("<f4", copy=False).data for spectra in conversion(band))

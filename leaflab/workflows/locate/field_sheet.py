@@ -2,20 +2,16 @@
 
 from pathlib import Path
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch, Rectangle
-from matplotlib.path import Path as Outline
-
-from imaging import MM_PER_INCH, InputError, output_path
+from imaging import InputError, output_path
+from imaging.printing import Rectangles, Text, write_pdf
 from segmentation import FIELD_SHEETS, FieldSheet
 
 _CHECK_MM = 100
 _FRAME_GAP_MM = 2
 _INSTRUCTIONS = (
-    "Lay the leaves flat and apart inside the frame, with a ColorChecker if you have one.\n"
-    "Keep the sheet flat and take all four corner marks into the photo.\n"
-    "Then run: leaflab measure PHOTO -o results"
+    "Lay the leaves flat and apart inside the frame, with a ColorChecker if you have one.",
+    "Keep the sheet flat and take all four corner marks into the photo.",
+    "Then run: leaflab measure PHOTO -o results",
 )
 
 
@@ -24,28 +20,24 @@ def print_field_sheet(out: Path, paper: str = "a4") -> None:
         raise InputError(f"There is no field sheet for '{paper}' paper. Choose {' or '.join(FIELD_SHEETS)}.")
     if out.suffix.lower() != ".pdf":
         raise InputError(f"{out}: the field sheet is a PDF. Give a name that ends in .pdf.")
+    sheet = FIELD_SHEETS[paper]
     with output_path(out) as temporary:
-        draw_field_sheet(FIELD_SHEETS[paper]).savefig(temporary, metadata={"CreationDate": None})
+        write_pdf(temporary, (sheet.width, sheet.height), [_page(sheet)])
 
 
-def draw_field_sheet(sheet: FieldSheet) -> Figure:
-    figure = Figure(figsize=(sheet.width / MM_PER_INCH, sheet.height / MM_PER_INCH))
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, sheet.width), ylim=(sheet.height, 0))
-    page.set_axis_off()
-    # One shape, because a viewer leaves hairlines between separate cells.
-    unit = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
-    cells = [Outline(unit * side + np.array([x, y]), closed=True) for x, y, side in sheet.black_squares()]
-    page.add_patch(PathPatch(Outline.make_compound_path(*cells), facecolor="black", linewidth=0, snap=False))
-
+def _page(sheet: FieldSheet) -> list[Rectangles | Text]:
     left, top, right, bottom = sheet.leaf_area
-    size = (right - left + 2 * _FRAME_GAP_MM, bottom - top + 2 * _FRAME_GAP_MM)
-    page.add_patch(
-        Rectangle((left - _FRAME_GAP_MM, top - _FRAME_GAP_MM), *size, fill=False, color="0.7", lw=0.5)
-    )
-    middle = sheet.width / 2
-    page.text(middle, 14, "leaflab field sheet", ha="center", fontsize=12)
-    page.text(middle, 18, _INSTRUCTIONS, ha="center", va="top", fontsize=8, linespacing=1.4)
-    page.errorbar(middle, sheet.height - 22, xerr=_CHECK_MM / 2, color="black", capsize=4, lw=0.8)
+    gap, middle = _FRAME_GAP_MM, sheet.width / 2
+    frame = (left - gap, top - gap, right - left + 2 * gap, bottom - top + 2 * gap)
+    start, level, thickness = middle - _CHECK_MM / 2, sheet.height - 22, 0.3
+    line = (start, level - thickness / 2, _CHECK_MM, thickness)
+    ticks = [(x - thickness / 2, level - 1.5, thickness, 3) for x in (start, start + _CHECK_MM)]
     check = f"Print at actual size, not fitted to the page: this line must be {_CHECK_MM} mm long."
-    page.text(middle, sheet.height - 14, check, ha="center", fontsize=8)
-    return figure
+    return [
+        Rectangles([(x, y, side, side) for x, y, side in sheet.black_squares()]),
+        Rectangles([frame], grey=178, outline_pt=0.5),
+        Text("leaflab field sheet", middle, 14, 12, centred=True),
+        *(Text(text, middle, 20.5 + 4 * row, 9, centred=True) for row, text in enumerate(_INSTRUCTIONS)),
+        Rectangles([line, *ticks]),
+        Text(check, middle, sheet.height - 14, 9, centred=True),
+    ]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from imaging import MM_PER_INCH, InputError, as_path, output_path
+from imaging import InputError, as_path, output_path
 from leaflab.workflows.samples.sample_table import as_sample_table
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from imaging.printing import Rectangles, Text
 
 MOST_LABELS = 10_000
 MOST_ID_BYTES = 60
@@ -22,6 +22,7 @@ _GRID = (3, 8)
 _CODE_MM = 22.0
 _MARGIN_MM = 4.0
 _CHARACTERS_A_LINE = 15
+_LINE_MM = 3.8
 
 
 def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies: int = 1) -> int:
@@ -37,8 +38,7 @@ def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies
         >>> leaflab.print_labels({"sample": ["A1", "A2", "B1"]}, "labels.pdf", copies=2)
         6
     """
-    from matplotlib.backends.backend_pdf import PdfPages
-    from matplotlib.figure import Figure
+    from imaging.printing import write_pdf
 
     table, out = as_sample_table(samples), as_path(out, "out")
     ids = [sample for sample in dict.fromkeys(table.ids) for _ in range(min(copies, MOST_LABELS + 1))]
@@ -55,45 +55,28 @@ def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies
             f"The ID '{too_long[0]}' is too long for a label. Keep IDs to {MOST_ID_BYTES} bytes."
         )
 
-    width, height = _PAPERS_MM[paper]
-    corner = (np.array([width, height]) - np.multiply(_GRID, _LABEL_MM)) / 2
-    a_page = _GRID[0] * _GRID[1]
-    with (
-        output_path(out) as temporary,
-        PdfPages(temporary, metadata={"CreationDate": None}) as pdf,
-    ):
-        for first in range(0, len(ids), a_page):
-            figure = Figure(figsize=(width / MM_PER_INCH, height / MM_PER_INCH))
-            page = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
-            page.set_axis_off()
-            for place, sample in enumerate(ids[first : first + a_page]):
-                _draw_label(page, sample, *(corner + np.multiply(divmod(place, _GRID[0])[::-1], _LABEL_MM)))
-            pdf.savefig(figure)
+    corner = (np.array(_PAPERS_MM[paper]) - np.multiply(_GRID, _LABEL_MM)) / 2
+    places = [corner + np.multiply(cell[::-1], _LABEL_MM) for cell in np.ndindex(_GRID[::-1])]
+    pages = [zip(ids[first:], places, strict=False) for first in range(0, len(ids), len(places))]
+    drawn = ([item for sample, place in page for item in _label(sample, *place)] for page in pages)
+    with output_path(out) as temporary:
+        write_pdf(temporary, _PAPERS_MM[paper], drawn)
     return len(ids)
 
 
-def _draw_label(page: "Axes", sample: str, left: float, top: float) -> None:
+def _label(sample: str, left: float, top: float) -> "list[Rectangles | Text]":
     import zxingcpp
-    from matplotlib.patches import PathPatch, Rectangle
-    from matplotlib.path import Path as Outline
+
+    from imaging.printing import Rectangles, Text
 
     code = zxingcpp.create_barcode(sample, zxingcpp.BarcodeFormat.QRCode, ec_level="M")
     is_black = np.asarray(code.to_image(add_quiet_zones=False)) == 0
-    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-    cells = (np.argwhere(is_black.T)[:, None] + square) * (_CODE_MM / len(is_black))
-    # One shape, because a viewer leaves hairlines between separate cells.
-    shape = Outline.make_compound_path_from_polys(
-        cells + np.array([left + _MARGIN_MM, top + (_LABEL_MM[1] - _CODE_MM) / 2])
-    )
-    page.add_artist(PathPatch(shape, facecolor="black", linewidth=0, snap=False))
-    page.add_artist(Rectangle((left, top), *_LABEL_MM, fill=False, color="0.8", linewidth=0.3))
-    lines = textwrap.fill(sample, _CHARACTERS_A_LINE)
-    page.text(
-        left + _CODE_MM + 2 * _MARGIN_MM,
-        top + _LABEL_MM[1] / 2,
-        lines,
-        va="center",
-        size=9,
-        family="monospace",
-        parse_math=False,
-    )
+    side, middle = _CODE_MM / len(is_black), top + _LABEL_MM[1] / 2
+    corners = np.argwhere(is_black.T) * side + (left + _MARGIN_MM, middle - _CODE_MM / 2)
+    lines = textwrap.wrap(sample, _CHARACTERS_A_LINE)
+    x, baseline = left + _CODE_MM + 2 * _MARGIN_MM, middle + 1 - _LINE_MM * (len(lines) - 1) / 2
+    return [
+        Rectangles([(*corner, side, side) for corner in corners.tolist()]),
+        Rectangles([(left, top, *_LABEL_MM)], grey=204, outline_pt=0.3),
+        *(Text(line, x, baseline + _LINE_MM * row, 9, monospace=True) for row, line in enumerate(lines)),
+    ]
