@@ -1,4 +1,4 @@
-"""Handing tables to pandas, which is imported only when a user asks for one."""
+"""Making pandas DataFrames. pandas is optional, so it is imported only when a user asks for one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +13,22 @@ _ID_COLUMNS = ("image", "sample", "flags", "folder")
 
 
 def to_frame(table: Any) -> "pandas.DataFrame":
-    """From a dictionary of columns, or a list of rows."""
+    """Make a DataFrame from a dictionary of columns, or from a list of rows."""
     return _pandas().DataFrame(table)
 
 
 def read_frame(path: Path) -> "pandas.DataFrame":
-    """From a table that leaflab wrote. A sample called 007 or NA keeps its name."""
-    converters = dict.fromkeys(_ID_COLUMNS, as_typed)
+    """Read a table that leaflab wrote.
+
+    A sample called 007 or NA, or a treatment called +N, keeps its name.
+    """
+    converters = dict.fromkeys(_ID_COLUMNS, str)
     frame = _pandas().read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[name] = frame[name].map(as_typed, na_action="ignore")
     if "flags" in frame:
         frame["flags"] = frame["flags"].astype(object).fillna("").astype(str)
-    return frame
+    return frame.rename(columns=as_typed)
 
 
 def _pandas() -> Any:

@@ -1,4 +1,4 @@
-"""How the command line spells a setting that the library knows by its Python keyword."""
+"""Turning a setting's Python keyword into its command-line option, for messages."""
 
 from collections.abc import Sequence
 

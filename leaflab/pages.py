@@ -1,4 +1,4 @@
-"""Rendering the self-contained HTML reports."""
+"""Rendering and writing the self-contained HTML reports."""
 
 from base64 import b64encode
 from functools import cache
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from imaging.output import output_path
 from leaflab.version import VERSION
 
 
@@ -13,8 +14,14 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
+def write_text(path: Path, text: str, *, root: Path | None = None) -> None:
+    """Write a report or a plot. File names in the text may not be valid Unicode."""
+    with output_path(path, root=root) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
 def prepare(*templates: str) -> None:
-    """Compile these templates now, while there is time to spare."""
+    """Compile these templates in advance, so that rendering them later is quick."""
     for template in templates:
         _environment().get_template(template)
 

@@ -1,3 +1,6 @@
-"""In the source, because an editable install's metadata is stale after a pull and reruns go by this."""
+"""The version of leaflab. A rerun reuses only results of the same version.
+
+It is kept here because the metadata of an editable install is out of date after `git pull`.
+"""
 
 VERSION = "0.3.0"

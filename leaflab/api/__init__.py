@@ -1,1 +1,5 @@
-"""Public names of `leaflab` that the lower packages define. One module for each, so that each loads alone."""
+"""Public names of `leaflab` that are defined in lower packages.
+
+Lazy loading works only within a package. There is a module for each lower package, so that using one does not
+import the others.
+"""

@@ -1,4 +1,4 @@
-"""What knows species and lesions."""
+"""Species libraries, and lesion models from `teach`."""
 
 from leafid import Library as Library
 from leafid import Taught as Taught

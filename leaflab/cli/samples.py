@@ -51,7 +51,7 @@ def summarise(
 
 def _print_main_traits(summary: "StudySummary") -> None:
     from leaflab.workflows.summary.report import rounded
-    from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+    from leaflab.workflows.summary.traits import MAIN_TRAITS
 
     rows = [["trait", *summary.by, "n", "mean", "95 % interval"]]
     rows += [

@@ -1,4 +1,4 @@
-"""Arguments that may be a file's name, or what was loaded from such a file."""
+"""Arguments that can be given as a file name, or as the object loaded from that file."""
 
 import hashlib
 import pickle
@@ -25,7 +25,7 @@ def as_calibration(given: object) -> "calibration.Calibration":
 
 
 def open_calibration(given: object) -> "calibration.Calibration | None":
-    """For a workflow whose calibration is optional."""
+    """Like `as_calibration`, but None is allowed."""
     return None if given is None else as_calibration(given)
 
 
@@ -34,7 +34,7 @@ def as_library(given: object) -> "Library":
 
 
 def as_taught(given: object) -> "leafid.Taught":
-    """Also from what `teach` returned."""
+    """Also accepts the result of `teach`."""
     return _opened(getattr(given, "taught", given), leafid.Taught, leafid.Taught.open, "taught")
 
 
@@ -49,7 +49,7 @@ def check_numbers(**arguments: object) -> None:
 
 
 def fingerprint(given: object) -> str | None:
-    """Changes whenever the file or object does, so that a rerun knows what it can reuse."""
+    """A hash of the file or object, from which a rerun knows whether it can reuse earlier results."""
     if given is None:
         return None
     if isinstance(given, str | PathLike):
@@ -62,7 +62,7 @@ def fingerprint(given: object) -> str | None:
 
 
 def short_name(given: Any) -> Any:
-    """For a methods paragraph: a file without its folders, or "given" for an object with no file."""
+    """A setting as the methods paragraph shows it: a file's name, or "given" for an object with no file."""
     if isinstance(given, str | PathLike):
         return Path(given).name
     return given if isinstance(given, Real | tuple | list) else short_name(getattr(given, "path", "given"))

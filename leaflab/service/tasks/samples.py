@@ -20,7 +20,7 @@ from leaflab.service.tasks.stored import Latest
 from leaflab.workflows import samples
 from leaflab.workflows.measure.tables import FIRST_COLUMNS
 from leaflab.workflows.summary import Provenance, StudySummary, find_replicates, summarise_samples
-from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+from leaflab.workflows.summary.traits import MAIN_TRAITS
 from leaflab.workspace import CalibrationEntry, CaptureItem, LibraryEntry, SampleTableEntry, State, Workspace
 
 _ENDING = re.compile(r"(\.\w{1,6})?(#\d+)?$")

@@ -1,11 +1,11 @@
-"""Sums and means of rows by the group that each belongs to. A row of group -1 belongs to none."""
+"""Sums and means by group. `groups` holds each row's group, from 0 to `count` - 1, or -1 to leave it out."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 
 def group_sums(groups: NDArray[np.intp], count: int, values: NDArray) -> NDArray[np.float64]:
-    """NaN for a group that has a NaN."""
+    """The sum of each group, which is NaN if any of its values is."""
     return np.bincount(groups + 1, values, count + 1)[1:].astype(np.float64, copy=False)
 
 
@@ -14,7 +14,7 @@ def group_counts(groups: NDArray[np.intp], count: int) -> NDArray[np.intp]:
 
 
 def group_means(groups: NDArray[np.intp], count: int, values: NDArray) -> NDArray:
-    """Of the values that are known; NaN for a group with none. Rows may be vectors, known as a whole."""
+    """The mean of each group, ignoring NaN. A row may be a vector, which is all NaN if it is missing."""
     known = np.where(np.isnan(values if values.ndim == 1 else values[:, 0]), -1, groups)
     sizes = group_counts(known, count)
     divisors = np.where(sizes, sizes, np.nan)

@@ -8,9 +8,9 @@ _LAB_WHITE = 100.0
 
 
 def read_barcodes(image: Image) -> list[str]:
-    """The different texts of the codes in the image.
+    """The text of each barcode or QR code in the image, without repeats.
 
-    A product's code, such as the one on a ruler, counts only where there is no other.
+    A shop's product code, such as the one on a ruler, is used only if there is no other code.
     """
     import zxingcpp
 

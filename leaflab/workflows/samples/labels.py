@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 MOST_LABELS = 10_000
 MOST_ID_BYTES = 60
-"""A longer ID needs a code too fine for a scan at 150 dpi."""
+"""The QR code of a longer ID is too fine to read in a scan at 150 dpi."""
 
 _PAPERS_MM = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 _LABEL_MM = (63.0, 32.0)
 _GRID = (3, 8)
 _CODE_MM = 22.0
 _MARGIN_MM = 4.0
-_CHARACTERS_A_LINE = 15
+_CHARACTERS_PER_LINE = 15
 _LINE_MM = 3.8
 
 
@@ -52,7 +52,8 @@ def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies
         )
     if too_long := [sample for sample in ids if len(sample.encode()) > MOST_ID_BYTES]:
         raise InputError(
-            f"The ID '{too_long[0]}' is too long for a label. Keep IDs to {MOST_ID_BYTES} bytes."
+            f"The ID '{too_long[0]}' is too long for a label. The limit is {MOST_ID_BYTES} bytes, or "
+            f"{MOST_ID_BYTES} letters of English text."
         )
 
     corner = (np.array(_PAPERS_MM[paper]) - np.multiply(_GRID, _LABEL_MM)) / 2
@@ -73,7 +74,7 @@ def _label(sample: str, left: float, top: float) -> "list[Rectangles | Text]":
     is_black = np.asarray(code.to_image(add_quiet_zones=False)) == 0
     side, middle = _CODE_MM / len(is_black), top + _LABEL_MM[1] / 2
     corners = np.argwhere(is_black.T) * side + (left + _MARGIN_MM, middle - _CODE_MM / 2)
-    lines = textwrap.wrap(sample, _CHARACTERS_A_LINE)
+    lines = textwrap.wrap(sample, _CHARACTERS_PER_LINE)
     x, baseline = left + _CODE_MM + 2 * _MARGIN_MM, middle + 1 - _LINE_MM * (len(lines) - 1) / 2
     return [
         Rectangles([(*corner, side, side) for corner in corners.tolist()]),

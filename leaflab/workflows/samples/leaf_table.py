@@ -1,4 +1,4 @@
-"""Measured leaves held a column at a time, which keeps 100,000 of them small and quick to total."""
+"""Measured leaves, stored by column so that 100,000 of them need little memory and are quick to total."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ TEXT_COLUMNS = (
     "image", "sample", "flags", "species", "scale_source", "colour_source", "colour_model", "lesion_source",
     "device", "folder", "leaf",
 )  # fmt: skip
-"""The columns of words that samples and summaries use."""
+"""The text columns that samples and summaries use."""
 
 _NOT_TRAITS = {
     "confidence", "de00_p90", "latitude", "longitude", "rgb_r", "rgb_g", "rgb_b", "leaf_id",
@@ -34,7 +34,7 @@ class ImageRecord(NamedTuple):
 
 
 def is_trait(column: str) -> bool:
-    """Whether a column's mean over leaves says something of the plant, as a position or an ID does not."""
+    """Whether a column is worth averaging over leaves. Positions, IDs and error estimates are not."""
     return not (column in _NOT_TRAITS or column in TEXT_COLUMNS or column.endswith(_NOT_TRAIT_ENDINGS))
 
 
@@ -43,9 +43,9 @@ class LeafTable:
     """A row for each leaf, and then one for each image that has none. An unknown number is NaN."""
 
     text: Mapping[str, list[str]]
-    """Every one of TEXT_COLUMNS."""
+    """Has all of TEXT_COLUMNS."""
     traits: Mapping[str, NDArray[np.float64]]
-    """These, and the arrays below, have rows for the leaves only."""
+    """`traits`, `spectra` and `fourier` have no rows for the images without leaves."""
     leaf_count: int
     spectra: NDArray[np.float32] | None = field(default=None, repr=False)
     fourier: NDArray[np.float32] | None = field(default=None, repr=False)
@@ -58,20 +58,20 @@ class LeafTable:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, Any]], images: Iterable[ImageRecord] = ()) -> Self:
-        """From rows of leaves.csv, which may also hold a `spectrum` and the `fourier` coefficients.
+        """Build it from rows of leaves.csv, which may also hold a `spectrum` and the `fourier` coefficients.
 
         `images` adds the images that have no leaf, and gives a sample to rows that name none.
         """
         text: dict[str, list[str]] = {name: [] for name in TEXT_COLUMNS}
-        layouts: dict[tuple[str, ...], list[str]] = {}
+        trait_columns: dict[tuple[str, ...], list[str]] = {}
         numbers: dict[str, tuple[list[int], list[float]]] = {}
         vectors: dict[str, dict[int, NDArray]] = {"spectrum": {}, "fourier": {}}
         for index, row in enumerate(rows):
             for name, cells in text.items():
                 cells.append("" if (cell := row.get(name)) is None else str(cell))
-            if (layout := tuple(row)) not in layouts:
-                layouts[layout] = list(filter(is_trait, layout))
-            for name in layouts[layout]:
+            if (header := tuple(row)) not in trait_columns:
+                trait_columns[header] = list(filter(is_trait, header))
+            for name in trait_columns[header]:
                 value = row[name]
                 if type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool)):
                     at, values = numbers.get(name) or numbers.setdefault(name, ([], []))
@@ -81,9 +81,9 @@ class LeafTable:
                 if (vector := row.get(name)) is not None and len(vector):
                     found[index] = np.asarray(vector, np.float32)
         count = len(text["image"])
-        traits = {name: scatter(count, at, np.array(values)) for name, (at, values) in numbers.items()}
+        traits = {name: _scatter(count, at, np.array(values)) for name, (at, values) in numbers.items()}
         spectra, fourier = (
-            scatter(count, list(found), np.array(list(found.values()))) if found else None
+            _scatter(count, list(found), np.array(list(found.values()))) if found else None
             for found in vectors.values()
         )
         return cls.with_images(text, traits, images, spectra, fourier)
@@ -97,7 +97,7 @@ class LeafTable:
         spectra: NDArray[np.float32] | None = None,
         fourier: NDArray[np.float32] | None = None,
     ) -> Self:
-        """From the leaves' columns, completed with what is known of their images."""
+        """Build it from the leaves' columns, and add what is known of their images."""
         count = len(text["image"])
         records = {record.image: record for record in images}
         own = [records.get(image) for image in text["image"]]
@@ -121,11 +121,11 @@ class LeafTable:
     def has_flag(self, flags: Iterable[str]) -> NDArray[np.bool_]:
         """For each row, whether it has any of these flags."""
         wanted = set(flags)
-        verdicts = {cell: not wanted.isdisjoint(cell.split(";")) for cell in set(self.text["flags"])}
-        return np.array([verdicts[cell] for cell in self.text["flags"]], bool)
+        matches = {cell: not wanted.isdisjoint(cell.split(";")) for cell in set(self.text["flags"])}
+        return np.array([matches[cell] for cell in self.text["flags"]], bool)
 
 
-def scatter(count: int, rows: Sequence[int] | NDArray, values: NDArray) -> NDArray:
+def _scatter(count: int, rows: Sequence[int] | NDArray, values: NDArray) -> NDArray:
     """An array of `count` rows, with these values at these rows and NaN elsewhere."""
     array = np.full((count, *values.shape[1:]), np.nan, values.dtype)
     array[rows] = values

@@ -13,7 +13,7 @@ _LIKELY_SLA_MM2_MG = (0.5, 300.0)
 def mass_traits(
     area_mm2: NDArray, dry_g: NDArray, fresh_g: NDArray | None
 ) -> tuple[dict[str, NDArray[np.float64]], dict[str, NDArray[np.bool_]]]:
-    """Each sample's SLA, LMA and, with a fresh mass, LDMC; and which samples have each flag."""
+    """Return SLA, LMA and, given a fresh mass, LDMC. Also return which samples have each flag."""
     flags = {"no_mass": ~(dry_g > 0)}
     dry_g = np.where(dry_g > 0, dry_g, np.nan)
     if fresh_g is not None:

@@ -22,7 +22,8 @@ class Match:
 def match_ids(measured: Iterable[str], listed: Sequence[str]) -> tuple[list[Match], list[int]]:
     """The samples among the measured IDs, in natural order, and the table's rows that match none.
 
-    Letter case, spaces and leading zeros do not count. Where both sides tell `Aa` from `AA`, they do.
+    Letter case, spaces and leading zeros are ignored, unless the images and the table both have the same
+    different spellings, such as the genotypes `Aa` and `AA`.
     """
     spellings: dict[str, list[str]] = defaultdict(list)
     keys = {sample: id_key(sample) for sample in dict.fromkeys(measured)}

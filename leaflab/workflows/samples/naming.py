@@ -17,7 +17,7 @@ _PAGE = re.compile(r"#\d+$")
 class SampleRule:
     """`name`, `folder`, `barcode`, or a regular expression whose first group is the sample's ID.
 
-    None makes each file a sample: it is `name`, except that files of one name stay apart.
+    None makes each file a sample. It is like `name`, but files with the same name are different samples.
     """
 
     text: str | None = None
@@ -33,8 +33,9 @@ class SampleRule:
             ) from None
         if not groups:
             raise InputError(
-                f"Samples come from name, folder, barcode or a regular expression, and '{self.text}' has no "
-                "group in parentheses to mark the ID. For files such as A12_1.jpg, use '(.+)_'.",
+                f"'{self.text}' has no group in parentheses to mark the sample ID. Choose name, folder or "
+                "barcode, or give a regular expression with a group. For example, '(.+)_' takes A12 from "
+                "A12_1.jpg.",
                 options=["sample_from"],
             )
 
@@ -51,12 +52,12 @@ class SampleRule:
         if self.text == "name":
             return [file_of(name).stem.strip() for name in names]
         if self.text is None:
-            return _one_a_file([file_of(name) for name in names])
+            return _unique_ids([file_of(name) for name in names])
         pattern = re.compile(self.text)
         ids = [_first_group(pattern, *image) for image in zip(names, folders, strict=True)]
         if names and not any(ids):
             raise InputError(
-                f"The pattern '{self.text}' finds no sample ID in any image's name, such as {names[0]}.",
+                f"The pattern '{self.text}' finds no sample ID in any image's name. The first is {names[0]}.",
                 options=["sample_from"],
             )
         return ids
@@ -76,8 +77,8 @@ def _first_group(pattern: re.Pattern[str], name: str, folder: str) -> str:
     return ""
 
 
-def _one_a_file(files: Sequence[PurePosixPath]) -> list[str]:
-    """The shortest of its stem, its path and its path with the extension that no other file shares."""
+def _unique_ids(files: Sequence[PurePosixPath]) -> list[str]:
+    """An ID for each file: its stem, with its folders and then its extension if needed to make it unique."""
     ids = {file: file.stem.strip() for file in files}
     for longer in (lambda file: str(file.parent / file.stem), str):
         sharing = defaultdict(list)

@@ -34,7 +34,7 @@ def results_folder(results: object) -> Path:
 
 
 def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
-    """leaves.csv and images.csv; with `vectors`, also spectra.csv and fourier.csv."""
+    """Read leaves.csv and images.csv. With `vectors`, also read spectra.csv and fourier.csv."""
     if not (folder / "leaves.csv").is_file():
         raise InputError(f"{folder} holds no leaves.csv. Give the folder that `leaflab measure` wrote.")
     text, traits = _read_leaves(folder / "leaves.csv")
@@ -58,8 +58,8 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
             )
         text: dict[str, list[str]] = {name: [] for name in TEXT_COLUMNS}
         numbers: dict[str, list[NDArray]] = {name: [] for name in header if name and is_trait(name)}
-        words: dict[str, str] = {}
-        shared: dict[str, str] = {}
+        first_non_number: dict[str, str] = {}
+        shared: dict[str, str] = {}  # equal cells share one string, which saves memory
         while part := list(islice(rows, _ROWS_AT_ONCE)):
             columns = dict(zip(header, zip(*part, strict=True), strict=True))
             for name, cells in text.items():
@@ -67,18 +67,19 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
                 shared.update((cell, as_typed(cell)) for cell in set(column).difference(shared))
                 cells += map(shared.__getitem__, column)
             for name, arrays in numbers.items():
-                values, word = _numbers(columns[name], mark)
+                values, non_number = _numbers(columns[name], mark)
                 arrays.append(values)
-                if word:
-                    words.setdefault(name, word)
-    if strays := [cell for cell in set(text["leaf"]) if not cell.isdecimal()]:
-        image = text["image"][text["leaf"].index(strays[0])]
+                if non_number:
+                    first_non_number.setdefault(name, non_number)
+    if unnumbered := [cell for cell in set(text["leaf"]) if not cell.isdecimal()]:
+        image = text["image"][text["leaf"].index(unnumbered[0])]
         raise InputError(f"{path}: the row '{image}' has no leaf number. Correct or delete it.")
     traits = {name: np.concatenate([np.empty(0), *numbers.pop(name)]) for name in list(numbers)}
-    for name, word in words.items():
+    for name, cell in first_non_number.items():
+        # A column with no numbers at all is text that the user added.
         if not np.isnan(traits.pop(name)).all():
             raise InputError(
-                f"{path}: '{word[:40]}' in the column {name} is not a number. Correct or delete it."
+                f"{path}: '{cell[:40]}' in the column {name} is not a number. Correct or delete it."
             )
     return text, traits
 
@@ -91,8 +92,8 @@ def _numbers(cells: Sequence[str], mark: str) -> tuple[NDArray[np.float64], str 
         with suppress(ValueError):
             return np.array([float(cell) if cell else nan for cell in cells]), None
     parsed = {cell: parse_number(cell, mark) for cell in dict.fromkeys(cells)}
-    words = (cell for cell, value in parsed.items() if isnan(value) and not is_missing(cell.strip()))
-    return np.array([parsed[cell] for cell in cells]), next(words, None)
+    non_numbers = (cell for cell, value in parsed.items() if isnan(value) and not is_missing(cell.strip()))
+    return np.array([parsed[cell] for cell in cells]), next(non_numbers, None)
 
 
 def _read_images(folder: Path, measured: Iterable[str]) -> list[ImageRecord]:
@@ -127,7 +128,7 @@ def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.f
         )
     except ValueError as error:
         raise InputError(
-            f"{path} is not as leaflab wrote it ({error}). Move it away and measure again."
+            f"{path} has been changed and cannot be read ({error}). Move it away and measure again."
         ) from None
     if table["image"].tolist() == keys[0] and table["leaf"].tolist() == keys[1]:
         return table["values"]
@@ -146,15 +147,15 @@ def _table(path: Path) -> Iterator[tuple[Sequence[str], Iterator[Sequence[str]],
     try:
         with open_rows(path) as rows:
             if "image" in (header := next(rows, [])) and header == [name.strip() for name in header]:
-                yield header, _whole_rows(path, rows, len(header)), "."
+                yield header, _checked_rows(path, rows, len(header)), "."
                 return
     except csv.Error as error:
         raise InputError(f"{path} is not a readable table ({error}). Look for an unclosed quote.") from None
-    table = read_keyed_table(path, ["image"])  # as a spreadsheet saves it in another locale
+    table = read_keyed_table(path, ["image"])  # slower, but reads what any spreadsheet program saves
     yield table.header, iter(table.rows), table.decimal_mark or "."
 
 
-def _whole_rows(path: Path, rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+def _checked_rows(path: Path, rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
     for line, row in enumerate(rows, 2):
         if any(map(str.strip, row)):
             if len(row) != width:

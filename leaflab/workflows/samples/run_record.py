@@ -15,14 +15,14 @@ _VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
-    """What is not known, as of a folder from leaflab 0.2.0, is None or empty."""
+    """leaflab 0.2.0 wrote no record. For its results, every field has its default."""
 
     leaflab: str | None = None
     leaves: int | None = None
     calibration: str | None = None
-    """A few words on it."""
+    """A short description, for the methods paragraph."""
     calibration_greens: list[float] | None = None
-    """What it makes of a few greens, by which an assay knows it again."""
+    """The calibration's Lab for a few greens. An assay uses them to recognise the same calibration later."""
     library: str | None = None
     resolutions: list[float] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)

@@ -33,7 +33,7 @@ class SampleTable:
     ids: list[str]
     columns: Mapping[str, list[Cell]]
     notes: list[str]
-    """What was odd in the file."""
+    """Warnings about the file."""
 
     def __repr__(self) -> str:
         return f"SampleTable({self.name}: {len(self.ids)} rows of {', '.join(['sample', *self.columns])})"
@@ -61,7 +61,7 @@ def sample_table_from(table: Table) -> SampleTable:
     notes = []
     if unnamed := [str(table.line_numbers[row]) for row, sample in enumerate(ids) if not sample]:
         notes.append(
-            f"{table.path.name} has no sample ID on line {', '.join(unnamed)}, so that was left out."
+            f"These lines of {table.path.name} have no sample ID and were left out: {', '.join(unnamed)}."
         )
 
     columns: dict[str, list[Cell]] = {}
@@ -81,7 +81,8 @@ def sample_table_from(table: Table) -> SampleTable:
         columns[name] = cells
     if "dry_mass_g" not in columns:
         notes += [
-            f"No SLA was worked out from the column '{name}'. For that, name it dry_mass_g or dry_mass_mg."
+            f"The column '{name}' was not used for SLA. If it is the dry mass, name it dry_mass_g or "
+            "dry_mass_mg."
             for name in columns
             if name != "fresh_mass_g" and re.search("mass|weight", name_key(name))
         ]
@@ -89,7 +90,7 @@ def sample_table_from(table: Table) -> SampleTable:
 
 
 def _is_footnote(table: Table, row: int, sample: str) -> bool:
-    """A comment, or the line of totals that ends many spreadsheets."""
+    """Whether the row is a comment, or the line of totals that ends many spreadsheets."""
     is_comment = sample.startswith("# ")
     return is_comment or (row == len(table) - 1 and sample.casefold().rstrip(":") in _TOTALS)
 
@@ -133,14 +134,14 @@ def _cells(table: Table, column: int, rows: list[int]) -> list[Cell]:
 
 
 def as_sample_table(given: Any) -> SampleTable:
-    """From a file's name, a pandas DataFrame, a dictionary of columns, or a table that is already read."""
+    """Read a file, a pandas DataFrame or a dictionary of columns. A `SampleTable` is returned as it is."""
     if isinstance(given, SampleTable):
         return given
     return sample_table_from(as_table(given, ID_COLUMNS, "samples"))
 
 
 def as_table(given: Any, key_names: Sequence[str], argument: str) -> Table:
-    """The cells of a file, DataFrame or dictionary of columns that has a column with one of these names."""
+    """Read a file, DataFrame or dictionary of columns. It must have a column with one of the `key_names`."""
     if isinstance(given, str | PathLike):
         return read_keyed_table(Path(given), key_names)
     if hasattr(given, "reset_index"):
@@ -148,7 +149,7 @@ def as_table(given: Any, key_names: Sequence[str], argument: str) -> Table:
         given = frame.where(frame.notna(), None).to_dict("list")
     if not isinstance(given, Mapping) or not _are_columns(given.values()):
         raise InputError(
-            f"`{argument}` must be a file's name, a DataFrame, or a dictionary of columns of one length."
+            f"`{argument}` must be a file name, a DataFrame, or a dictionary of columns of equal length."
         )
     rows = [
         ["" if cell is None else str(cell).strip() for cell in row]

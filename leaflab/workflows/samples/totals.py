@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, get_args
 
@@ -17,6 +18,7 @@ from leaflab.workflows.samples.flags import SAMPLE_FLAGS
 from leaflab.workflows.samples.leaf_table import LeafTable
 from leaflab.workflows.samples.masses import Petiole, mass_traits
 from leaflab.workflows.samples.matching import Match, match_ids
+from leaflab.workflows.samples.missing_ids import likely_samples
 from leaflab.workflows.samples.naming import file_of
 from leaflab.workflows.samples.sample_table import Cell, SampleTable
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 Column = NDArray | list[Any]
 
 NOT_LEAVES = {"not_a_leaf", "maybe_not_a_leaf"}
-"""Excluding rows with these flags makes a total right. Excluding any other leaves it short of the mass."""
+"""Rows with these flags can be excluded from a total. Any other row is tissue that was weighed."""
 
 _OTHER_TOTALS = ("blade_area_mm2", "area_px")
 _MASSES = ("dry_mass_g", "fresh_mass_g")
@@ -40,9 +42,9 @@ class Samples:
     `rows()` gives each as a dictionary, `to_frame()` gives a DataFrame, and `write(path)` a CSV file.
 
     Attributes:
-        columns: By name. Measured figures are arrays, with NaN where unknown. The others are lists, with
-            None.
-        notes: What to check: IDs on one side only, repeated IDs and doubtful masses.
+        columns: Each column by name. Measured columns are arrays, with NaN for an empty cell. The others are
+            lists, with None for an empty cell.
+        notes: Messages about what to check, such as IDs that do not match and unlikely masses.
 
     Example:
         >>> samples = leaflab.measure("demo/species/round", "round", jobs=1).samples
@@ -54,9 +56,9 @@ class Samples:
     notes: Sequence[str]
     leaves: LeafTable
     sample_of_row: NDArray[np.intp]
-    """The row here of each row of `leaves`."""
+    """For each row of `leaves`, the index of its sample."""
     sample_of_leaf: NDArray[np.intp]
-    """The row here of each leaf, or -1 if it was excluded."""
+    """For each leaf, the index of its sample, or -1 if the leaf was excluded."""
     user_columns: Sequence[str]
     petiole: Petiole
     exclude: Sequence[str]
@@ -95,9 +97,9 @@ def total_samples(
     petiole: Petiole = "include",
     exclude: Sequence[str] = (),
 ) -> Samples:
-    """Gather leaves into samples. Leaves with a flag in `exclude` do not count.
+    """Group leaves into samples. Leaves with a flag in `exclude` do not count.
 
-    A total is given only where every leaf of the sample has a figure, so that it can be divided by a mass.
+    A total is divided by the mass of the whole sample, so it is left empty if any leaf may be missing.
     """
     check_petiole(petiole)
     matches, unmatched_rows, sample_of_row = _find_samples(leaves, table)
@@ -110,10 +112,16 @@ def total_samples(
         return group_counts(sample_of_row[: len(rows)][rows], count) > 0
 
     images, merged = _count_images(leaves, matches, sample_of_row)
-    is_unnamed = samples_with(np.array([not sample for sample in leaves.text["sample"]], bool))
-    lost_leaves = samples_with(is_excluded & ~leaves.has_flag(NOT_LEAVES & set(exclude))[:leaf_count])
-    flags = {"no_sample_id": is_unnamed, "ids_merged": merged, "leaves_excluded": lost_leaves}
-    is_whole = (sizes > 0) & ~lost_leaves & ~samples_with(leaves.has_flag(["image_failed"]))
+    lacks_id = np.array([not sample for sample in leaves.text["sample"]], bool)
+    is_real_leaf = ~leaves.has_flag(NOT_LEAVES & set(exclude))[:leaf_count]
+    flags = {
+        "no_sample_id": samples_with(lacks_id),
+        "may_be_incomplete": samples_with(_may_lack_an_image(leaves, lacks_id, exclude)),
+        "ids_merged": merged,
+        "leaves_excluded": samples_with(is_excluded & is_real_leaf),
+        "image_failed": samples_with(leaves.has_flag(["image_failed"])),
+    }
+    is_whole = (sizes > 0) & ~(flags["may_be_incomplete"] | flags["leaves_excluded"] | flags["image_failed"])
 
     def total(trait: str) -> NDArray[np.float64]:
         values = leaves.traits.get(trait, np.full(leaf_count, np.nan))
@@ -133,7 +141,8 @@ def total_samples(
     joined = {f"user_{name}" if name in columns else name: cells for name, cells in joined.items()}
     if table:
         row_counts = np.array([len(match.table_rows) for match in matches], int)
-        flags |= {"not_in_table": (row_counts == 0) & ~is_unnamed, "repeated_in_table": row_counts > 1}
+        flags["not_in_table"] = (row_counts == 0) & ~flags["no_sample_id"]
+        flags["repeated_in_table"] = row_counts > 1
     if "dry_mass_g" in joined:
         masses = {name: np.array(joined[name], float) for name in _MASSES if name in joined}
         area = total("area_mm2" if petiole == "include" else "blade_area_mm2")
@@ -146,14 +155,19 @@ def total_samples(
         columns |= joined
     columns["flags"] = _flag_cells(leaves, sample_of_row, count, flags)
 
-    notes = _notes(names, flags | {"image_failed": samples_with(leaves.has_flag(["image_failed"]))}, matches)
+    warnings = {f"{flag}: {SAMPLE_FLAGS[flag]} Samples": has for flag, has in flags.items()}
+    has_empty_image = is_whole & samples_with(leaves.has_flag(["no_leaves"]))
+    warnings["Samples with an image in which no leaf was found. Check that it is blank"] = has_empty_image
+    if "dry_mass_g" in joined:
+        unscaled = samples_with(leaves.has_flag(["no_scale"])[:leaf_count])
+        warnings["Samples with no scale, and so no area and no SLA"] = unscaled
+    notes = [
+        _note(warning, [" = ".join(matches[at].spellings) for at in np.flatnonzero(has).tolist()])
+        for warning, has in warnings.items()
+        if has.any()
+    ]
     if table:
         notes = [*table.notes, *notes, *_unmatched_notes(table, unmatched_rows)]
-    if (
-        "dry_mass_g" in joined
-        and (unscaled := samples_with(leaves.has_flag(["no_scale"])[:leaf_count])).any()
-    ):
-        notes.append(_note("No scale, so no area and no SLA", [names[at] for at in np.flatnonzero(unscaled)]))
     return Samples(
         columns, notes, leaves, sample_of_row, sample_of_leaf, list(joined), petiole, list(exclude)
     )
@@ -161,11 +175,11 @@ def total_samples(
 
 def check_petiole(petiole: str) -> None:
     if petiole not in get_args(Petiole):
-        raise InputError(f"The petiole must be include or exclude, not '{petiole}'.", options=["petiole"])
+        raise InputError(f"For the petiole, choose include or exclude, not '{petiole}'.", options=["petiole"])
 
 
 def shared_text(cells: Sequence[str], groups: NDArray[np.intp], count: int) -> list[str | None]:
-    """For each group, the text that its rows have, or `mixed`."""
+    """For each group, the text that all its rows have, or `mixed` if they differ."""
     shared: list[str | None] = [None] * count
     for group, cell in set(zip(groups.tolist(), cells, strict=False)):
         if cell and group >= 0:
@@ -176,7 +190,10 @@ def shared_text(cells: Sequence[str], groups: NDArray[np.intp], count: int) -> l
 def _find_samples(
     leaves: LeafTable, table: SampleTable | None
 ) -> tuple[list[Match], list[int], NDArray[np.intp]]:
-    """An image with no ID stands alone under its own name, and matches no row of the table."""
+    """The samples, the table's unmatched rows, and each row's sample.
+
+    An image with no ID is its own sample.
+    """
     ids, images = leaves.text["sample"], leaves.text["image"]
     matches, unmatched_rows = match_ids(filter(None, ids), table.ids if table else [])
     by_id = {spelling: at for at, match in enumerate(matches) for spelling in match.spellings}
@@ -187,10 +204,24 @@ def _find_samples(
     return matches, unmatched_rows, np.array(rows, np.intp)
 
 
+def _may_lack_an_image(
+    leaves: LeafTable, lacks_id: NDArray[np.bool_], exclude: Sequence[str]
+) -> NDArray[np.bool_]:
+    """For each row, whether an image with no ID is likely to belong to the same sample."""
+    images, ids = leaves.text["image"], leaves.text["sample"]
+    without_id = set(compress(images, lacks_id & ~leaves.has_flag(["no_leaves"])))
+    if not without_id or "no_sample_id" in exclude:
+        return np.zeros(len(leaves), bool)
+    # After the user's edits, only some of an image's leaves may have an ID.
+    edited = {sample for image, sample in zip(images, ids, strict=True) if sample and image in without_id}
+    likely = edited | likely_samples(dict(zip(images, ids, strict=True)), without_id)
+    return np.array([sample in likely for sample in ids], bool)
+
+
 def _count_images(
     leaves: LeafTable, matches: Sequence[Match], sample_of_row: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """How many images each sample has, and whether they may have been put together by mistake."""
+    """How many images each sample has, and whether they may belong to different samples."""
     pairs = dict.fromkeys(zip(sample_of_row.tolist(), leaves.text["image"], strict=True))
     counts = group_counts(np.array([sample for sample, _ in pairs], np.intp), len(matches))
     merged = np.array([len(match.spellings) > 1 for match in matches], bool)
@@ -204,7 +235,11 @@ def _count_images(
 
 
 def _join(table: SampleTable, matches: Sequence[Match]) -> dict[str, list[Cell]]:
-    """Of repeated rows, only what they agree on is kept, and no mass: they may be pieces or a slip."""
+    """The table's columns, with a cell for each sample.
+
+    A sample with several rows gets the cells that they agree on. It gets no mass, because the rows could be
+    parts of the sample or copies of one row.
+    """
 
     def cell(name: str, cells: list[Cell], rows: list[int]) -> Cell:
         if len(rows) == 1:
@@ -231,27 +266,12 @@ def _flag_cells(
     return [";".join(dict.fromkeys(found.get(sample, ()))) for sample in range(count)]
 
 
-def _notes(
-    names: Sequence[str], flags: Mapping[str, NDArray[np.bool_]], matches: Sequence[Match]
-) -> list[str]:
-    def spelt(flag: str, sample: int) -> str:
-        return " = ".join(matches[sample].spellings) if flag == "ids_merged" else names[sample]
-
-    return [
-        _note(
-            f"{flag}: {SAMPLE_FLAGS[flag]} Samples", [spelt(flag, at) for at in np.flatnonzero(has).tolist()]
-        )
-        for flag, has in flags.items()
-        if has.any()
-    ]
-
-
 def _unmatched_notes(table: SampleTable, rows: Sequence[int]) -> list[str]:
     ids = [table.ids[row] for row in rows]
     repeated = [match.spellings[0] for match in match_ids(ids, ids)[0] if len(match.table_rows) > 1]
     lists = {
-        f"In {table.name}, but in no image": list(dict.fromkeys(ids)),
-        f"More than once in {table.name}, and in no image": repeated,
+        f"Samples in {table.name}, but in no image": list(dict.fromkeys(ids)),
+        f"Of those, listed more than once in {table.name}": repeated,
     }
     return [_note(what, listed) for what, listed in lists.items() if listed]
 

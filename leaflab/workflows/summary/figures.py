@@ -10,19 +10,19 @@ from imaging import WAVELENGTHS
 from leaflab.workflows.plots import INK, Axis, Plot, Series, axis, categories, css_colours, series_colour
 from leaflab.workflows.summary.groups import GroupMean, Replicates
 from leaflab.workflows.summary.shape import COMPONENTS, ShapeSpace, outline
-from leaflab.workflows.summary.trait_names import trait_name
+from leaflab.workflows.summary.traits import trait_name
 
 MOST_GROUPS_DRAWN = 100
 MOST_DOTS = 1500
-"""In one plot. Means and intervals always rest on every replicate."""
+"""In one plot. Means and intervals always use every replicate."""
 
 _WIDTH = 480
 _MOST_IN_LEGEND = 8
-_OUTLINES_A_ROW = 5
+_OUTLINES_PER_ROW = 5
 
 
 class Figures:
-    """Draws the same groups in the same colours, and the same replicates, in every plot."""
+    """Draws a summary's plots. Each group keeps its colour, and the same replicates are shown in all."""
 
     def __init__(self, replicates: Replicates) -> None:
         self._replicates = replicates
@@ -52,7 +52,7 @@ class Figures:
             series.append(
                 Series("dots", values[members], group + self._jitter[members], self._colours[group])
             )
-        # The wide interval of two replicates must not squeeze every other group into a corner.
+        # A group of two has a very wide interval. Limit the axis, so that the other groups stay readable.
         seen = np.concatenate([intervals[rows, 1], *(each.x for each in series)])
         reach = np.ptp(seen) / 2
         drawn = np.concatenate([seen, intervals.ravel().clip(seen.min() - reach, seen.max() + reach)])
@@ -109,7 +109,9 @@ class Figures:
         )
         if not has_legend:
             names, colours = [self._names[row] for row in rows], [self._colours[row] for row in rows]
-            above = centres[rows, 1] + 0.02 * np.ptp(up.ends)  # clear of a lone sample's dot
+            above = centres[rows, 1] + 0.02 * np.ptp(
+                up.ends
+            )  # so that a name does not cover a group's only dot
             series.append(Series("names", centres[rows, 0], above, colours, names=names))
         size = (_WIDTH, 380) if has_legend else (760, 560)
         return Plot(
@@ -123,7 +125,7 @@ class Figures:
     def mean_outlines(self, coefficients: NDArray) -> Plot | None:
         rows = self._known(coefficients)
         shapes = [(self._names[row], self._colours[row], coefficients[row]) for row in rows]
-        return _gallery("Mean outlines, scaled to one length", shapes, _OUTLINES_A_ROW) if shapes else None
+        return _gallery("Mean outlines, scaled to one length", shapes, _OUTLINES_PER_ROW) if shapes else None
 
     def _known(self, group_values: NDArray) -> NDArray[np.intp]:
         return np.flatnonzero(~np.isnan(group_values[:MOST_GROUPS_DRAWN, 0]))
@@ -143,7 +145,7 @@ def component_outlines(space: ShapeSpace) -> Plot:
 
 
 def _gallery(title: str, shapes: Sequence[tuple[str, str, NDArray]], most_across: int) -> Plot:
-    """Outlines in rows, each above its name."""
+    """Draw outlines in rows, each above its name. A shape is (name, colour, Fourier coefficients)."""
     outlines = np.array([outline(coefficients) for _, _, coefficients in shapes])
     half_width, half_height = np.abs(outlines).max(axis=(0, 2))
     cell = np.array([max(2.2 * half_width, 2 * half_height), 2.5 * half_height])

@@ -7,8 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from imaging import InputError, as_path, check_output, output_path, remove_output
+from imaging import InputError, as_path, check_output, remove_output
 from leaflab.batch import FilePath, TableKeeper
+from leaflab.pages import write_text
 from leaflab.workflows.measure.flags import FLAGS
 from leaflab.workflows.samples import (
     RUN_RECORD,
@@ -39,7 +40,7 @@ def summarise(
     replicate: Replicate = "sample",
     out: FilePath | None = None,
 ) -> StudySummary:
-    """Give each trait's mean and 95 % interval by group, from results that are already measured.
+    """Calculate each trait's mean and 95 % confidence interval for each group of measured samples.
 
     It writes samples.csv, summary.csv, summary.html, methods.txt and plots/*.svg.
 
@@ -49,8 +50,8 @@ def summarise(
             columns. By default, the one that was last joined to these results.
         by: The columns of that table that define the groups. `folder`, `device`, `species` and `sample`
             need no table.
-        petiole: "include" or "exclude" the petiole from the area in SLA. By default, as last chosen.
-        exclude: Flags. Leaves and samples that have one do not count.
+        petiole: Whether to "include" or "exclude" petioles in the area for SLA. By default, the last choice.
+        exclude: Leave out the leaves and samples that have any of these flags.
         replicate: "sample", or "leaf" where each leaf comes from a different plant.
         out: The folder to write to. By default, that of the results.
 
@@ -84,10 +85,14 @@ def summarise(
 
 
 def _with_table(run: RunRecord, samples: Any) -> tuple[RunRecord, list[str]]:
-    """The table that was joined before is read again, so that a corrected mass takes effect."""
+    """The run with its sample table, and any notes.
+
+    The last table is read again, in case it was corrected.
+    """
     if samples is None and run.table_path and not Path(run.table_path).is_file():
         return run, [
-            f"{Path(run.table_path).name} is no longer where it was, so the copy in the results was used."
+            f"{Path(run.table_path).name} has been moved or deleted, so the copy saved with the results was "
+            "used."
         ]
     given = run.table_path if samples is None else samples
     if given is None:
@@ -127,5 +132,4 @@ def _write_texts(summary: StudySummary, folder: Path) -> None:
         remove_output(stale, folder)
     texts = {folder / "summary.html": summary.html(), folder / "methods.txt": summary.methods + "\n"}
     for path, text in (texts | {path: plot.svg() for path, plot in plots.items()}).items():
-        with output_path(path, root=folder) as temporary:
-            temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+        write_text(path, text, root=folder)

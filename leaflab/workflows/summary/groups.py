@@ -14,7 +14,7 @@ from leaflab.workflows.samples import Samples
 from leaflab.workflows.samples.averages import group_counts, group_means, group_sums
 from leaflab.workflows.samples.matching import natural_order
 from leaflab.workflows.samples.totals import shared_text
-from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+from leaflab.workflows.summary.traits import MAIN_TRAITS, trait_range
 
 Replicate = Literal["sample", "leaf"]
 
@@ -36,17 +36,18 @@ class GroupMean(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """The independent units of a study. One that is left out has the group -1."""
+    """The independent units of a study: its samples, or its leaves."""
 
     kind: Replicate
     by: tuple[str, ...]
     groups: list[tuple[str, ...]]
     group_of: NDArray[np.intp]
+    """For each replicate, the index of its group, or -1 if it is left out."""
     replicate_of_leaf: NDArray[np.intp]
-    """-1 for a leaf that does not count."""
+    """For each leaf, the index of its replicate, or -1 if it is left out."""
     traits: Mapping[str, NDArray[np.float64]]
     left_out: Mapping[str, list[str]]
-    """The samples that do not count, by the reason."""
+    """For each reason to leave samples out, their IDs."""
 
     @property
     def group_names(self) -> list[str]:
@@ -57,15 +58,15 @@ class Replicates:
         return "samples" if self.kind == "sample" else "leaves"
 
     def average_leaves(self, values: NDArray, without: NDArray[np.bool_] | bool = False) -> NDArray:
-        """From a value for each leaf to one for each replicate."""
+        """The mean over each replicate's leaves, leaving out those marked in `without`."""
         return group_means(np.where(without, -1, self.replicate_of_leaf), len(self.group_of), values)
 
     def counts_any(self, vectors: NDArray | None) -> bool:
-        """Whether a leaf that counts has one of these, such as a spectrum."""
+        """Whether any included leaf has a row in `vectors`, such as a spectrum."""
         return vectors is not None and not np.isnan(vectors[self.replicate_of_leaf >= 0, 0]).all()
 
     def average_groups(self, values: NDArray) -> NDArray:
-        """From a value for each replicate to one for each group."""
+        """The mean over each group's replicates."""
         return group_means(self.group_of, len(self.groups), values)
 
 
@@ -84,7 +85,9 @@ def find_replicates(samples: Samples, by: Sequence[str], kind: Replicate) -> Rep
             left_out[reason].append(sample)
     if not counted:
         why = "; ".join(f"{len(ids)} with {reason}" for reason, ids in left_out.items())
-        raise InputError(f"No sample is left to summarise ({why or 'there are none'}).")
+        raise InputError(
+            f"No sample is left to summarise. Left out: {why}." if why else "There are no samples."
+        )
     if len(counted) > MOST_GROUPS:
         raise InputError(
             f"That makes {len(counted):,} groups, and the limit is {MOST_GROUPS:,}. "
@@ -106,8 +109,12 @@ def find_replicates(samples: Samples, by: Sequence[str], kind: Replicate) -> Rep
     return Replicates(kind, tuple(columns), groups, group_of, replicate_of_leaf, traits, left_out)
 
 
-def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
-    """Each group's mean with Student's 95 % interval."""
+def trait_means(replicates: Replicates, trait: str) -> list[GroupMean]:
+    """Each group's mean with its 95 % Student's t interval.
+
+    The interval is truncated to the values that the trait can take. The true mean cannot lie outside them,
+    so the interval still holds it as often.
+    """
     from scipy.special import stdtrit
 
     values, count = replicates.traits[trait], len(replicates.groups)
@@ -116,8 +123,12 @@ def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
     freedom = np.where(sizes > 1, sizes - 1, np.nan)
     sd = np.sqrt(group_sums(groups, count, (values - means[groups]) ** 2) / freedom)
     se = sd / np.sqrt(freedom + 1)
-    reach = stdtrit(freedom, 0.975) * se
-    figures = np.column_stack([means, sd, se, means - reach, means + reach])
+    half_width = stdtrit(freedom, 0.975) * se
+    interval = np.column_stack([means - half_width, means + half_width])
+    lowest, highest = trait_range(trait)
+    if not ((values < lowest) | (values > highest)).any():  # a user's own column may have any values
+        interval = interval.clip(lowest, highest)
+    figures = np.column_stack([means, sd, se, interval])
     cells = np.where(np.isnan(figures), np.array(None), figures).tolist()
     return [
         GroupMean(group, trait, *row)
@@ -126,7 +137,7 @@ def describe(replicates: Replicates, trait: str) -> list[GroupMean]:
 
 
 def lookalike_groups(replicates: Replicates) -> list[str]:
-    """Values that differ only in case or spaces stay apart: they may be genotypes, or a slip."""
+    """Group values that differ only in letter case or spaces. They may be genotypes, or typing mistakes."""
     values = {
         (name, value) for group in replicates.groups for name, value in zip(replicates.by, group, strict=True)
     }
@@ -136,30 +147,27 @@ def lookalike_groups(replicates: Replicates) -> list[str]:
 
 
 def _group_column(samples: Samples, name: str) -> tuple[str, list[str]]:
-    """The column that the user means, and its text for each sample."""
-    known = {column: samples.columns[column] for column in ("sample", *samples.user_columns)}
-    if "identified_species" in samples.columns:
-        known.setdefault("species", samples.columns["identified_species"])
-    for column in ("folder", "device"):
-        if column not in known and any(cells := samples.leaves.text[column]):
-            known[column] = (
-                shared_text(cells, samples.sample_of_row, len(samples)) if column == name_key(name) else []
-            )
-    alike = [column for column in known if name_key(column.removeprefix("user_")) == name_key(name)]
-    found = name if name in known else next(iter(alike), None)
+    """The name of the column to group by, and its text for each sample. The user's own columns come first."""
+    own = ["sample", *samples.user_columns]
+    recorded = [column for column in ("species", "folder", "device") if any(samples.leaves.text[column])]
+    known = list(dict.fromkeys(own + recorded))
+    similar = (column for column in known if name_key(column.removeprefix("user_")) == name_key(name))
+    found = name if name in own else next(similar, None)
     if found is None:
-        advice = "" if samples.user_columns else " For a treatment or a cultivar, give your table of samples."
+        advice = "" if samples.user_columns else " To group by treatment, give your table of samples."
         raise InputError(
             f"There is no column '{name}' to group by. There are: {', '.join(known)}.{advice}",
             options=["by"] if samples.user_columns else ["by", "samples"],
         )
-    return found, [
-        "" if cell is None or cell != cell else " ".join(str(cell).split()) for cell in known[found]
-    ]
+    if found in own or found == "species":
+        cells = samples.columns[found if found in own else "identified_species"]
+    else:
+        cells = shared_text(samples.leaves.text[found], samples.sample_of_row, len(samples))
+    return found, ["" if cell is None or cell != cell else " ".join(str(cell).split()) for cell in cells]
 
 
 def _reasons_to_leave_out(samples: Samples, by: list[str], keys: list[tuple[str, ...]]) -> list[str]:
-    """A flag that a leaf has excludes that leaf. One that only the sample has excludes the sample."""
+    """For each sample, why it is left out, or "". Excluding a leaf's flag leaves out only that leaf."""
     of_leaves = {
         flag
         for cell in set(samples.leaves.text["flags"][: samples.leaves.leaf_count])
@@ -190,9 +198,9 @@ def _sample_traits(samples: Samples) -> dict[str, NDArray[np.float64]]:
     return traits
 
 
-def _worth_reporting(traits: Mapping[str, NDArray], counts: NDArray[np.bool_]) -> dict[str, NDArray]:
-    known = {name: values for name, values in traits.items() if not np.isnan(values[counts]).all()}
-    if "mean_area_mm2" in known:  # pixels differ from one resolution to the next
+def _worth_reporting(traits: Mapping[str, NDArray], included: NDArray[np.bool_]) -> dict[str, NDArray]:
+    known = {name: values for name, values in traits.items() if not np.isnan(values[included]).all()}
+    if "mean_area_mm2" in known:  # then sizes in pixels add nothing
         known = {name: values for name, values in known.items() if not name.endswith("_px")}
     return {name: known[name] for name in (*MAIN_TRAITS, *known) if name in known}
 

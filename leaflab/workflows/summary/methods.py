@@ -12,7 +12,7 @@ from leaflab.workflows.summary.groups import Replicates
 
 _SCALES = {
     "resolution": "the resolution recorded in the files",
-    "dpi": "a stated resolution",
+    "dpi": "a resolution given by the user",
     "square": "a reference square",
     "dots": "four reference dots",
     "card": "a colour card of known size",
@@ -28,27 +28,27 @@ _COLOURS = {
     "lab": "the files' own CIELAB values",
 }
 _LESIONS = {
-    "model": "leaflab's own network",
-    "taught": "a classifier taught on labelled pictures",
+    "model": "leaflab's built-in neural network",
+    "taught": "a classifier trained on labelled images",
     "labels": "label images",
-    "model+labels": "leaflab's own network, corrected with label images",
-    "taught+labels": "a taught classifier, corrected with label images",
+    "model+labels": "leaflab's built-in neural network, corrected with label images",
+    "taught+labels": "a classifier trained on labelled images, corrected with label images",
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
-    """How the leaves were measured, as far as their rows do not say."""
+    """Facts about how the leaves were measured that are not in their rows."""
 
     versions: Sequence[str] = ()
-    """Of the leaflab that measured them."""
+    """The versions of leaflab that measured them."""
     calibrations: Sequence[str] = ()
-    """A few words on each calibration that was used."""
+    """A short description of each calibration that was used."""
     libraries: Sequence[str] = ()
     resolutions: Sequence[float] = ()
     """In dpi, stated or read from the files."""
     settings: Mapping[str, object] = field(default_factory=dict)
-    """Those that were not left at their defaults."""
+    """The settings that differ from the defaults."""
     deleted_leaves: int = 0
     """Rows that the user removed before summarising."""
 
@@ -83,25 +83,28 @@ def methods_paragraph(
     if "sla_mm2_mg" in replicates.traits:
         sentences.append(
             f"Specific leaf area (SLA) is a sample's one-sided leaf area, petioles {samples.petiole}d, "
-            "over its dry mass; leaf mass per area is its inverse."
+            "divided by its dry mass; leaf mass per area is its inverse."
         )
     if "ldmc_mg_g" in replicates.traits:
-        sentences.append("Leaf dry matter content is dry mass over fresh mass.")
+        sentences.append("Leaf dry matter content is dry mass divided by fresh mass.")
     if "mean_lesion_percent" in replicates.traits:
         sources = tally("lesion_source")
         del sources[""]
         sentences.append(
-            f"Disease severity is lesion area over blade area, as found by {_sources(sources, _LESIONS)}."
+            "Disease severity is lesion area as a percentage of blade area. Lesions were identified by "
+            f"{_sources(sources, _LESIONS)}."
         )
     if (fourier := samples.leaves.fourier) is not None and replicates.counts_any(fourier):
         harmonics = fourier.shape[1] // 4
         sentences.append(
             f"Blade shape is described by {harmonics} elliptic Fourier harmonics, aligned by base and apex "
-            "and scaled to unit length. Principal components use the coefficients' covariance."
+            "and scaled to unit length. Principal components were calculated from the covariance matrix of "
+            "the coefficients."
         )
         if partial_leaves:
             sentences.append(
-                f"Shape leaves out {_count(partial_leaves, 'outline')} flagged as not one whole leaf."
+                f"The shape analysis excluded {_count(partial_leaves, 'outline')} flagged as not one whole "
+                "leaf."
             )
     groups = f" for each {_listed(replicates.by)}" if replicates.by else ""
     unit = (
@@ -109,7 +112,10 @@ def methods_paragraph(
         if replicates.kind == "sample"
         else "The leaf"
     )
-    sentences.append(f"{unit} was the replicate; means{groups} are given with 95 % Student's t intervals.")
+    sentences.append(
+        f"{unit} was the replicate. Means{groups} are given with 95 % confidence intervals (Student's t), "
+        "truncated to the possible range of each trait."
+    )
     return " ".join([*sentences, *_exclusions(samples, replicates, provenance), *_kept_flags(tally("flags"))])
 
 
@@ -144,7 +150,7 @@ def _exclusions(samples: Samples, replicates: Replicates, provenance: Provenance
     if "sla_mm2_mg" in replicates.traits:
         lacking = np.count_nonzero(np.isnan(replicates.traits["sla_mm2_mg"][replicates.group_of >= 0]))
         if lacking:
-            yield f"{_count(int(lacking), 'sample')} had no SLA, for lack of a usable mass or a whole area."
+            yield f"{_count(int(lacking), 'sample')} had no SLA, as the mass or some area was missing."
 
 
 def _kept_flags(cells: Counter[str]) -> Iterable[str]:

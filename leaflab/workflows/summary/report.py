@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from leaflab.pages import render
 from leaflab.workflows.summary.figures import MOST_GROUPS_DRAWN
 from leaflab.workflows.summary.groups import GroupMean
-from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+from leaflab.workflows.summary.traits import MAIN_TRAITS
 
 if TYPE_CHECKING:
     from leaflab.workflows.summary.study import StudySummary
@@ -39,12 +39,12 @@ def render_report(summary: "StudySummary") -> str:
 
 
 def rounded(mean: GroupMean) -> tuple[str, str, str]:
-    """The mean, its interval and the standard deviation, to the digits that the data support."""
+    """The mean, its interval and the standard deviation, as text. The standard error sets the digits."""
     if mean.mean is None:
         return "–", "–", "–"
     size = mean.se or abs(mean.mean) / 100 or 1
     digits = min(6, max(0, 1 - floor(log10(size))))
     if mean.sd is None:
-        return f"{mean.mean:.{digits}f}", "–", "–"
-    interval = f"{mean.ci95_low:.{digits}f} to {mean.ci95_high:.{digits}f}"
-    return f"{mean.mean:.{digits}f}", interval, f"{mean.sd:.{digits}f}"
+        return f"{mean.mean:z.{digits}f}", "–", "–"
+    interval = f"{mean.ci95_low:z.{digits}f} to {mean.ci95_high:z.{digits}f}"
+    return f"{mean.mean:z.{digits}f}", interval, f"{mean.sd:.{digits}f}"

@@ -11,7 +11,7 @@ COMPONENTS = 3
 NOT_ONE_WHOLE_LEAF = (
     "cut_by_frame", "touching", "shoot", "cut_in_two", "partly_labelled", "maybe_not_a_leaf", "not_a_leaf",
 )  # fmt: skip
-"""The outline of a row with one of these flags says nothing of a leaf's shape."""
+"""Rows with these flags are left out of the shape analysis."""
 
 _FEWEST_REPLICATES = 3
 _OUTLINE_POINTS = 200
@@ -20,21 +20,24 @@ _ROWS_AT_ONCE = 10_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ShapeSpace:
-    """Coefficients are in the order of fourier.csv."""
+    """The result of a principal component analysis. Coefficients are in the order of fourier.csv."""
 
     mean: NDArray
     components: NDArray
     """(COMPONENTS, coefficients), each of unit length."""
     spread: NDArray
-    """The standard deviation along each."""
+    """The standard deviation along each component."""
     explained: NDArray
-    """The share of the variance along each."""
+    """The fraction of the variance that each component explains."""
     scores: NDArray
     """(replicates, COMPONENTS); NaN for one with no outline."""
 
 
 def shape_space(replicates: Replicates, coefficients: NDArray) -> ShapeSpace | None:
-    """Of the covariance of the replicates' mean coefficients. None if they are too few, or all alike."""
+    """PCA of the replicates' mean coefficients.
+
+    None if there are too few replicates, or they are all equal.
+    """
     known = np.flatnonzero(~np.isnan(coefficients[:, 0]) & (replicates.group_of >= 0))
     if len(known) < _FEWEST_REPLICATES:
         return None

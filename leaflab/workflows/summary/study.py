@@ -12,18 +12,19 @@ from imaging.tables import write_csv
 from leaflab.frames import to_frame
 from leaflab.workflows.plots import Plot
 from leaflab.workflows.samples import Samples
+from leaflab.workflows.samples.averages import group_counts
 from leaflab.workflows.summary.figures import MOST_DOTS, MOST_GROUPS_DRAWN, Figures, component_outlines
 from leaflab.workflows.summary.groups import (
     GroupMean,
     Replicate,
     Replicates,
-    describe,
     find_replicates,
     lookalike_groups,
+    trait_means,
 )
 from leaflab.workflows.summary.methods import Provenance, methods_paragraph
 from leaflab.workflows.summary.shape import COMPONENTS, NOT_ONE_WHOLE_LEAF, shape_space
-from leaflab.workflows.summary.trait_names import MAIN_TRAITS
+from leaflab.workflows.summary.traits import MAIN_TRAITS
 
 if TYPE_CHECKING:
     import pandas
@@ -41,7 +42,7 @@ class StudySummary:
         plots: A `Plot` for each trait, and `colour`, `spectra`, `shape_pca`, `shape_outlines` and
             `shape_components` where those were measured.
         methods: A paragraph that states the version, scale, calibration and exclusions.
-        notes: What to check, such as IDs that are on one side only.
+        notes: Messages about what to check, such as sample IDs that do not match.
         samples: The `Samples` that were summarised.
         folder: Where the files were written, if they were.
 
@@ -129,14 +130,14 @@ def summarise_samples(
         outlines = replicates.average_groups(coefficients)
         extra["shape_outlines"] = figures.mean_outlines(outlines)
         if lacking := list(compress(replicates.group_names, np.isnan(outlines[:, 0]))):
-            cause = "No whole leaf measured with all traits, and so no mean outline"
+            cause = "Groups with no mean outline, because no whole leaf was measured with all traits"
             notes.append(f"{cause} ({len(lacking)}): {', '.join(lacking)}")
         space = shape_space(replicates, coefficients)
     if space:
         extra |= {"shape_pca": figures.shape_scores(space), "shape_components": component_outlines(space)}
         scores = {f"shape_pc{at + 1}": space.scores[:, at] for at in range(COMPONENTS)}
         replicates = replace(replicates, traits={**replicates.traits, **scores})
-    means = {trait: describe(replicates, trait) for trait in replicates.traits}
+    means = {trait: trait_means(replicates, trait) for trait in replicates.traits}
     plots = {
         trait: figures.trait(trait, values, means[trait]) for trait, values in replicates.traits.items()
     } | extra
@@ -153,22 +154,24 @@ def summarise_samples(
 
 def _notes(samples: Samples, replicates: Replicates, figures: Figures, partial: int) -> Iterator[str]:
     for reason, ids in replicates.left_out.items():
-        yield f"Left out of the summary, with {reason} ({len(ids)}): {', '.join(ids)}"
+        yield f"Samples with {reason} were left out of the summary ({len(ids)}): {', '.join(ids)}"
     if partial:
         shapes = (
-            " but not in mean outlines or the PCA" if replicates.counts_any(samples.leaves.fourier) else ""
+            ", but not in the mean outlines or the PCA"
+            if replicates.counts_any(samples.leaves.fourier)
+            else ""
         )
         yield (
-            f"Leaves that may be cut off, touching or not leaves ({partial}) count in the traits{shapes}. "
-            "Look at their outlines, and exclude their flags if they are wrong."
+            f"Some objects ({partial}) are flagged as cut off, touching or perhaps not leaves. They are "
+            f"included in the means{shapes}. Check their outlines. To leave them out, exclude their flags."
         )
     if alike := lookalike_groups(replicates):
-        yield f"These groups are spelt almost alike, and were kept apart: {', '.join(alike)}"
-    sizes = np.bincount(replicates.group_of + 1, minlength=len(replicates.groups) + 1)[1:]
+        yield f"These groups have almost the same name, but were kept separate: {', '.join(alike)}"
+    sizes = group_counts(replicates.group_of, len(replicates.groups))
     if single := int(np.count_nonzero(sizes == 1)):
         advice = " If each leaf is from a different plant, make the leaf the replicate."
         has_choice = replicates.kind == "sample" and np.max(samples.columns["leaves"]) > 1
-        note = f"{single} of {len(sizes)} groups have one {replicates.kind}, and so no interval."
+        note = f"{single} of {len(sizes)} groups have only one {replicates.kind}, so they have no interval."
         yield note + advice if has_choice else note
     counted = np.flatnonzero(replicates.replicate_of_leaf >= 0).tolist()
     for column, what in (("colour_source", "source of colour"), ("device", "device")):
@@ -176,7 +179,7 @@ def _notes(samples: Samples, replicates: Replicates, figures: Figures, partial: 
         if len(kinds := sorted({cells[leaf] for leaf in counted} - {""})) > 1:
             yield f"Colours may not be comparable: there is more than one {what} ({', '.join(kinds)})."
     if "mean_area_px" in replicates.traits:
-        yield "There is no scale. Areas in pixels compare only between pictures taken in the same way."
+        yield "There is no scale. Compare areas in pixels only between pictures taken in the same way."
     if len(sizes) > MOST_GROUPS_DRAWN:
         yield f"The report shows the first {MOST_GROUPS_DRAWN} groups. The table has all {len(sizes)}."
     if figures.is_thinned:

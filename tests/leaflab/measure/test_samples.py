@@ -57,6 +57,12 @@ def test_the_commands_go_from_scans_to_group_means(trial, cli, rows):
     assert not list((trial / "out").glob("*earlier*"))
 
 
+def test_text_that_a_spreadsheet_would_run_is_unchanged_in_a_frame(trial):
+    table = {"sample": ["=D", "A"], "+treatment": ["+N", "-P"]}
+    result = leaflab.measure(trial / "scans", trial / "out", sample_from="(.+)_", samples=table, **QUICK)
+    assert result.to_frame("samples")[list(table)][:2].to_dict("list") == table
+
+
 def test_a_plot_downloads_from_the_report(trial):
     from playwright.sync_api import sync_playwright
 
@@ -149,8 +155,8 @@ def test_printed_labels_name_the_samples_and_are_not_measured(tmp_path, draw_she
         sheet.save(tmp_path / "scans" / f"{name}.jpg", dpi=(100, 100))
     result = leaflab.measure(tmp_path / "scans", tmp_path / "out", sample_from="barcode", **QUICK)
     assert {row["sample"]: (row["leaves"], row["flags"]) for row in result.samples.rows()} == {
-        ids[0]: (1, ""),
-        ids[1]: (1, ""),
+        ids[0]: (1, "may_be_incomplete"),
+        ids[1]: (1, "may_be_incomplete"),
         "both.jpg": (1, "several_barcodes;no_sample_id"),
         "none.jpg": (1, "no_sample_id"),
     }

@@ -56,10 +56,33 @@ def test_the_sample_is_the_replicate(study):
     assert control(summary_of(study, replicate="leaf"), "mean_area_mm2").n == 36
 
 
+def test_an_interval_stays_within_the_values_that_the_trait_can_take():
+    traits = {"lesion_percent": [0, 1, 9], "herbivory_percent": [100, 99, 91], "a": [0, 1, 9]}
+    traits["growth_mm"] = [-1, 1, 9]
+    rows = [
+        {"image": f"{n}.png", "sample": f"S{n}"} | {name: values[n] for name, values in traits.items()}
+        for n in range(3)
+    ]
+    summary = summarise_samples(total_samples(LeafTable.from_rows(rows)))
+    found = {mean.trait.removeprefix("mean_"): mean[-2:] for mean in summary.means}
+    plain = {name: stats.ttest_1samp(values, 0).confidence_interval() for name, values in traits.items()}
+    assert found.pop("lesion_percent") == pytest.approx((0, plain["lesion_percent"].high))
+    assert found.pop("herbivory_percent") == pytest.approx((plain["herbivory_percent"].low, 100))
+    assert found == {name: pytest.approx(plain[name]) for name in ("a", "growth_mm")}
+
+
+@pytest.mark.parametrize("column", ["species", "folder", "device"])
+def test_the_users_column_is_used_before_a_recorded_one_of_the_same_name(column):
+    leaves = LeafTable.from_rows([{"image": "a.png", "sample": "A", "area_mm2": 1.0, column: "recorded"}])
+    table = as_sample_table({"sample": ["A"], column.title(): ["typed"]})
+    assert summarise_samples(total_samples(leaves, table), [column]).replicates.groups == [("typed",)]
+    assert summarise_samples(total_samples(leaves), [column]).replicates.groups == [("recorded",)]
+
+
 def test_the_shape_components_are_those_of_the_samples_mean_outlines(study):
     summary = summary_of(study)
     expected = PCA(3).fit_transform(sample_means([row for row in study[0] if not row["flags"]], "fourier"))
-    assert "leaves out 1 outline" in summary.methods
+    assert "excluded 1 outline" in summary.methods
     for at in range(3):
         assert np.abs(summary.replicates.traits[f"shape_pc{at + 1}"]) == pytest.approx(
             np.abs(expected[:, at]), abs=1e-6

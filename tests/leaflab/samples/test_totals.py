@@ -68,6 +68,34 @@ def test_an_incomplete_area_is_never_divided_by_a_whole_mass():
     assert all(f"(1): {name}" in notes for name in names[:3])
 
 
+@pytest.mark.parametrize(
+    ("ids", "incomplete"),
+    [
+        ({"P1_1.png": "P1", "P01-2.png": "", "P10_1.png": "P10", "stray.png": ""}, ["P1"]),
+        (
+            {"s8.png": "A", "s9.png": "B", "s10.png": "", "s11.png": "", "s12.png": "C", "s13.png": "D"},
+            ["B", "C"],
+        ),
+    ],
+    ids=["IDs from names", "IDs from barcodes"],
+)
+def test_a_sample_that_may_own_an_image_with_no_id_has_no_total(ids, incomplete):
+    rows = [leaf(image, sample) for image, sample in ids.items()]
+    names = [sample for sample in ids.values() if sample]
+    table = {"sample": names, "dry_mass_g": [0.1] * len(names)}
+    found, _ = totals(rows, table, [ImageRecord("s13b.png")])  # a blank page changes no total
+    assert {name: (found[name]["sla_mm2_mg"], found[name]["flags"]) for name in names} == {
+        name: (None, "may_be_incomplete") if name in incomplete else (10, "") for name in names
+    }
+    found, _ = totals(rows, table, exclude=["no_sample_id"])
+    assert {found[name]["sla_mm2_mg"] for name in names} == {10}
+
+
+def test_an_image_with_no_leaf_is_pointed_out_in_a_sample_that_has_a_total():
+    _, notes = totals([leaf("A_1.png", "A")], images=[ImageRecord("A_2.png", "A")])
+    assert "no leaf was found" in notes and "(1): A" in notes
+
+
 def test_every_id_on_one_side_or_repeated_is_named():
     rows = [leaf(name, name) for name in ("P01", "twice", "unlisted", "light", "wet", "scan")]
     extra = [f"lost{number}" for number in range(30)]
@@ -169,7 +197,7 @@ def test_a_rule_that_cannot_work_is_refused(rule, cause):
 
 @given(st.lists(st.tuples(st.sampled_from(["A1", "a 01", "A10", "B", ""]), st.floats(1, 1e4)), min_size=1))
 def test_no_leaf_is_lost_or_counted_twice(leaves):
-    found, _ = totals([leaf(f"{at}.png", *each) for at, each in enumerate(leaves)])
+    found, _ = totals([leaf(f"{at}.png", *each) for at, each in enumerate(leaves)], exclude=["no_sample_id"])
     assert sum(row["leaves"] for row in found.values()) == len(leaves)
     assert sum(row["area_mm2"] for row in found.values()) == pytest.approx(
         np.sum([area for _, area in leaves])
