@@ -8,16 +8,14 @@ PAGE = Path(__file__).parents[1] / "docs" / "flags.md"
 HEADING = """\
 # Flags
 
-A row's `flags` say why some of its columns may be wrong or empty. Before you publish a column,
-check or drop the rows whose flags put it in doubt. `scripts/make_flags_page.py` writes this page.
+The `flags` of a row say why some of its [columns](traits.md) may be wrong or empty. Before you publish
+a column, check the rows whose flags put it in doubt. The table names these groups of columns:
 
-| Group | [Columns](traits.md) |
-|---|---|
-| size | Areas |
-| shape | Lengths, width, perimeter, angles, lobes, teeth, ratios and `fourier.csv` |
-| damage | Holes, bites, herbivory and lesions |
-| colour | CIELAB, spectra, pigment indices and chlorophyll |
-| millimetres | Every column in mm or mm² |
+- **size**: areas
+- **shape**: lengths, width, perimeter, angles, lobes, teeth, ratios and `fourier.csv`
+- **damage**: holes, bites, herbivory and lesions
+- **colour**: CIELAB, spectra, pigment indices and chlorophyll
+- **millimetres**: every column in mm or mm²
 
 | Flag | Meaning | In doubt |
 |---|---|---|

@@ -15,13 +15,19 @@ from leaflab.cli import load_app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-_, *_OLD = re.split(r"^=== (.*)", (ROOT / "tests/fixtures/manual-0.2.0.txt").read_text(), flags=re.MULTILINE)
+
+
+def examples_of(release):
+    manual = (ROOT / f"tests/fixtures/manual-{release}.txt").read_text()
+    _, *pages = re.split(r"^=== (.*)", manual, flags=re.MULTILINE)
+    for name, text in zip(pages[::2], pages[1::2], strict=True):
+        yield pytest.param(text, id=f"{release} {name}", marks=pytest.mark.soak)
+
+
 EXAMPLES = [
     *(pytest.param(page.read_text(), id=page.name) for page in PAGES if EXAMPLE.search(page.read_text())),
-    *(
-        pytest.param(text, id=f"0.2.0 {name}", marks=pytest.mark.soak)
-        for name, text in zip(_OLD[::2], _OLD[1::2], strict=True)
-    ),
+    *examples_of("0.2.0"),
+    *examples_of("0.3.0"),
 ]
 
 

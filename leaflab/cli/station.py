@@ -62,7 +62,7 @@ def serve(
         if watch:
             say(f"Watching {watch.resolve()} for pictures.")
         if host not in ("127.0.0.1", "localhost", "::1"):
-            say("This link is not encrypted. docs/station.md says how to serve a network behind TLS.")
+            say("This link is not encrypted. docs/station-setup.md says how to encrypt it with TLS.")
         print(link, flush=True)
 
     devices = service.Devices(scanner=named(scanner), camera=named(camera), spectrometer=named(spectrometer))

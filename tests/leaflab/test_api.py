@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 import shutil
+import textwrap
 from importlib.resources import files
 
 import numpy as np
@@ -34,9 +35,14 @@ def beside_demo(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
 
+def sections(documented):
+    _, *parts = re.split(r"^(Args|Attributes|Returns|Example):\n", inspect.getdoc(documented), flags=re.M)
+    return dict(zip(parts[::2], map(textwrap.dedent, parts[1::2]), strict=True))
+
+
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_explains_its_parameters_and_its_example_runs(name, beside_demo):
-    parts = reference.sections(PUBLIC[name])
+    parts = sections(PUBLIC[name])
     if not inspect.isclass(PUBLIC[name]):
         explained = ", ".join(re.findall(r"^(\S[^:]*):", parts["Args"], re.MULTILINE)).split(", ")
         assert sorted(explained) == sorted(inspect.signature(PUBLIC[name]).parameters)

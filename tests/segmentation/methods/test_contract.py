@@ -57,10 +57,10 @@ def test_the_catalogue_holds_the_survey_and_the_default():
     assert len({method.function for method in METHODS.values()}) == len(METHODS)
 
 
-def test_the_manual_lists_each_departure_from_the_survey():
+def test_the_manual_names_each_method_that_departs_from_the_survey():
     page = (Path(__file__).parents[3] / "docs/segmentation.md").read_text(encoding="utf-8")
-    listed = page.partition("| Method | Departure |")[2].splitlines()[2:]
-    assert listed == [f"| `{name}` | {each.departure} |" for name, each in METHODS.items() if each.departure]
+    listed = page.partition("departs further, and why:")[2].split("`")[1::2]
+    assert listed == [name for name, each in METHODS.items() if each.departure]
 
 
 @every_method
