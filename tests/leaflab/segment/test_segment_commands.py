@@ -49,6 +49,7 @@ def table(path):
 def test_list_names_the_methods_and_describes_one(cli):
     assert cli("segment", "--list").stdout.splitlines() == list(METHODS)
     assert "coarseness=0.5" in cli("segment", "--list", "--method", "default").stdout
+    assert "Departure: " in cli("segment", "--list", "--method", "quadtree-split").stdout
 
 
 def test_segment_writes_labels_and_carries_on_past_a_bad_file(cli, folder):
