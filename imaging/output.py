@@ -139,12 +139,12 @@ def _ledger_lines(ledger: Path) -> frozenset[bytes]:
 
 
 def _ledger_line(path: Path, root: Path, kind: Kind, content: Path) -> bytes:
-    from imagecodecs import zlibng_crc32  # eight times as fast as zlib's
+    from isal.isal_zlib import crc32  # many times as fast as zlib's
 
     checksum = 0
     with content.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
-            checksum = zlibng_crc32(chunk, checksum)
+            checksum = crc32(chunk, checksum)
     return os.fsencode(
         f"{kind} {checksum:08x} {content.stat().st_size} {path.relative_to(root).as_posix()}\n"
     )

@@ -1,10 +1,8 @@
 """Label images: 16-bit PNG in which 0 is background."""
 
 import struct
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,32 +12,48 @@ from imaging.files.png import SIGNATURE, png_chunk
 from imaging.files.reading import read_image
 from imaging.region import Region
 
+_SAMPLE = ">u2"
+_STRIP_PIXELS = 1 << 19
+
 
 def write_labels(path: Path, labels: NDArray) -> None:
     if labels.dtype != np.uint16 and not 0 <= labels.min() <= labels.max() <= 65535:
         raise InputError(f"{labels.max()} regions do not fit a 16-bit label image. Use a coarser setting.")
-    with _png_samples(path, *labels.shape) as samples:
-        samples[:] = labels
+    _write_png(path, *labels.shape, lambda top, strip: np.copyto(strip, labels[top:][: len(strip)], "unsafe"))
 
 
 def write_regions(path: Path, regions: Sequence[Region], height: int, width: int) -> None:
-    """The same file as `write_labels` makes of `paint_labels`, without a second copy of the image."""
-    with _png_samples(path, height, width) as samples:
-        as_stored = samples.view(np.uint16)  # so that numpy swaps no bytes
-        for number, region in enumerate(regions, start=1):
-            np.copyto(as_stored[region.box], np.array(number, ">u2").view(np.uint16), where=region.mask)
+    """The same file as `write_labels` makes of `paint_labels`, without holding the whole image."""
+    tops, bottoms = np.array([(each.top, each.box[0].stop) for each in regions]).reshape(-1, 2).T
+
+    def paint(top: int, strip: NDArray) -> None:
+        painted = np.zeros(width, bool)
+        for at in np.flatnonzero((tops < top + len(strip)) & (bottoms > top)).tolist():
+            region, columns = regions[at], regions[at].box[1]
+            mask = region.mask[max(top - region.top, 0) : top + len(strip) - region.top]
+            box = strip[max(region.top - top, 0) :, columns][: len(mask)]
+            if painted[columns].any():
+                np.copyto(box, np.array(at + 1, _SAMPLE), where=mask)
+            else:  # Twice as fast: nothing needs keeping, and numpy swaps no bytes.
+                box.view("V2")[:] = (mask * np.array(at + 1, _SAMPLE).view(np.uint16)).view("V2")
+            painted[columns] = True
+
+    _write_png(path, height, width, paint)
 
 
-@contextmanager
-def _png_samples(path: Path, height: int, width: int) -> Iterator[NDArray]:
-    """Yield zeros to fill in, and then write them."""
-    from imagecodecs import zlibng_encode
+def _write_png(path: Path, height: int, width: int, paint: Callable[[int, NDArray], None]) -> None:
+    """`paint` is given the top row of each strip, and its zeros to fill in."""
+    from isal import isal_zlib
 
-    # Unfiltered rows of few values compress at once, several times faster than through libpng.
-    rows = np.zeros((height, 1 + 2 * width), np.uint8)
-    yield rows[:, 1:].view(">u2")
+    # Unfiltered rows of few values compress at once, ten times faster than through libpng.
+    compressor, parts = isal_zlib.compressobj(level=1), []
+    strip_height = max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, strip_height):
+        rows = np.zeros((min(strip_height, height - top), 1 + 2 * width), np.uint8)
+        paint(top, rows[:, 1:].view(_SAMPLE))
+        parts.append(compressor.compress(rows.data))
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 16, 0, 0, 0, 0))
-    pixels = png_chunk(b"IDAT", bytes(zlibng_encode(cast(bytes, rows), level=2)))
+    pixels = png_chunk(b"IDAT", b"".join([*parts, compressor.flush()]))
     path.write_bytes(SIGNATURE + header + pixels + png_chunk(b"IEND", b""))
 
 

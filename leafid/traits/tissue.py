@@ -61,20 +61,25 @@ def sample_tissue(
         stride = _stride(count * stride**2) if count >= _FEWEST_SAMPLES else 1
         inner = interior(mask, stride)
     grid = np.s_[::stride, ::stride]
-    sample = pixels[grid][inner]
+    rows, columns = np.nonzero(inner)
+    sample = pixels[grid][rows, columns]
     lab = to_lab(sample)
     left_out = highlights(lab)
     if find_lesions and _may_be_lesions(left_out, lab, inner) and (lesions := find_lesions()) is not None:
         left_out &= ~lesions[grid][inner]
-    return Tissue(sample[~left_out], lab[~left_out])
+    return Tissue(sample.compress(~left_out, axis=0), lab.compress(~left_out, axis=0))
 
 
 def _may_be_lesions(pale: NDArray[np.bool_], lab: NDArray[np.float32], sampled: NDArray[np.bool_]) -> bool:
     """Most leaves have some pale veins and hairs, and a search would double the time to measure them."""
+    if not pale.any():
+        return False
     picture = np.zeros(sampled.shape, np.uint8)
     picture[sampled] = pale
     patches = cv2.morphologyEx(picture, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    change = np.linalg.norm(lab.mean(axis=0) - lab[~pale].mean(axis=0))
+    change = np.linalg.norm(
+        np.subtract(cv2.mean(lab[None]), cv2.mean(lab[None], (~pale[None]).view(np.uint8)))
+    )
     return bool(np.count_nonzero(patches) > _FEW_PATCHES * len(lab) or change > _VISIBLE_CHANGE)
 
 

@@ -1,6 +1,7 @@
 """Small operations on boolean masks, through OpenCV because it is many times faster than scipy here."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ def shrink(mask: Mask, reach: int = 1) -> Mask:
     return cv2.erode(mask.view(np.uint8), square(reach)).view(bool)
 
 
+@cache
 def square(reach: int) -> NDArray[np.uint8]:
     return np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
 

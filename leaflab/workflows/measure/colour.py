@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,13 +54,13 @@ def _mean_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafCo
     flags: tuple[str, ...] = ("grey_image",) if image.is_grey else ()
     if image.encoding is not Encoding.LAB and _clipped_share(tissue.pixels) > _MOST_CLIPPED:
         flags += ("clipped",)
-    columns: Row = dict(zip(("L_sd", "a_sd", "b_sd"), tissue.lab.std(axis=0).tolist(), strict=True))
+    spreads = cv2.meanStdDev(tissue.lab[None])[1].ravel().tolist()
+    columns: Row = dict(zip(("L_sd", "a_sd", "b_sd"), spreads, strict=True))
     columns["colour_source"] = located.colour_source
     if located.calibration is None:
         flags += (image.origin.colour_doubt,) if image.origin.colour_doubt else ()
-        return LeafColour(
-            columns | _lab_columns(lab_to_xyz(tissue.lab).mean(axis=0, dtype=float)), None, flags
-        )
+        mean_xyz = np.array(cv2.mean(lab_to_xyz(tissue.lab)[None])[:3])
+        return LeafColour(columns | _lab_columns(mean_xyz), None, flags)
     calibrated = _calibrated_colour(tissue, located.calibration, backing)
     if located.colour_source == "calibration" and _UNVERIFIED.intersection(located.flags):
         # The bound was measured on the calibrated device in its light. It says nothing of any other.
@@ -95,4 +96,5 @@ def _lab_columns(xyz: NDArray) -> Row:
 
 
 def _clipped_share(pixels: NDArray) -> float:
-    return float(((pixels <= 0) | (pixels >= full_scale(pixels))).any(axis=1).mean())
+    red, green, blue = ((pixels <= 0) | (pixels >= full_scale(pixels))).T
+    return np.count_nonzero(red | green | blue) / len(pixels)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.leaves.detection.network import Prediction
-from segmentation.leaves.masks import Mask, Plane, filled, grow, pieces, sample, shrink, square
+from segmentation.leaves.masks import Mask, Plane, filled, grow, pieces, quantile, sample, shrink, square
 
 _SAMPLES = 28  # along the longer side
 _TOLERANCES = (12, 6, 4, 3)  # L*
@@ -46,16 +46,19 @@ def find_ground(lab: NDArray[np.float32], prediction: Prediction) -> Ground | No
     colours = lab[some][is_background]
     alike = np.abs(colours[:, 0] - colours[:: 1 + len(colours) // 60, :1]) < _TOLERANCES[1]
     fits = alike[alike.sum(axis=1).argmax()]
+    known, fitted = terms[is_background], None
     for tolerance in _TOLERANCES:
-        surface = terms @ np.linalg.lstsq(terms[is_background][fits], colours[fits], rcond=1e-3)[0]
-        misfit = colours - surface[is_background]
+        if fitted is None or (fitted != fits).any():
+            weights, fitted = np.linalg.lstsq(known[fits], colours[fits], rcond=1e-3)[0], fits
+            misfit = colours - known @ weights
         fits = np.abs(misfit[:, 0]) < tolerance
     if fits.mean() < _LEAST_PLAIN_SHARE:
         return None
+    surface = terms @ weights
     levels = np.sort(surface[is_background][fits, 0])
     least = (
         _TINT
-        + 2.5 * np.quantile(np.hypot(*misfit[fits, 1:].T), 0.9)
+        + 2.5 * quantile(np.hypot(*misfit[fits, 1:].T), 0.9)
         + _TINT_OF_GROUND * np.hypot(*surface.mean((0, 1))[1:])
     )
 
@@ -116,8 +119,9 @@ def _without_shadows(prediction: Prediction, ground: Ground) -> Prediction:
     is_shadow = grow(
         is_smooth & shrink(is_colourless & (ground.shade > _DEEPEST_SHADOW) & (ground.shade < 1))
     )
-    is_shadow &= np.mean(ground.tint[is_leaf] > 0.4) > 0.6  # A grey leaf looks like a shadow.
-    is_shadow &= _reaching(is_shadow, grow(~filled(is_leaf)))
+    # A grey leaf looks like a shadow.
+    is_shadow &= np.count_nonzero((ground.tint > 0.4) & is_leaf) > 0.6 * np.count_nonzero(is_leaf)
+    is_shadow = _reaching(is_shadow, grow(~filled(is_leaf)))
     is_bare = is_colourless & (np.abs(ground.shade - 1) < _SMOOTH)
     reached = _reaching(is_shadow | is_bare | ~is_leaf, ~is_leaf) & is_leaf
     is_taken = reached | (grow(reached & is_shadow, 2) & is_leaf & (ground.tint < 0.5))
@@ -141,5 +145,5 @@ def _reaching(mask: Mask, seeds: Mask) -> Mask:
     """The pieces of a mask that hold a seed."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8), ltype=cv2.CV_16U)
     has_seed = np.zeros(count, bool)
-    has_seed[labels[seeds & mask]] = True
-    return has_seed[labels]
+    has_seed.put(labels[seeds & mask], True)
+    return has_seed.take(labels)

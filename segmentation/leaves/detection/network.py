@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +14,7 @@ WEIGHTS = Path(__file__).with_name("finder.onnx")
 
 _SIDE_MULTIPLE = 64
 _COARSE = 4  # cells along the side of a coarse prediction
-_ENCODING = np.array([(0.02, 0, 0, -1), (0, 0.02, 0, 0), (0, 0, 0.02, 0), (0, 0, 0, 1)], np.float32)
+_PER_LAB_UNIT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +45,17 @@ class Prediction:
         if not len(rows):
             stride, (rows, columns) = 1, np.nonzero(cells.mask)
         rows, columns = cells.top + stride * rows, cells.left + stride * columns
-        return self.coarse[:, rows // _COARSE, columns // _COARSE].mean(axis=1)
+        squares = rows // _COARSE * self.coarse.shape[2] + columns // _COARSE
+        return self.coarse.reshape(len(self.coarse), -1).take(squares, axis=1).mean(axis=1)
 
 
 def predict(lab: NDArray[np.float32]) -> Prediction:
     rows, columns = lab.shape[:2]
     padded = np.zeros((1, 4, rows + -rows % _SIDE_MULTIPLE, columns + -columns % _SIDE_MULTIPLE), np.float32)
-    padded[0, :, :rows, :columns] = cv2.transform(lab, _ENCODING).transpose(2, 0, 1)
+    picture = padded[0, :, :rows, :columns]
+    np.multiply(lab.transpose(2, 0, 1), _PER_LAB_UNIT, out=picture[:3])
+    picture[0] -= 1
+    picture[3] = 1
     fine, coarse = run_network(WEIGHTS, padded)
     leaf, contact, other = fine[0, :, :rows, :columns]
     return Prediction(leaf, contact, other, coarse[0])

@@ -53,7 +53,7 @@ class Objects:
         """The area over the length of outline, in cells: of the leaves, or else of the other objects."""
         regions = self.leaves or [cells for cells, reason in self.others if reason != SCANNER_EDGE]
         area = sum(cells.area_px for cells in regions)
-        inner = sum(np.count_nonzero(shrink(np.pad(cells.mask, 1))) for cells in regions)
+        inner = sum(np.count_nonzero(shrink(cells.mask)[1:-1, 1:-1]) for cells in regions)
         return area / (area - inner) if area else 0
 
 
@@ -81,7 +81,7 @@ def find_objects(lab: NDArray[np.float32], prediction: Prediction, *, keep_small
         if (is_leaf and cells.area_px >= dust) or (
             keep_small and is_speck and (was_leaf or chance > _POSSIBLE)
         ):
-            np.copyto(verdicts.chances[box], np.array([chance, is_off], np.float32), where=mask[..., None])
+            verdicts.chances[box][..., 0][mask], verdicts.chances[box][..., 1][mask] = chance, is_off
             if ((leaf[box] <= 0.5) & mask).any():
                 leaf[box][mask], other[box][mask] = _trimmed(cells, lab)[mask], 0
             continue

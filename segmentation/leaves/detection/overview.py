@@ -47,6 +47,25 @@ def in_cells(pixels: NDArray, step: int) -> NDArray:
     return pixels[: rows * step, : columns * step].reshape(rows, step, columns, step, *pixels.shape[2:])
 
 
+def get_cells(pixels: NDArray, rows: NDArray, columns: NDArray, step: int) -> NDArray:
+    """The pixels of these cells, as (cells, step²) or (cells, step², channels). Rows must be contiguous."""
+    lines = np.ascontiguousarray(_lines_of_cells(pixels, step)[rows, :, columns])
+    return lines.view(pixels.dtype).reshape(len(rows), step**2, *pixels.shape[2:])
+
+
+def set_cells(mask: NDArray[np.bool_], rows: NDArray, columns: NDArray, values: NDArray[np.bool_]) -> None:
+    """Write (cells, step, step) values into these cells of a mask."""
+    lines = _lines_of_cells(mask, values.shape[1])
+    lines[rows, :, columns] = values.view(lines.dtype)[..., 0]
+
+
+def _lines_of_cells(pixels: NDArray, step: int) -> NDArray:
+    """As `in_cells`, but each line of a cell is one item, which numpy copies several times faster."""
+    cells = in_cells(pixels, step)
+    lines = cells.reshape(*cells.shape[:3], -1)
+    return lines.view(f"V{lines.shape[3] * lines.itemsize}")[..., 0]
+
+
 def usual_step(image: Image) -> int:
     step = ceil(sqrt(image.height * image.width / _CELLS) - 0.25)
     return max(1, min(step, image.height, image.width))

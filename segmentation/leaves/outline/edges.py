@@ -5,13 +5,13 @@ inside than that outside. That level is then moved until the mask has the area t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imaging import Image, Region, ToLab, paint_labels
-from segmentation.leaves.detection.overview import Overview, in_cells
+from segmentation.leaves.detection.overview import Overview, get_cells, in_cells, set_cells
 from segmentation.leaves.masks import Mask, Plane
 from segmentation.leaves.outline.band import Band, are_distinct, band_along, gauge
 from segmentation.leaves.outline.mending import mend
@@ -34,14 +34,15 @@ class _Draft:
         """Redraw the region's mask in place."""
         mask, band = self.region.mask, self.band
         step = self.progress.shape[1]
-        in_cells(mask, step)[band.rows, :, band.columns] = self.progress > level
+        set_cells(mask, band.rows, band.columns, self.progress > level)
         if not mask.any():
             in_cells(mask, step)[...] = band.cells.mask[:, None, :, None]
         return mask
 
     def level_to_gain(self, count: int) -> float:
         """The level that takes in this many more pixels than the draft, or gives them up if negative."""
-        doubtful = np.sort(self.progress[np.abs(self.progress - _HALFWAY) < _LEEWAY])
+        progress = self.progress.ravel()
+        doubtful = np.sort(progress.compress(np.abs(progress - _HALFWAY) < _LEEWAY))
         wanted_out = np.searchsorted(doubtful, _HALFWAY, side="right") - count
         bounds = np.concatenate([[_HALFWAY - _LEEWAY], doubtful, [_HALFWAY + _LEEWAY]])
         # The pixels along a straight edge can be exactly alike, and no level parts those.
@@ -62,6 +63,7 @@ def refine_edges(
     """The image's region for each region of the overview's cells. `chance` is the network's."""
     if not objects:
         return []
+    image = replace(image, pixels=np.ascontiguousarray(image.pixels))
     taken = paint_labels([*objects, *avoiding], *overview.shape) > 0
     drafts = []
     for cells in objects:
@@ -83,13 +85,13 @@ def refine_edges(
 def _draft(image: Image, to_lab: ToLab, overview: Overview, band: Band, chance: Plane) -> _Draft:
     step, cells = overview.step, band.cells
     region = Region(cells.top * step, cells.left * step, overview.enlarge(cells))
-    blocks = in_cells(image.pixels[region.box], step)
+    pixels = image.pixels[region.box]
     gauges = gauge(band.inside, band.outside)
     progress = np.empty((len(gauges), step**2), np.float32)
     at_once = max(1, _PIXELS_AT_ONCE // step**2)
     for start in range(0, len(gauges), at_once):
         some = slice(start, start + at_once)
-        lab = to_lab(blocks[band.rows[some], :, band.columns[some]].reshape(-1, step**2, 3))
+        lab = to_lab(get_cells(pixels, band.rows[some], band.columns[some], step))
         progress[some] = (lab @ gauges[some, :, None])[..., 0]
     progress -= np.einsum("nc,nc->n", gauges, band.outside)[:, None]
     # Where both sides have one colour, as under tape, only the network can say where the edge is.

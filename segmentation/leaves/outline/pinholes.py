@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import ToLab
-from segmentation.leaves.detection.overview import Overview, in_cells
+from segmentation.leaves.detection.overview import Overview, get_cells
 from segmentation.leaves.masks import Mask, grow, pieces, quantile, widened
 from segmentation.leaves.outline.band import Band, Colours, are_distinct, gauge, is_near
 
@@ -34,8 +34,8 @@ def open_pinholes(
     rows, columns = _tinged_cells(overview.lab[band.cells.box], band)
     if not len(rows):
         return
-    lab = to_lab(in_cells(pixels, step)[rows, :, columns].reshape(len(rows), -1, 3))
-    shows = _shows_backdrop(lab, band) & in_cells(mask, step)[rows, :, columns].reshape(len(rows), -1)
+    lab = to_lab(get_cells(pixels, rows, columns, step))
+    shows = _shows_backdrop(lab, band) & get_cells(mask, rows, columns, step)
     suspects = np.zeros(band.cells.mask.shape, bool)
     suspects[rows, columns] = shows.any(axis=1)
     blur = max(1, step // 3)
