@@ -65,8 +65,9 @@ class ChildProcess:
             stderr=subprocess.DEVNULL if quiet else None,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **(environment or {})},
             pass_fds=[child_end] if is_posix else [],
-            # Ctrl-C is for the parent, which then closes the child in order.
-            start_new_session=is_posix,
+            # Ctrl-C is for the parent, which then closes the child in order. A new session would do that
+            # too, but Linux shares the processor equally between sessions, whatever their niceness.
+            process_group=0 if is_posix else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         os.close(child_end)

@@ -40,8 +40,8 @@ from leaflab.workspace import ConflictError, DiskFullError, Frozen, NotFoundErro
 _DESCRIPTION = """\
 Send the token from the printed link as `Authorization: Bearer TOKEN`.
 
-Long work returns a job. Poll `/api/jobs/{job_id}` until its `state` is `done`, `failed` (see `message`) or
-`cancelled`, and fetch any file that its `result` names from `/api/jobs/{job_id}/files/{name}`.
+Long work returns a job. Get `/api/jobs/{job_id}?wait=30` until its `state` is `done`, `failed` (see
+`message`) or `cancelled`. Fetch any file that its `result` names from `/api/jobs/{job_id}/files/{name}`.
 
 To measure a picture, post it to `/api/captures/upload`, wait for the job, and get
 `/api/captures/{capture_id}`. Read each leaf's `flags` before using its figures.

@@ -17,3 +17,8 @@ def picture_key(measurement: Measurement) -> str:
 
 def picture_path(workspace: Workspace, measurement: Measurement, side: int) -> Path:
     return workspace.cache / "pictures" / f"{picture_key(measurement)}-{side}.jpg"
+
+
+def is_drawn(path: Path) -> bool:
+    """Cached pictures are not flushed to the disk, so a power cut may leave an empty file."""
+    return path.exists() and path.stat().st_size > 0

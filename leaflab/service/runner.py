@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -49,8 +49,9 @@ class Runner:
         return {need for running in list(self._running) for need in running.job.needs}
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._loop, name="jobs")
+    def running(self, on_change: Callable[[], object]) -> Iterator[None]:
+        """`on_change` is called as soon as a job has ended, and otherwise a few times a second."""
+        thread = threading.Thread(target=self._loop, args=[on_change], name="jobs")
         thread.start()
         try:
             yield
@@ -61,7 +62,7 @@ class Runner:
             # Their jobs stay "running", and are taken up at the next start just as after a power cut.
             self._pool.close()
 
-    def _loop(self) -> None:
+    def _loop(self, on_change: Callable[[], object]) -> None:
         recovered = troubled = False
         while not self._stopping:
             self._changed.clear()
@@ -77,6 +78,7 @@ class Runner:
                 if not troubled:
                     _log.warning("Jobs wait until the database can be written: %s", error)
                 troubled = True
+            on_change()
             self._changed.wait(_POLL_S)
 
     def _recover(self) -> None:
@@ -156,7 +158,8 @@ class Runner:
             if job.kind in BATCH_KINDS:
                 BatchRun(self._workspace, self._pool, job, self._cores, self._free_cores).run()
             else:
-                self._pool.call("context.run_job", job, sheet=job.request.get("capture"), job=job.id)
+                with self._pool.borrow(job.kind, job.request.get("capture"), job.id) as worker:
+                    worker.call("context.run_job", job)
         except Exception as error:
             running.error = explain(error)
         running.ended = True

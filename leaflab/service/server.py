@@ -49,18 +49,17 @@ def serve(
         address, port = listener.getsockname()[:2]
         listens_everywhere = ipaddress.ip_address(address).is_unspecified
         shown = (names[0] if names else "localhost") if listens_everywhere else host
-        app = create_app(
-            Station(workspace, devices, watch, network=network),
-            token,
-            {name.lower() for name in (*names, shown)},
-        )
+        station = Station(workspace, devices, watch, network=network)
+        app = create_app(station, token, {name.lower() for name in (*names, shown)})
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         config = uvicorn.Config(
             app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_WAIT_S
         )
+        server = uvicorn.Server(config)
+        station.is_stopping = lambda: server.should_exit
         announce(f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/?token={token}")
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,8 +1,9 @@
 """What the routes share: the workspace, the configured devices, and the processes that do the work."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -43,14 +44,32 @@ class Station:
         self.device_checks: dict[str, int] = {}
         """The job that last checked each device since the service started."""
         self._short_calls = asyncio.Semaphore(_SHORT_CALLS_AT_ONCE)
+        self._jobs_changed = asyncio.Event()
+        self.is_stopping: Callable[[], bool] = lambda: False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         with ExitStack() as stack:
             if self.watch:
                 stack.enter_context(self.watch.running())
-            stack.enter_context(self.runner.running())
+            on_change = partial(asyncio.get_running_loop().call_soon_threadsafe, self._wake_waiters)
+            stack.enter_context(self.runner.running(on_change))
             yield
+
+    def _wake_waiters(self) -> None:
+        self._jobs_changed.set()
+        self._jobs_changed.clear()
+
+    async def wait_for_job(self, job_id: int, seconds: float) -> Job:
+        """The job as soon as it has ended, or as it is after this long."""
+        deadline = time.monotonic() + seconds
+        while (job := self.jobs.get(job_id)).is_active and not self.is_stopping():
+            if (left_s := deadline - time.monotonic()) <= 0:
+                break
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left_s):
+                    await self._jobs_changed.wait()
+        return job
 
     def submit(self, kind: str, request: BaseModel, *needs: str, repeatable: bool = False) -> Job:
         """Unless it is `repeatable`, a request that is already waiting or running gives that same job."""
@@ -72,7 +91,7 @@ class Station:
 
     def take_in(self, function: str, *arguments: Any) -> Any:
         """Have a worker read a picture and record it. The job that measures it then goes to that worker."""
-        with self._pool.borrow() as worker:
+        with self._pool.borrow(function) as worker:
             taken = worker.call(function, *arguments)
             worker.sheet = taken.captures[-1] if taken else None
         self.runner.wake()

@@ -25,6 +25,8 @@ class Worker:
         self.process = ChildProcess(TASKS, environment={NETWORK_VARIABLE: "yes" if network else "no"})
         self.sheet: str | None = None
         """The capture whose picture it has in memory."""
+        self.tasks: set[str] = set()
+        """The tasks that it has run, and whose modules it has therefore imported."""
 
     def call(self, function: str, *arguments: Any) -> Any:
         """Run "module.function" of `leaflab.service.tasks` on the workspace and the arguments.
@@ -48,18 +50,24 @@ class Pool:
         self._is_closed = False
 
     @contextmanager
-    def borrow(self, sheet: str | None = None, job: int | None = None) -> Iterator[Worker]:
-        """The worker that has this sheet in memory, if it is free. That saves decoding the picture again."""
+    def borrow(self, task: str, sheet: str | None = None, job: int | None = None) -> Iterator[Worker]:
+        """The idle worker that will be quickest at this task, or a new one if none is idle."""
+
+        def cost(worker: Worker) -> tuple[bool, ...]:
+            """Best is one that has the sheet decoded, then the modules imported, then no sheet to lose."""
+            return (not sheet or worker.sheet != sheet, task not in worker.tasks, worker.sheet is not None)
+
         with self._lock:
             if self._is_closed:
                 raise JobCancelledError(_STOPPING)
-            self._idle = [worker for worker in self._idle if worker.process.is_alive]
-            # Failing that, one with no sheet to lose, and then the one that has waited longest.
-            by_use = sorted(self._idle, key=lambda worker: (worker.sheet != sheet, worker.sheet is not None))
-            worker = by_use[0] if by_use else Worker(self._workspace, self._network)
+            for dead in [worker for worker in self._idle if not worker.process.is_alive]:
+                self._idle.remove(dead)
+                dead.process.close()
+            worker = min(self._idle, key=cost) if self._idle else Worker(self._workspace, self._network)
             self._idle = [other for other in self._idle if other is not worker]
             self._busy[worker] = job
             worker.sheet = sheet or worker.sheet
+            worker.tasks.add(task)
         try:
             yield worker
         except WorkerLostError:
@@ -75,7 +83,7 @@ class Pool:
                 spare.process.close()
 
     def call(self, function: str, *arguments: Any, sheet: str | None = None, job: int | None = None) -> Any:
-        with self.borrow(sheet, job) as worker:
+        with self.borrow(function, sheet, job) as worker:
             return worker.call(function, *arguments)
 
     def kill_job(self, job: int) -> None:

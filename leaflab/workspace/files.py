@@ -52,23 +52,32 @@ class FileStore:
 
     @contextmanager
     def keeping(self, draft: Path) -> Iterator[Callable[[], str]]:
-        """Yield a function that keeps the draft. The slow part starts now, while the caller reads it."""
+        """Yield a function that stores the draft. Hashing and flushing run while the caller reads it."""
         with ThreadPoolExecutor(1) as background:
-            name = background.submit(_name_once_on_disk, draft)
-            yield lambda: self._move_in(draft, name.result())
+            prepared = background.submit(self._prepare, draft)
+            yield lambda: self._move_in(draft, *prepared.result())
 
     def keep(self, draft: Path, expected: str | None = None) -> str:
         """Move a file into the store and return its name, once the disk holds it."""
-        name = _name_once_on_disk(draft)
+        name, is_stored = self._prepare(draft)
         if expected not in (None, name):
             draft.unlink()
             raise InputError(f"The file {expected} is damaged: its content does not match its name.")
-        return self._move_in(draft, name)
+        return self._move_in(draft, name, is_stored)
 
-    def _move_in(self, draft: Path, name: str) -> str:
+    def _prepare(self, draft: Path) -> tuple[str, bool]:
+        """Flush a draft to the disk. Return its name in the store, and whether an intact copy is there."""
+        name = file_digest(draft) + draft.suffix
+        sync_to_disk(draft)
+        return name, self._has_intact(name)
+
+    def _has_intact(self, name: str) -> bool:
+        return name in self and self.is_intact(name)
+
+    def _move_in(self, draft: Path, name: str, is_stored: bool) -> str:
         target = self.path(name)
         target.parent.mkdir(parents=True, exist_ok=True)
-        if name in self and self.is_intact(name):
+        if is_stored or self._has_intact(name):  # another process may have stored it just now
             draft.unlink()  # Windows cannot replace a file that someone is reading
         else:
             draft.replace(target)
@@ -82,9 +91,3 @@ class FileStore:
 
     def is_intact(self, name: str) -> bool:
         return name.startswith(file_digest(self.path(name)))
-
-
-def _name_once_on_disk(draft: Path) -> str:
-    name = file_digest(draft) + draft.suffix
-    sync_to_disk(draft)
-    return name

@@ -15,7 +15,8 @@ from leaflab.workspace.store import Workspace
 
 State = Literal["queued", "running", "cancelling", "done", "failed", "cancelled"]
 
-_ACTIVE = "state IN ('queued', 'running', 'cancelling')"
+_ACTIVE_STATES = ("queued", "running", "cancelling")
+_ACTIVE = f"state IN {_ACTIVE_STATES}"
 _JSON_COLUMNS = ("needs", "request", "result", "fields")
 
 
@@ -36,6 +37,10 @@ class Job(Frozen):
     """If it failed, the fields of its request that can put that right."""
     result: dict[str, Any]
     """What the job has so far. A restarted job carries on from it."""
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in _ACTIVE_STATES
 
 
 class JobQuery(Paging):

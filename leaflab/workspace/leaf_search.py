@@ -63,9 +63,12 @@ def list_leaves(workspace: Workspace, query: LeafQuery) -> Page[LeafItem]:
     with workspace.transaction(write=False) as database:
         where, values = _where(workspace, query)
         total = database.execute(f"SELECT count(*) FROM leaves {where}", values).fetchone()[0]
+        order = query.order
+        if query.sort == "newest" and not where:  # the same order, from an index far smaller than the table
+            order = f"{order.replace('.id', '.capture')}, {order}"
         rows = database.execute(
             f"SELECT {_LEAF_COLUMNS} FROM leaves {_LEAF_JOINS} WHERE leaves.id IN "
-            f"(SELECT id FROM leaves {where} ORDER BY {query.order} LIMIT ? OFFSET ?) ORDER BY {query.order}",
+            f"(SELECT id FROM leaves {where} ORDER BY {order} LIMIT ? OFFSET ?) ORDER BY {query.order}",
             (*values, query.limit, query.offset),
         ).fetchall()
     return Page[LeafItem](items=[{**row, "row": json.loads(row["row"])} for row in rows], total=total)  # type: ignore[misc]

@@ -122,14 +122,13 @@ class Service:
     def settle(self) -> None:
         self.wait_until(lambda: not self.get("jobs", active=True)["total"])
 
-    def wait(
-        self, job: dict[str, Any], until: Any = lambda job: False, timeout_s: float = 240
-    ) -> dict[str, Any]:
+    def wait(self, job: dict[str, Any], until: Any = None, timeout_s: float = 240) -> dict[str, Any]:
         """The job, once it has ended or meets a condition."""
+        wait_s = 0 if until else 10
 
         def settled() -> dict[str, Any] | None:
-            now = self.get(f"jobs/{job['id']}")
-            return now if now["state"] in ("done", "failed", "cancelled") or until(now) else None
+            now = self.get(f"jobs/{job['id']}", wait=wait_s)
+            return now if now["state"] in ("done", "failed", "cancelled") or (until and until(now)) else None
 
         return self.wait_until(settled, timeout_s)
 
@@ -138,7 +137,7 @@ class Service:
         started = time.monotonic()
         while not (value := condition()):
             assert time.monotonic() - started < timeout_s, "Waited too long."
-            time.sleep(min(0.1, 0.003 + (time.monotonic() - started) / 20))  # short jobs are timed closely
+            time.sleep(min(0.1, 0.003 + (time.monotonic() - started) / 20))
         return value
 
     def finish(self, job: dict[str, Any]) -> dict[str, Any]:

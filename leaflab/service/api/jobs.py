@@ -36,8 +36,11 @@ def list_jobs(station: CurrentStation, query: Annotated[JobQuery, Query()]) -> P
 
 
 @router.get("/jobs/{job_id}")
-def get_job(station: CurrentStation, job_id: JobId) -> Job:
-    return station.jobs.get(job_id)
+async def get_job(
+    station: CurrentStation, job_id: JobId, wait: Annotated[float, Query(ge=0, le=60)] = 0
+) -> Job:
+    """With `wait`, the answer comes as soon as the job has ended, or else after that many seconds."""
+    return await station.wait_for_job(job_id, wait)
 
 
 @router.post("/jobs/{job_id}/cancel")

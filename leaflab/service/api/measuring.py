@@ -55,7 +55,7 @@ def undo_measuring(station: CurrentStation, job_id: JobId) -> Job:
     """Give the sheets that a job measured their earlier figures. Undoing the undoing job redoes it."""
     with station.workspace.transaction():
         job = station.jobs.get(job_id)
-        if job.kind not in BATCH_KINDS or job.state not in ("done", "failed", "cancelled"):
+        if job.kind not in BATCH_KINDS or job.is_active:
             raise ConflictError("Only a job that has measured sheets, and has ended, can be undone.")
         earlier = station.jobs.get(job.result["undone_by"]) if "undone_by" in job.result else None
         if earlier and earlier.state not in ("failed", "cancelled"):

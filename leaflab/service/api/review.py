@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from leaflab.service.api.responses import FILE, download, unchanging
 from leaflab.service.edits import Edit, EditRequest
 from leaflab.service.flags import flag_meaning
-from leaflab.service.pictures import PICTURE_SIDE, THUMBNAIL_SIDE, picture_path
+from leaflab.service.pictures import PICTURE_SIDE, THUMBNAIL_SIDE, is_drawn, picture_path
 from leaflab.service.requests import REVIEW
 from leaflab.service.station import CurrentStation, Station
 from leaflab.workspace import (
@@ -133,7 +133,7 @@ async def get_thumbnail(station: CurrentStation, measurement_id: RecordId) -> Fi
 
 async def _picture(station: Station, measurement_id: str, side: int) -> FileResponse:
     path = picture_path(station.workspace, station.workspace.get(Measurement, measurement_id).entry, side)
-    if not path.exists():
+    if not is_drawn(path):
         await _ask(station, "views.draw_picture", measurement_id, side)
     return unchanging(path)
 

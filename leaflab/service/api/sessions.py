@@ -13,7 +13,6 @@ from leaflab.workspace import ConflictError, Job, Label, Page, Sessions, StoredS
 router = APIRouter(prefix="/calibrations/sessions", tags=["calibrations"])
 
 _IDENTITY = ("name", "imager", "spectrometer", "resolution")
-_ACTIVE = ("queued", "running", "cancelling")
 
 
 class SessionItem(SessionRequest):
@@ -77,7 +76,7 @@ def change_session(station: CurrentStation, session_id: Label, change: Change) -
     sessions = Sessions(station.workspace)
     with station.workspace.transaction():
         session = sessions.get(session_id)
-        if station.jobs.state(session.job) in _ACTIVE:
+        if station.jobs.get(session.job).is_active:
             raise ConflictError("That session is running. Pause it first.")
         sessions.put(
             session,

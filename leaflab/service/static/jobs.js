@@ -19,17 +19,16 @@ export async function follow(job, { onUpdate, quiet = false } = {}) {
   const stop = html("button", { class: "quiet", onclick: () => cancel(job) }, "Cancel");
   const toast = html("div", { class: "toast" }, html("div", { class: "row spread" }, label, stop), bar);
   const timer = quiet || setTimeout(() => $("#jobs").append(toast), SHOW_AFTER_MS);
-  let pause = FIRST_POLL_MS;
+  let waitMs = FIRST_POLL_MS;
   try {
     while (!ENDED.includes(job.state)) {
       label.textContent = job.message || (job.state === "queued" ? "Waiting for its turn" : "Working");
       if (job.total > 1) bar.value = job.done / job.total;
       else bar.removeAttribute("value");
       onUpdate?.(job);
-      await sleep(pause);
-      pause = Math.min(1.5 * pause, POLL_MS);
       try {
-        job = await get(`jobs/${job.id}`);
+        job = await get(`jobs/${job.id}`, { wait: waitMs / 1000 });
+        waitMs = Math.min(1.5 * waitMs, POLL_MS);
       } catch (problem) {
         notify(problem.message, { error: true }); // the job carries on when the station is back
         await sleep(RECONNECT_MS);

@@ -11,7 +11,7 @@ from imaging import InputError
 from leafid import Label
 from leaflab.service import edits
 from leaflab.service.tasks.context import JobContext
-from leaflab.service.tasks.drawing import Drawing, DrawnLeaf, stored_drawing, transform
+from leaflab.service.tasks.drawing import Drawing, DrawnLeaf, holds_point, stored_drawing, transform
 from leaflab.service.tasks.measuring import Plan, ends_fit, measure_capture
 from leaflab.service.tasks.references import recording
 from leaflab.workflows.locate import Located
@@ -149,8 +149,7 @@ def _split(labels: NDArray[np.uint16], edit: edits.Split, new_number: int) -> ND
 def _with_object(drawing: Drawing, view: Located, edit: edits.TakeBack, number: int) -> Drawing:
     x, y = np.floor(edit.point).astype(int)
     for region, _ in reversed(drawing.left_out(view)):
-        row, column = y - region.top, x - region.left
-        if 0 <= row < len(region.mask) and 0 <= column < region.mask.shape[1] and region.mask[row, column]:
+        if holds_point(region, x, y):
             labels = drawing.labels.copy()
             labels[region.box][region.mask & (labels[region.box] == 0)] = number
             return drawing.redrawn(labels)

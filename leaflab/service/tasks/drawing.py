@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import segmentation
-from imaging import Image, InputError, Region, read_labels, write_labels
+from imaging import Image, InputError, Region, read_labels, write_labels, write_regions
 from leaflab.service.tasks.stored import Latest, frame_of, image_of, view_of
 from leaflab.workflows.locate import Located
 from leaflab.workspace import Measurement, Point, Workspace
@@ -20,7 +20,9 @@ _SAME_SIZE = 0.005
 _FLAGS_OF_FORMAT_1 = ("cluttered", "ruled_background")
 """Today's finder does not give these, but they hold for as long as the outlines that had them."""
 
-_latest_labels = Latest[NDArray[np.uint16]]()
+_NO_LEAF = Region(0, 0, np.zeros((0, 0), bool))
+
+_latest_regions = Latest[dict[int, Region]]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,12 @@ class Drawing:
     corrected: bool = False
     flags: tuple[str, ...] = ()
     """Doubts about how all these outlines were found."""
+    mask_file: str | None = None
+    """The stored mask, if the outlines have not changed since it was written."""
 
     @cached_property
     def labels(self) -> NDArray[np.uint16]:
+        """A label image of the whole sheet. It is slow to make, so a first measurement does without it."""
         labels = np.zeros(self.shape, np.uint16)
         for number, leaf in self.leaves.items():
             np.copyto(labels[leaf.region.box], np.uint16(number), where=leaf.region.mask)
@@ -74,7 +79,8 @@ class Drawing:
             leaf = self.leaves.get(number) or DrawnLeaf(region)
             is_same = leaf.region.box == region.box and np.array_equal(leaf.region.mask, region.mask)
             leaves[number] = leaf if is_same else replace(leaf, region=region)
-        return replace(self, leaves=leaves, last_number=max([self.last_number, *leaves]), corrected=True)
+        last_number = max([self.last_number, *leaves])
+        return replace(self, leaves=leaves, last_number=last_number, corrected=True, mask_file=None)
 
     def with_found(self, regions: Sequence[Region]) -> Self:
         """With these automatic outlines. Each takes the number and key of the leaf that it overlaps most."""
@@ -90,8 +96,9 @@ class Drawing:
             else:
                 last_number += 1
                 leaves[last_number] = DrawnLeaf(region)
+        leaves = dict(sorted(leaves.items()))
         return replace(
-            self, leaves=dict(sorted(leaves.items())), last_number=last_number, corrected=False, flags=()
+            self, leaves=leaves, last_number=last_number, corrected=False, flags=(), mask_file=None
         )
 
     def in_frame_of(self, view: Located) -> Self:
@@ -117,17 +124,43 @@ class Drawing:
                 replace(region, flags=flags), leaf.key, moved(leaf.base), moved(leaf.apex)
             )
         strokes = None if self.strokes is None else warped(self.strokes)
-        return replace(self, leaves=leaves, shape=shape, to_original=frame_of(view), strokes=strokes)
+        return replace(
+            self, leaves=leaves, shape=shape, to_original=frame_of(view), strokes=strokes, mask_file=None
+        )
 
     def left_out(self, view: Located) -> list[tuple[Region, str]]:
         """What was found in the view and is not measured, with the reason. The largest comes first."""
         found = [*view.set_aside, *((leaf, "not in the outlines that were kept") for leaf in view.leaves)]
+        measured = {leaf.region for leaf in self.leaves.values()}
         uncovered = [
             (region, reason)
             for region, reason in found
-            if 2 * np.count_nonzero(self.labels[region.box][region.mask]) < region.area_px
+            if region not in measured and 2 * self._pixels_covered(region) < region.area_px
         ]
         return sorted(uncovered, key=lambda entry: -entry[0].mask.size)
+
+    def _pixels_covered(self, region: Region) -> int:
+        """How many of a region's pixels lie on a leaf."""
+        box, leaves = _corners(region), list(self.leaves.values())
+        starts, stops = np.maximum(self._boxes[:, 0], box[0]), np.minimum(self._boxes[:, 1], box[1])
+
+        def overlap(of: Region, index: int) -> NDArray[np.bool_]:
+            (top, left), (bottom, right) = starts[index], stops[index]
+            return of.mask[top - of.top : bottom - of.top, left - of.left : right - of.left]
+
+        return sum(
+            int(np.count_nonzero(overlap(region, index) & overlap(leaves[index].region, index)))
+            for index in np.flatnonzero((starts < stops).all(axis=1))
+        )
+
+    @cached_property
+    def _boxes(self) -> NDArray[np.int64]:
+        return np.array([_corners(leaf.region) for leaf in self.leaves.values()], int).reshape(-1, 2, 2)
+
+
+def _corners(region: Region) -> tuple[tuple[int, int], tuple[int, int]]:
+    rows, columns = region.box
+    return (rows.start, columns.start), (rows.stop, columns.stop)
 
 
 def blank_drawing(view: Located) -> Drawing:
@@ -135,7 +168,7 @@ def blank_drawing(view: Located) -> Drawing:
 
 
 def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
-    regions = regions_by_number(labels_of(workspace, measurement))
+    regions = regions_of(workspace, measurement)
     strokes = workspace.files.path(measurement.strokes) if measurement.strokes else None
     leaves = {
         leaf.number: DrawnLeaf(
@@ -152,6 +185,7 @@ def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
         last_number=max([measurement.last_number, *leaves]),
         corrected=measurement.corrected,
         flags=tuple(flag for flag in measurement.flags if flag in _FLAGS_OF_FORMAT_1),
+        mask_file=measurement.labels,
     )
 
 
@@ -171,10 +205,10 @@ def _stored_frame(workspace: Workspace, measurement: Measurement) -> NDArray[np.
     return view.to_original @ np.diag(stretch)
 
 
-def labels_of(workspace: Workspace, measurement: Measurement) -> NDArray[np.uint16]:
-    return _latest_labels.get(
-        measurement.labels, lambda: read_labels(workspace.files.path(measurement.labels))
-    )
+def regions_of(workspace: Workspace, measurement: Measurement) -> dict[int, Region]:
+    """The leaves of a measurement's mask, by number."""
+    path = workspace.files.path(measurement.labels)
+    return _latest_regions.get(measurement.labels, lambda: regions_by_number(read_labels(path)))
 
 
 def keep_labels(workspace: Workspace, labels: NDArray) -> str:
@@ -184,8 +218,15 @@ def keep_labels(workspace: Workspace, labels: NDArray) -> str:
 
 
 def keep_mask(workspace: Workspace, drawing: Drawing) -> str:
-    name = keep_labels(workspace, drawing.labels)
-    _latest_labels.put(name, drawing.labels)
+    """Store the mask and return its name. Unchanged outlines keep their file, so a sheet stays checked."""
+    if drawing.mask_file:
+        return drawing.mask_file
+    regions = {number: leaf.region for number, leaf in drawing.leaves.items()}
+    in_order = [regions.get(number, _NO_LEAF) for number in range(1, max(regions, default=0) + 1)]
+    with workspace.files.draft("labels.png") as draft:
+        write_regions(draft, in_order, *drawing.shape)
+        name = workspace.files.keep(draft)
+    _latest_regions.put(name, regions)
     return name
 
 
@@ -195,6 +236,11 @@ def regions_by_number(labels: NDArray[np.uint16]) -> dict[int, Region]:
     of_its_size = Image(np.broadcast_to(np.uint8(0), (*labels.shape, 3)))
     regions = segmentation.leaves_in_labels(of_its_size, labels).leaves
     return {int(labels[each.top, each.left + each.mask[0].argmax()]): each for each in regions}
+
+
+def holds_point(region: Region, x: int, y: int) -> bool:
+    row, column = y - region.top, x - region.left
+    return 0 <= row < len(region.mask) and 0 <= column < region.mask.shape[1] and region.mask[row, column]
 
 
 def transform(points: ArrayLike, homography: NDArray) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """One run of the measure workflow on a capture, as a record."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import isfinite
@@ -111,7 +112,9 @@ def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
         flags=tuple(flags),
         outline_source=CORRECTED if drawing.corrected else located.outline_source,
     )
-    sheet = measure_located(located, settings)
+    with ThreadPoolExecutor(1) as background:
+        mask = background.submit(keep_mask, workspace, drawing)
+        sheet = measure_located(located, settings)
     has_lesions = any(leaf.lesions for leaf in sheet.leaves)
     measurement = Measurement(
         **{name: getattr(plan, name) for name in ("capture", "calibration", "library", "taught", "options")},
@@ -120,7 +123,7 @@ def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
         revision=plan.revision,
         library_version=shelved.version if shelved else None,
         name_changes=shelved.name_changes if shelved else 0,
-        labels=keep_mask(workspace, drawing),
+        labels=mask.result(),
         width=view.image.width,
         height=view.image.height,
         to_original=tuple(frame_of(view).ravel().tolist()),

@@ -8,8 +8,8 @@ import numpy as np
 
 from imaging import InputError, Region, atomic_path, full_scale, read_labels
 from leafid import Label
-from leaflab.service.pictures import picture_path
-from leaflab.service.tasks.drawing import labels_of, regions_by_number
+from leaflab.service.pictures import is_drawn, picture_path
+from leaflab.service.tasks.drawing import holds_point, regions_of
 from leaflab.service.tasks.stored import view_of
 from leaflab.workflows.locate import Located
 from leaflab.workflows.measure.preview import outline_path, preview_jpeg
@@ -27,18 +27,17 @@ def draw_picture(workspace: Workspace, measurement_id: str, side: int) -> None:
 
 def cache_picture(workspace: Workspace, measurement: Measurement, view: Located, side: int) -> None:
     path = picture_path(workspace, measurement, side)
-    if not path.exists():
+    if not is_drawn(path):
         # On Windows another worker may have drawn it meanwhile, and it may be on its way to a browser.
-        with suppress(PermissionError), atomic_path(path) as partial:
+        with suppress(PermissionError), atomic_path(path, durable=False) as partial:
             partial.write_bytes(preview_jpeg(view, side, _JPEG_QUALITY))
 
 
 def outlines(workspace: Workspace, measurement_id: str) -> list[dict[str, Any]]:
     measurement = workspace.get(Measurement, measurement_id).entry
-    regions = regions_by_number(labels_of(workspace, measurement))
     return [
         {"number": number, "path": outline_path(region, image_side=0), **_middle(region)}
-        for number, region in regions.items()
+        for number, region in regions_of(workspace, measurement).items()
     ]
 
 
@@ -80,7 +79,7 @@ def point_colour(workspace: Workspace, measurement_id: str, x: int, y: int) -> d
     pixels = np.ascontiguousarray(view.image.pixels[rows, columns])
     if view.calibration is None:
         return dict(zip("Lab", view.to_lab(pixels).mean(axis=(0, 1)).tolist(), strict=True))
-    is_on_leaf = labels_of(workspace, measurement)[y, x] > 0
+    is_on_leaf = any(holds_point(leaf, x, y) for leaf in regions_of(workspace, measurement).values())
     rgb = pixels.mean(axis=(0, 1)) / full_scale(pixels)
     predicted = view.calibration.predict(
         rgb, "leaves" if is_on_leaf else "general", measurement.options.backing

@@ -49,7 +49,7 @@ def test_a_command(command, allowed):
 def test_the_stations_workers(task, request_type, allowed, monkeypatch):
     def work_in_this_process(station, *_):
         monkeypatch.setattr("leaflab.service.workers.ChildProcess", start_worker)
-        with station._pool.borrow():
+        with station._pool.borrow("devices"):
             job = JobQueue(station.workspace).submit("devices.check", (), {})
             task(JobContext(station.workspace, job), request_type(kind="scanner", name="x"))
 

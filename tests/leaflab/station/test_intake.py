@@ -110,3 +110,8 @@ def test_a_watched_folder_gives_each_picture_once_and_only_when_it_is_whole(oval
     with service:
         assert [name for name, *_ in taken(4)] == ["later.png", "pages.tif", "pages.tif#2", "paused.tif"]
         assert service.get("captures/watch")["state"]["problems"] == []
+
+
+def test_waiting_for_a_job_takes_one_request(service, ovals):
+    job = service.upload(ovals())["job"]
+    assert service.get(f"jobs/{job['id']}", wait=60)["state"] == "done"
