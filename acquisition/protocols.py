@@ -39,7 +39,7 @@ class ScanSettings:
     """Further options of the SANE backend, by name."""
 
     def __post_init__(self) -> None:
-        if self.dpi <= 0:
+        if not self.dpi > 0:
             raise InputError(f"A resolution must be positive, not {self.dpi} dpi.", options=["dpi"])
         if self.depth not in (None, 8, 16):
             raise InputError(f"The depth is 8 or 16 bits, not {self.depth}.", options=["depth"])

@@ -43,7 +43,8 @@ def connect_camera(
     """
     deadline_s = deadline_s or _DEADLINE_S
     is_stream = "://" in name
-    is_file = os.path.isfile(name) or bool(re.search(r"%\d*d", name))  # noqa: PTH113 (never raises)
+    is_sequence = not is_stream and bool(re.search(r"%\d*d", name))  # in a URL, %3d is an escaped "="
+    is_file = is_sequence or os.path.isfile(name)  # noqa: PTH113 (never raises)
     if controls and (is_stream or is_file):
         raise InputError(
             "Only an attached camera has controls. Set a stream's exposure in the camera itself."

@@ -11,17 +11,17 @@ from acquisition.advice import NO_SANE_ON_WINDOWS, how_to_install_sane
 from acquisition.errors import DeviceNotFoundError
 from acquisition.scanner.constraints import Constraint
 from imaging import MissingExtraError, Setting
+from imaging.sane_status import SaneError, SaneStatus
 
 Parameters = tuple[str, bool, tuple[int, int], int, int]
 """Frame format, whether it is the last, (pixels, lines), depth, and bytes a line."""
 
 GEOMETRY = ("tl_x", "tl_y", "br_x", "br_y")
-_STATUS_EOF = 5
 _READ_BYTES = 1 << 18
 
 
 class SaneLibrary(Protocol):
-    """SANE with at most one device open. A failure is an OSError with the text of SANE's status."""
+    """SANE with at most one device open. A failed call raises `SaneError`."""
 
     def devices(self, local_only: bool) -> dict[str, str]:
         """Make and model by address."""
@@ -115,10 +115,10 @@ class PythonSane:
         handle = ctypes.c_void_p.from_address(id(self._device.dev) + object.__basicsize__)
         length = ctypes.c_int()
         status = self._libsane.sane_read(handle, self._buffer, _READ_BYTES, ctypes.byref(length))
-        if status == _STATUS_EOF:
+        if status == SaneStatus.EOF:
             return None
         if status:
-            raise OSError(self._libsane.sane_strstatus(status).decode())
+            raise self._error(self._libsane.sane_strstatus(status).decode())
         return ctypes.string_at(self._buffer, length.value)
 
     def cancel(self) -> None:
@@ -144,4 +144,9 @@ class PythonSane:
         try:
             yield
         except self._native.error as error:
-            raise OSError(str(error)) from None
+            raise self._error(str(error)) from None
+
+    def _error(self, text: str) -> SaneError:
+        """python-sane reports only libsane's text for a status, so ask libsane which code has that text."""
+        codes = (status for status in SaneStatus if self._libsane.sane_strstatus(status).decode() == text)
+        return SaneError(next(codes, None), text)

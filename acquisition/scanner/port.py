@@ -19,18 +19,21 @@ from acquisition.scanner.names import backend_of, driving_backend
 from acquisition.scanner.options import area_mm, configure
 from acquisition.scanner.search import ScannerDescription, choose_scanner, list_scanners
 from imaging import InputError, Setting
+from imaging.sane_status import SaneError, SaneStatus
 
 _BATCH_BYTES = 1 << 21
 _BATCH_S = 0.2
 _IDLE_S = 0.005
 
-# python-sane gives a status only as its text.
-_STATUSES: dict[str, tuple[type[DeviceError], str]] = {
-    "jammed": (DeviceStateError, "The scanner has jammed. Clear it, and check its transport lock."),
-    "cover is open": (DeviceStateError, "The scanner's cover is open. Close it."),
-    "out of documents": (DeviceStateError, "The scanner's feeder is empty."),
-    "busy": (DeviceBusyError, "The scanner is busy. Close any other scanning program, or wait for it."),
-    "denied": (
+_STATUS_ERRORS: dict[SaneStatus | None, tuple[type[DeviceError], str]] = {
+    SaneStatus.JAMMED: (DeviceStateError, "The scanner has jammed. Clear it, and check its transport lock."),
+    SaneStatus.COVER_OPEN: (DeviceStateError, "The scanner's cover is open. Close it."),
+    SaneStatus.NO_DOCS: (DeviceStateError, "The scanner's feeder is empty. Load it, or scan from the glass."),
+    SaneStatus.DEVICE_BUSY: (
+        DeviceBusyError,
+        "The scanner is busy. Close any other scanning program, or wait for it.",
+    ),
+    SaneStatus.ACCESS_DENIED: (
         DeviceNotFoundError,
         "This user may not use the scanner. `leaflab devices` says how to allow it.",
     ),
@@ -109,11 +112,10 @@ class ScannerPort:
 def _explained(kind: type[DeviceError] = DeviceLostError, lead: str = "The scanner failed") -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        for words, (known_kind, message) in _STATUSES.items():
-            if words in str(error):
-                raise known_kind(message) from None
-        raise kind(f"{lead} ({error}). Check its cable and power, and try again.") from None
+    except SaneError as error:
+        other = kind, f"{lead} ({error}). Check its cable and power, and try again."
+        error_type, message = _STATUS_ERRORS.get(error.status, other)
+        raise error_type(message) from None
 
 
 @contextmanager
@@ -121,7 +123,7 @@ def _suggesting(driverless: Collection[str]) -> Iterator[None]:
     """ipp-usb takes over the USB scanners that it serves, and then their own backends cannot open them."""
     try:
         yield
-    except OSError as error:
+    except SaneError as error:
         if on_usb := [address for address in driverless if "://localhost:" in address]:
             raise DeviceBusyError(
                 f"The scanner cannot be opened ({error}). The ipp-usb service may be holding it. Stop that "
@@ -135,7 +137,7 @@ def _refusing(what: str) -> Iterator[None]:
     """SANE_STATUS_INVAL is about the request, and is no fault of the device."""
     try:
         yield
-    except OSError as error:
-        if "Invalid argument" in str(error):
+    except SaneError as error:
+        if error.status is SaneStatus.INVAL:
             raise InputError(f"The scanner refuses {what}.") from None
         raise

@@ -25,14 +25,15 @@ class ExpectedSize:
 
     def check(self, frame: Frame) -> None:
         """Refuse a frame that was not made at the resolution asked for."""
-        if self.size_mm is None or frame.lines is None or self.is_a4_glass(frame.width, frame.lines):
+        if self.size_mm is None or self.is_a4_glass(frame.width, frame.lines or 0):
             return
         width, height = self.size_px
         for actual, expected in ((frame.width, width), (frame.lines, height)):
-            if abs(actual - expected) > _SLACK * expected + _SLACK_PX:
+            if actual is not None and abs(actual - expected) > _SLACK * expected + _SLACK_PX:
                 raise DeviceError(
-                    f"The scanner offers {frame.width} × {frame.lines} pixels where the resolution gives "
-                    f"{width:.0f} × {height:.0f}, so sizes would be wrong. Try another resolution or area."
+                    f"The scanner announces {frame.width} × {frame.lines or '?'} pixels, but the resolution "
+                    f"should give {width:.0f} × {height:.0f}, so sizes would be wrong. Try another "
+                    "resolution or area."
                 )
 
     def is_a4_glass(self, width: int, lines: int) -> bool:

@@ -54,6 +54,7 @@ class SeabreezeSpectrometer:
         self._doubted_white: Counts | None = None
         self._white_time = -inf
         self._tile: Spectra | None = None
+        self._next_tile: Spectra | None = None  # becomes `_tile` once a white reading of it is accepted
 
     @property
     def identity(self) -> str:
@@ -76,7 +77,7 @@ class SeabreezeSpectrometer:
 
     def take_white(self, tile: Spectra | None = None) -> float:
         if tile is not None:
-            self._tile = _checked_tile(tile)
+            self._next_tile = _checked_tile(tile)
         drift = 0.0
         if self._white is not None:
             counts = self._acquire(self._integration_us, _REFERENCE_SPECTRA)
@@ -131,6 +132,7 @@ class SeabreezeSpectrometer:
 
     def _keep_white(self, white: Counts) -> None:
         self._white, self._doubted_white, self._white_time = white, None, time.monotonic()
+        self._tile = self._next_tile
 
     def _doubt(self, white: Counts, drift: float) -> None:
         """Refuse a white far from the last, unless it was seen twice: then the lamp itself has changed."""

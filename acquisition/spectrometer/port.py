@@ -36,6 +36,21 @@ _USB_TIMEOUT_MS = 3000  # after a change of integration time, the longer old exp
 _DRAIN_BYTES, _DRAIN_TIMEOUT_MS, _MAX_DRAIN_READS = 16384, 20, 16
 
 
+_USB_ERRORS = (
+    SeaBreezeError,
+    usb.core.USBError,
+    USBTransportError,
+    USBTransportDeviceInUse,
+    NotImplementedError,
+)
+
+
+def _error_code(error: Exception) -> int | None:
+    if isinstance(error, NotImplementedError):  # on Windows, a device without the WinUSB driver
+        return errno.EACCES
+    return errno.EBUSY if isinstance(error, USBTransportDeviceInUse) else getattr(error, "errno", None)
+
+
 class _Handle(USBTransportHandle):
     def __del__(self) -> None:
         """seabreeze would reset the device here, when it may already have another user."""
@@ -76,17 +91,8 @@ class UsbSpectrometer:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except SeaBreezeError as error:
-            raise DeviceLostError(
-                f"The {self.model} failed ({error}). Check its cable and try again."
-            ) from None
-        except (usb.core.USBError, USBTransportError, USBTransportDeviceInUse, NotImplementedError) as error:
-            # On Windows, libusb calls a device that has no WinUSB driver "not supported".
-            code = (
-                errno.EACCES
-                if isinstance(error, NotImplementedError)
-                else getattr(error, "errno", errno.EBUSY)
-            )
+        except _USB_ERRORS as error:
+            code = _error_code(error)
             if code == errno.EBUSY:
                 raise DeviceBusyError(f"The {self.model} is in use by another program. Close it.") from None
             if code == errno.EACCES:

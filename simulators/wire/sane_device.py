@@ -6,45 +6,18 @@ The network server puts it on the wire. Where libsane is absent, the driver call
 import re
 import secrets
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import Any
 
 from imaging import Setting
+from imaging.sane_status import SaneError, SaneStatus
 from simulators.backend import Backend, Option, glass_options, holds
 from simulators.bench import Bench
 from simulators.scene import Area, scan_shape
 from simulators.wire.faults import SCANNER_FAULTS, Fault, Faults
 from simulators.wire.scan_quirks import brightened, scan_with_quirks
 
-
-class Status(IntEnum):
-    GOOD = 0
-    UNSUPPORTED = 1
-    CANCELLED = 2
-    DEVICE_BUSY = 3
-    INVAL = 4
-    EOF = 5
-    JAMMED = 6
-    COVER_OPEN = 8
-    IO_ERROR = 9
-
-
-class SaneError(OSError):
-    def __init__(self, status: Status) -> None:
-        super().__init__(_STATUS_TEXT[status])
-        self.status = status
-
-
-_STATUS_TEXT = {
-    Status.CANCELLED: "Operation was canceled",
-    Status.DEVICE_BUSY: "Device busy",
-    Status.INVAL: "Invalid argument",
-    Status.JAMMED: "Document feeder jammed",
-    Status.COVER_OPEN: "Scanner cover is open",
-    Status.IO_ERROR: "Error during device I/O",
-}
-_AT_START = {Fault.BUSY: Status.DEVICE_BUSY, Fault.COVER_OPEN: Status.COVER_OPEN}
-_MIDWAY = {Fault.JAM: Status.JAMMED, Fault.UNPLUG: Status.IO_ERROR}
+_AT_START = {Fault.BUSY: SaneStatus.DEVICE_BUSY, Fault.COVER_OPEN: SaneStatus.COVER_OPEN}
+_MIDWAY = {Fault.JAM: SaneStatus.JAMMED, Fault.UNPLUG: SaneStatus.IO_ERROR}
 _CORNERS = ("tl_x", "tl_y", "br_x", "br_y")
 
 
@@ -89,16 +62,16 @@ class SimulatedSane:
     def set(self, name: str, value: Any) -> None:
         option = self.descriptors[name]
         if self._data:
-            raise SaneError(Status.DEVICE_BUSY)
+            raise SaneError(SaneStatus.DEVICE_BUSY)
         if isinstance(value, str) != isinstance(option.default, str) or not self.is_active(name):
-            raise SaneError(Status.INVAL)
+            raise SaneError(SaneStatus.INVAL)
         if isinstance(option.constraint, tuple):
             least, most, step = option.constraint
             value = min(max(value, least), most)
             if step:
                 value = least + step * min(round((value - least) / step), (most - least) // step)
         elif option.constraint and value not in option.constraint:
-            raise SaneError(Status.INVAL)
+            raise SaneError(SaneStatus.INVAL)
         self._values |= dict.fromkeys((name, *option.also_sets), type(option.default)(value))
         self._values |= {other: self.descriptors[other].default for other in option.resets}
 
@@ -116,7 +89,7 @@ class SimulatedSane:
         left, top, right, bottom = self._area()
         is_square = self._values.get("y_resolution", self._dpi()) == self._dpi()
         if not is_square or right <= left or bottom <= top or min(self.parameters()[2]) < 1:
-            raise SaneError(Status.INVAL)
+            raise SaneError(SaneStatus.INVAL)
         fault = self._faults.take(SCANNER_FAULTS)
         if fault in _AT_START:
             raise SaneError(_AT_START[fault])
@@ -125,7 +98,7 @@ class SimulatedSane:
     def read(self) -> bytes | None:
         data = self._data
         if data is None:
-            raise SaneError(Status.CANCELLED)
+            raise SaneError(SaneStatus.CANCELLED)
         return next(data, None)
 
     def cancel(self) -> None:

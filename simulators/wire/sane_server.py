@@ -10,12 +10,13 @@ from enum import IntEnum
 from threading import Thread
 
 from imaging import LeaflabError
+from imaging.sane_status import SaneError, SaneStatus
 from simulators.bench import Bench
 from simulators.wire import sane_codec as codec
 from simulators.wire.faults import Faults
 from simulators.wire.loopback import LOOPBACK, serve
 from simulators.wire.sane_codec import NULL_POINTER, NULL_STRING, PRESENT, array, string, words
-from simulators.wire.sane_device import SaneError, SimulatedSane, Status
+from simulators.wire.sane_device import SimulatedSane
 
 # libsane cannot be told another port, so servers that run at once each take a loopback address of their own.
 _PORT = 6566
@@ -82,18 +83,20 @@ class _Client:
     def _init(self) -> bytes:
         protocol = self._request.word() & _BUILD_BITS
         self._request.string()  # the client's user
-        return words(Status.GOOD if protocol == _VERSION & _BUILD_BITS else Status.UNSUPPORTED, _VERSION)
+        return words(
+            SaneStatus.GOOD if protocol == _VERSION & _BUILD_BITS else SaneStatus.UNSUPPORTED, _VERSION
+        )
 
     def _get_devices(self) -> bytes:
         (identity,) = self._scanner.devices(True).values()
         vendor, _, model = identity.partition(" ")
         device = b"".join(map(string, (self._name, vendor, model, "flatbed scanner")))
-        return words(Status.GOOD) + array([PRESENT + device, NULL_POINTER])
+        return words(SaneStatus.GOOD) + array([PRESENT + device, NULL_POINTER])
 
     def _open(self) -> bytes:
         known = self._request.string() in (self._name, "")
         self._scanner.open(self._name)
-        return words(Status.GOOD if known else Status.INVAL, 0) + NULL_STRING
+        return words(SaneStatus.GOOD if known else SaneStatus.INVAL, 0) + NULL_STRING
 
     def _close(self) -> bytes:
         self._scanner.close()
@@ -110,7 +113,7 @@ class _Client:
         number, action = self._request.word(), self._request.word()
         value, size = (0, 0) if action == _SET_AUTO else self._request.value()
         names = list(self._scanner.descriptors)
-        status, info = Status.GOOD, 0
+        status, info = SaneStatus.GOOD, 0
         try:
             if (number, action) == (0, _GET):
                 value = len(names) + 1
@@ -123,14 +126,14 @@ class _Client:
                     info |= _RELOAD_OPTIONS if self._scanner.options().keys() != active else 0
                 value = self._scanner.get(name)
             else:
-                status = Status.INVAL
+                status = SaneStatus.INVAL
         except SaneError as error:
             status = error.status
         return words(status, info) + codec.value(value, size) + NULL_STRING
 
     def _get_parameters(self) -> bytes:
         format, is_last, (width, lines), depth, line_bytes = self._scanner.parameters()
-        return words(Status.GOOD, _FORMATS.index(format), is_last, line_bytes, width, lines, depth)
+        return words(SaneStatus.GOOD, _FORMATS.index(format), is_last, line_bytes, width, lines, depth)
 
     def _start(self) -> bytes:
         try:
@@ -138,7 +141,7 @@ class _Client:
         except SaneError as error:
             return words(error.status, 0, _BYTE_ORDER) + NULL_STRING
         listener = socket.create_server((self._connection.getsockname()[0], 0))
-        reply = words(Status.GOOD, listener.getsockname()[1], _BYTE_ORDER) + NULL_STRING
+        reply = words(SaneStatus.GOOD, listener.getsockname()[1], _BYTE_ORDER) + NULL_STRING
         Thread(target=self._send_image, args=[listener], daemon=True).start()
         return reply
 
@@ -150,7 +153,7 @@ class _Client:
         """Records of a length and its bytes, then the end marker and one byte of status."""
         listener.settimeout(_DATA_CONNECT_S)
         with suppress(ConnectionError, TimeoutError), listener, listener.accept()[0] as channel:
-            status = Status.EOF
+            status = SaneStatus.EOF
             try:
                 while (data := self._scanner.read()) is not None:
                     if data:

@@ -18,10 +18,10 @@ from acquisition import (
 )
 from acquisition.scanner.frames import Frame
 from imaging import InputError
+from imaging.sane_status import SaneError, SaneStatus
 from leaflab.workflows.devices import open_scanner
 from simulators.backend import Option
 from simulators.wire import Fault, SimulatedSane
-from simulators.wire.sane_device import SaneError, Status
 
 SMALL = ScanSettings(dpi=100, area=Area(10, 20, 60, 40))
 TEST_BACKEND_DEADLINE_S = 10  # it sometimes hangs at the end of a scan
@@ -127,7 +127,7 @@ def test_corrections_are_turned_off_and_recorded(library, depth, gamma, curve):
 def test_a_whole_scan_is_kept_if_the_backend_then_fails(library, monkeypatch):
     def fail_once():
         monkeypatch.undo()
-        raise OSError("Error during device I/O")
+        raise SaneError(SaneStatus.IO_ERROR)
 
     with connect_scanner("auto", library=library) as scanner:
         monkeypatch.setattr(library, "cancel", fail_once)
@@ -171,7 +171,7 @@ def test_an_option_that_another_resets_is_refused(library):
 
 def test_an_invalid_value_is_not_blamed_on_the_cable(library):
     def refuse(name, value):
-        raise SaneError(Status.INVAL)
+        raise SaneError(SaneStatus.INVAL)
 
     library.set = refuse
     with connect_scanner("auto", library=library) as scanner, pytest.raises(InputError, match="refuses"):
@@ -193,8 +193,10 @@ def test_a_scanner_without_sixteen_bits(library):
             scanner.scan(ScanSettings(depth=16))
 
 
-def test_a_scan_at_another_resolution_than_stated_is_refused(library):
-    library.parameters = lambda: ("color", True, (472, 315), 16, 472 * 6)
+@pytest.mark.parametrize("lines", [315, -1], ids=["known length", "unknown length"])
+def test_a_scan_at_another_resolution_than_stated_is_refused(library, lines):
+    library.parameters = lambda: ("color", True, (472, lines), 16, 472 * 6)
+    library.start = lambda: None
     with (
         connect_scanner("auto", library=library) as scanner,
         pytest.raises(DeviceError, match="would be wrong"),

@@ -182,3 +182,17 @@ def test_a_spectrometer_for_other_wavelengths_is_refused():
     with pytest.raises(DeviceError, match="400-700 nm is needed"):  # noqa: SIM117
         with open_spectrometer("sim", simulators.Bench(spectrometer=infrared), route="direct"):
             pass
+
+
+def test_a_refused_white_does_not_change_the_tile_of_the_last_one(spectrometer, bench, take_references):
+    take_references(spectrometer, bench)
+    bench.place_probe(WHITE_TILE / 2)
+    with pytest.raises(ReadingError, match="away from the last"):
+        spectrometer.take_white(Spectra(("grey",), simulators.FINE_WAVELENGTHS, WHITE_TILE[None] / 2))
+    assert error_on(RED, spectrometer, bench) < 0.005
+
+    bench.place_probe(WHITE_TILE / 2)
+    spectrometer.take_white()  # the second attempt remembers the new tile
+    bench.place_probe(LIGHT_TRAP)
+    spectrometer.take_dark()
+    assert error_on(WHITE_TILE / 4, spectrometer, bench) < 0.005

@@ -10,10 +10,10 @@ import pytest
 import tifffile
 
 from acquisition.scanner.config import sane_environment
+from imaging.sane_status import SaneStatus
 from simulators import Bench
 from simulators.wire import Fault, Faults, serve_scanner
 from simulators.wire.sane_codec import Reader, string, value, words
-from simulators.wire.sane_device import Status
 
 pytestmark = pytest.mark.skipif(not shutil.which("scanimage"), reason="needs sane-utils")
 
@@ -62,11 +62,11 @@ def first_word_of_reply(request):
             return Reader(connection).word()
 
 
-@pytest.mark.parametrize(("protocol", "status"), [(3, Status.GOOD), (2, Status.UNSUPPORTED)])
+@pytest.mark.parametrize(("protocol", "status"), [(3, SaneStatus.GOOD), (2, SaneStatus.UNSUPPORTED)])
 def test_only_the_known_protocol_is_accepted(protocol, status):
     assert first_word_of_reply(words(0, 1 << 24 | protocol) + string("user")) == status
 
 
 def test_text_for_a_number_is_invalid():
     set_resolution = words(5, 0, 3, 1)
-    assert first_word_of_reply(set_resolution + value("fine", 5)) == Status.INVAL
+    assert first_word_of_reply(set_resolution + value("fine", 5)) == SaneStatus.INVAL
