@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calibration.devices import require_device_rgb, verify_origin
+from calibration.devices import check_tone_curve, require_device_rgb, verify_origin
 from calibration.measurements import Chips, Estimate, Validation
 from calibration.models.layered import LayeredModel
 from calibration.models.leaf import LeafModel
@@ -31,6 +31,7 @@ _NETWORK_LUT_NODES = 97
 _NODES_AT_ONCE = 1 << 12
 # A leaf and a chip that give the same RGB differ in colour, which no error among chips can show.
 _LEAF_METAMERISM_DE00 = 3.0
+_DEPTH_OF_FULL_SCALE = {255.0: 8, 65535.0: 16}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +120,7 @@ class Calibration:
 
     def predict(self, rgb: ArrayLike, subject: Subject = "general", backing: Backing = "white") -> Prediction:
         """From (..., 3) RGB between 0 and 1. A leaf is described as it looks on its backing."""
-        if subject not in get_args(Subject) or backing not in get_args(Backing):
-            raise InputError("The subject must be general or leaves, and the backing white or black.")
+        check_subject(subject, backing)
         given = np.asarray(rgb, dtype=np.float64)
         if given.shape[-1:] != (3,) or not np.all(np.abs(given - 0.5) <= 0.5 + 1e-6):
             raise InputError("RGB must be triples of numbers from 0 to 1. Divide them by their full scale.")
@@ -219,14 +219,25 @@ class Calibration:
         """Whether an image is known to come from the calibrated device. Raises if it is known not to."""
         return verify_origin(self.device, self.settings, origin)
 
+    def check_pixels(self, image: Image) -> None:
+        """Raise if the image is not a device's RGB, or clearly has another tone curve than the chips had."""
+        require_device_rgb(image)
+        depth = self.settings.get("depth", _DEPTH_OF_FULL_SCALE.get(self.rgb_max))
+        check_tone_curve(depth, self.layered.trend.gamma, image)
+
     def correct(self, image: Image) -> Image:
         """The image with the corrections that the chips had. Raises if it is not a device's RGB."""
-        require_device_rgb(image)
+        self.check_pixels(image)
         if self.glare is None:
             return image
         from calibration.glare import remove_glare
 
         return remove_glare(image, self.glare)
+
+
+def check_subject(subject: Subject, backing: Backing) -> None:
+    if subject not in get_args(Subject) or backing not in get_args(Backing):
+        raise InputError("The subject must be general or leaves, and the backing white or black.")
 
 
 def in_parts(function: Callable[[NDArray], NDArray], rgb: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.calibration import LUT_NODES, Calibration, Subject, in_parts
+from calibration.calibration import LUT_NODES, Calibration, Subject, check_subject, in_parts
 from calibration.measurements import Estimate
 from calibration.models.leaf import LeafModel
 from calibration.models.leaf_prior import Backing
@@ -76,6 +76,7 @@ def make_conversion(
 ) -> ColourConversion | SpectralConversion:
     if target not in get_args(Target):
         raise InputError(f"Images cannot be turned into '{target}'. Choose: {', '.join(get_args(Target))}.")
+    check_subject(subject, backing)
     is_d50 = illuminant.upper() == "D50"
     if (target == "spectral" or not is_d50) and not calibration.has_spectra:
         raise InputError(

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 
+import imaging
 from imaging import CONVERTED_TO, SET_BY_USER, Encoding, Image, InputError, Origin, Setting
 
 _KEEP_COLOUR = {"resolution", SET_BY_USER}
 _RAW = "raw"
+_MAX_LINEAR_GAMMA = 1.4  # halfway between linear and 1.8, the lowest usual gamma
 _MAKE_ALIASES = {"canoscan": "canon", "hewlett": "hp", "packard": "hp", "seiko": "epson"}
 _COMPANY_WORDS = {"co", "company", "corp", "corporation", "inc", "ltd"}
 
@@ -38,6 +40,24 @@ def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: O
 def _reads_dark(settings: Mapping[str, Setting]) -> bool:
     """Release 0.2.0 let SANE's pixma backend scan at resolutions where dark colours read 3-5 % low."""
     return settings.get("mode") == "48 bits color" and float(settings.get("resolution", 300)) < 300
+
+
+def check_tone_curve(depth: Setting | None, gamma: float, image: Image) -> None:
+    """Raise if a scan has both another bit depth and another tone curve than the chips had.
+
+    Many scanners give linear values at 16 bits and gamma-encoded ones at 8, and most files record neither.
+    `depth` and `gamma` are those of the chips' RGB.
+    """
+    if image.origin.is_photo or image.pixels.dtype.kind == "f":
+        return
+    image_depth = image.origin.settings.get("depth", 8 * image.pixels.itemsize)
+    if (depth, image_depth) == (8, 16) and gamma > _MAX_LINEAR_GAMMA and imaging.is_linear(image):
+        difference = "gamma-encoded 8-bit scans, but this 16-bit scan looks linear"
+    elif (depth, image_depth) == (16, 8) and gamma < _MAX_LINEAR_GAMMA and imaging.is_gamma_encoded(image):
+        difference = "linear 16-bit scans, but this 8-bit scan looks gamma-encoded"
+    else:
+        return
+    raise InputError(f"The calibration is for {difference}. Scan at {depth} bits, or calibrate again.")
 
 
 def require_device_rgb(image: Image) -> None:

@@ -47,7 +47,7 @@ def fit_calibration(
     device: str | None = None,
     settings: Mapping[str, Setting] | None = None,
     glare: "Glare | None" = None,
-    rgb_max: float = 255.0,
+    rgb_max: float | None = None,
     quick: bool = False,
 ) -> Calibration:
     """Fit a calibration in memory. `calibrate` also saves it.
@@ -57,7 +57,8 @@ def fit_calibration(
         model: "default", "network" or "network-rgb".
         device, settings: The device's make and model, and its settings, which images are checked against.
         glare: A scanner's glare. The chips' RGB must already be corrected for it.
-        rgb_max: Full scale in the table that the chips came from.
+        rgb_max: Full scale in the table that the chips came from. By default, that of `read_pairs`,
+            or else 255.
         quick: For a session in progress: screen no chips, make no leaf model and approximate the errors.
 
     Example:
@@ -66,7 +67,7 @@ def fit_calibration(
         True
     """
     if isinstance(chips, Samples):
-        chips = Chips.from_samples(chips)
+        chips, rgb_max = Chips.from_samples(chips), rgb_max or chips.rgb_max
     if not isinstance(chips, Chips):
         raise wrong_type(chips, "chips", "Chips (for files, use `calibrate_table`)")
     check_model_name(model)
@@ -89,7 +90,7 @@ def fit_calibration(
         device=device,
         settings=dict(settings or {}),
         glare=glare,
-        rgb_max=float(rgb_max),
+        rgb_max=float(rgb_max or 255),
         models_version=2,
     )
     return calibration if quick else _with_leaf_models(calibration)

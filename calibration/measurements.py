@@ -43,6 +43,11 @@ class Chips:
     """How far the reference itself may be off, as a 90 % bound. No fit can show that error."""
 
     def __post_init__(self) -> None:
+        # A calibration file is read back only if it holds exactly these types.
+        object.__setattr__(self, "ids", tuple(map(str, self.ids)))
+        object.__setattr__(self, "rgb", np.asarray(self.rgb, np.float64))
+        object.__setattr__(self, "lab", np.asarray(self.lab, np.float64))
+        object.__setattr__(self, "reference_de00", float(self.reference_de00))
         count = len(self.ids)
         spectra_count = count if self.spectra is None else len(self.spectra)
         if not (self.rgb.shape == self.lab.shape == (count, 3) and spectra_count == count):

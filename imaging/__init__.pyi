@@ -75,6 +75,8 @@ from .spectra import WAVELENGTHS as WAVELENGTHS
 from .spectra import Spectra as Spectra
 from .spectra import resampling_matrix as resampling_matrix
 from .threads import one_blas_thread as one_blas_thread
+from .tone_curve import is_gamma_encoded as is_gamma_encoded
+from .tone_curve import is_linear as is_linear
 from .tone_curve import scanner_gamma as scanner_gamma
 from .tone_curve import with_tone_curve as with_tone_curve
 from .viewing import Viewing as Viewing

@@ -45,9 +45,7 @@ class InputError(LeaflabError, ValueError):
 class MissingExtraError(LeaflabError):
     """An optional dependency is not installed."""
 
-    def __init__(self, purpose: str, extra: str) -> None:
-        super().__init__(purpose, extra)
-
-    def __str__(self) -> str:
-        purpose, extra = self.args
-        return f"{purpose} needs the '{extra}' extra. In the leaflab checkout, run: pip install '.[{extra}]'"
+    def __init__(self, purpose: str, extra: str | None = None) -> None:
+        """Without `extra`, `purpose` is the whole message, as when the error is copied or pickled."""
+        how = f" needs the '{extra}' extra. In the leaflab checkout, run: pip install '.[{extra}]'"
+        super().__init__(purpose + how if extra else purpose)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import imaging
+from imaging.arguments import wrong_type
 from imaging.errors import InputError
 
 MM_PER_INCH = 25.4
@@ -112,6 +113,13 @@ class Image:
     is_grey: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.pixels, np.ndarray):
+            raise wrong_type(self.pixels, "pixels", "an array")
+        if not isinstance(self.scale, Scale | None):
+            raise wrong_type(self.scale, "scale", "a Scale, such as Scale.from_dpi(300)")
+        if self.encoding not in list(Encoding):
+            raise InputError(f"The encoding must be one of {', '.join(Encoding)}, not {self.encoding!r}.")
+        object.__setattr__(self, "encoding", Encoding(self.encoding))
         if self.pixels.ndim != 3 or self.pixels.shape[2] != 3 or self.pixels.size == 0:
             raise InputError(f"Pixels must have the shape (height, width, 3), not {self.pixels.shape}.")
         allowed = ("float32",) if self.encoding is Encoding.LAB else ("uint8", "uint16", "float32")

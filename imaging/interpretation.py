@@ -62,6 +62,16 @@ def profile_to_lab(values: NDArray, profile: bytes) -> NDArray[np.float64]:
         ) from error
 
 
+def is_linear_profile(profile: bytes) -> bool:
+    """Whether an RGB or grey profile shows half of full scale as light as linear values would."""
+    return bool(_rgb_to_lab(np.full((1, 3), 0.5), profile)[0, 0] > _LIGHTEST_ENCODED_MID_GREY)
+
+
+def _rgb_to_lab(rgb: NDArray, profile: bytes) -> NDArray[np.float64]:
+    values = rgb.mean(axis=-1, keepdims=True) if profile[16:20] == b"GRAY" else rgb
+    return profile_to_lab(np.rint(values * 65535).astype(np.uint16), profile)
+
+
 def _copy_lab(pixels: NDArray) -> NDArray[np.float32]:
     return pixels.astype(np.float32)
 
@@ -73,9 +83,5 @@ def _srgb_lut() -> ToLab:
 
 @lru_cache(maxsize=8)
 def _profile_lut(profile: bytes) -> ToLab:
-    def to_lab(rgb: NDArray) -> NDArray:
-        values = rgb.mean(axis=-1, keepdims=True) if profile[16:20] == b"GRAY" else rgb
-        return profile_to_lab(np.rint(values * 65535).astype(np.uint16), profile)
-
-    is_linear = to_lab(np.full((1, 3), 0.5))[0, 0] > _LIGHTEST_ENCODED_MID_GREY
-    return imaging.ColourLut.sample(to_lab, _NODES, warp=2.2 if is_linear else 1.0)
+    warp = 2.2 if is_linear_profile(profile) else 1.0
+    return imaging.ColourLut.sample(lambda rgb: _rgb_to_lab(rgb, profile), _NODES, warp)

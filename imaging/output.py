@@ -1,5 +1,6 @@
 """Writing files atomically, and never over an input or over something that leaflab did not write."""
 
+import errno
 import hashlib
 import os
 import secrets
@@ -108,7 +109,9 @@ def back_up(path: Path) -> Path | None:
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     backup = next(name for name in names if not name.exists())
     with atomic_path(backup) as copy:
-        shutil.copy2(path, copy)
+        shutil.copyfile(path, copy)
+    with suppress(OSError):  # done last, since a read-only copy could not be synced
+        shutil.copystat(path, backup)
     return backup
 
 
@@ -119,11 +122,14 @@ def sync_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
-        if sys.platform == "darwin":  # there, fsync stops at the disk's own cache
+        if sys.platform == "darwin":  # on macOS, fsync leaves the data in the disk's cache
             import fcntl
 
             with suppress(OSError):  # network disks do not offer it
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network and FUSE disks cannot sync
+            raise
     finally:
         os.close(descriptor)
 

@@ -13,6 +13,9 @@ WAVELENGTHS = np.arange(400.0, 701.0, 10.0)
 """The grid, in nm, on which leaflab predicts and reports spectra."""
 WAVELENGTHS.flags.writeable = False
 
+_END_TOLERANCE_NM = 1.0  # an instrument's pixels rarely fall on whole wavelengths
+_MAX_STEP_NM = 25.0  # a little over 20 nm, the coarsest step that colour instruments use
+
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
@@ -40,15 +43,25 @@ class Spectra:
         return type(self)(tuple(self.ids[row] for row in chosen), self.wavelengths, self.values[chosen])
 
     def resample(self, wavelengths: ArrayLike = WAVELENGTHS) -> Self:
-        """These spectra on another grid, which the measured range must cover."""
+        """Return these spectra at other wavelengths, in nm. Raises if the measured ones do not cover them."""
         target = np.asarray(wavelengths, dtype=np.float64)
-        first, last = self.wavelengths[[0, -1]]
-        slack_nm = 1.0  # an instrument's pixels rarely fall on whole wavelengths
-        if first > target[0] + slack_nm or last < target[-1] - slack_nm:
-            raise InputError(
-                f"The spectra cover {first:g}-{last:g} nm, but {target[0]:g}-{target[-1]:g} nm is needed."
-            )
+        if missing := self.missing_from(target):
+            raise InputError(f"The spectra {missing}. Measure the whole range.")
         return type(self)(self.ids, target, self.values @ resampling_matrix(self.wavelengths, target))
+
+    def missing_from(self, target: NDArray[np.float64] = WAVELENGTHS) -> str | None:
+        """Say what these wavelengths lack, in words that follow "The spectra". None if nothing."""
+        first, last = self.wavelengths[[0, -1]]
+        if first > target[0] + _END_TOLERANCE_NM or last < target[-1] - _END_TOLERANCE_NM:
+            return f"cover {first:g}-{last:g} nm, but {target[0]:g}-{target[-1]:g} nm is needed"
+        # Gaps outside the visible range, such as water bands that were removed, affect no colour.
+        gaps = np.diff(self.wavelengths.clip(*target[[0, -1]].clip(*WAVELENGTHS[[0, -1]])))
+        if gaps.max() > np.diff(target).max(initial=_MAX_STEP_NM):
+            before, after = self.wavelengths[gaps.argmax() :][:2]
+            return (
+                f"have no values between {before:g} and {after:g} nm, but steps of 20 nm or less are needed"
+            )
+        return None
 
 
 def resampling_matrix(source: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:

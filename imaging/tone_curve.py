@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from imaging.files.profiles import gamma_profile
 from imaging.image import CONVERTED_TO, Encoding, Image, Setting, to_unit
+from imaging.interpretation import is_linear_profile
 
 ASSUMED_LINEAR, TONE_CURVE_UNKNOWN = "assumed_linear", "tone_curve_unknown"
 
@@ -43,8 +44,8 @@ def scanner_gamma(device: str | None, settings: Mapping[str, Setting]) -> float 
         return round(gamma, 3)
     if settings["depth"] == 8:
         return _LIDE_20_GAMMA if (device or "").endswith(_LIDE_20) else None
-    is_linear = settings.keys() & _LINEAR_BACKEND_OPTIONS or _LIDE_SCANNER.search(device or "")
-    return 1.0 if is_linear else None
+    has_no_curve = settings.keys() & _LINEAR_BACKEND_OPTIONS or _LIDE_SCANNER.search(device or "")
+    return 1.0 if has_no_curve else None
 
 
 def with_tone_curve(image: Image) -> Image:
@@ -56,8 +57,7 @@ def with_tone_curve(image: Image) -> Image:
         return known
     if image.pixels.dtype == np.uint8 and not image.scale:
         return image
-    step = max(1, round(np.sqrt(image.height * image.width / _SAMPLED_PIXELS)))
-    sample = to_unit(image.pixels[::step, ::step]).reshape(-1, 3)
+    sample = _sample(image)
     is_deep = np.abs(255 * sample - np.rint(255 * sample)).max() > _SAME_LEVEL  # not 8 bits, widened
     seems = _judge(sample)
     if seems == "encoded" or (seems == "either" and not is_deep):
@@ -73,6 +73,21 @@ def with_recorded_tone_curve(image: Image) -> Image:
     """As `with_tone_curve`, but by the scanner's settings alone, so that it suits a part of an image."""
     gamma = scanner_gamma(image.origin.device, image.origin.settings) if _lacks_tone_curve(image) else None
     return replace(image, icc_profile=gamma_profile(gamma)) if gamma else image
+
+
+def is_linear(image: Image) -> bool:
+    """Whether the image's profile, which `with_tone_curve` may have guessed, has a linear tone curve."""
+    return is_linear_profile(image.icc_profile) if image.icc_profile else False
+
+
+def is_gamma_encoded(image: Image) -> bool:
+    """Whether the image has no linear profile, and its leaves are too light to suggest linear values."""
+    return not is_linear(image) and _judge(_sample(image)) != "linear"
+
+
+def _sample(image: Image) -> NDArray[np.float32]:
+    step = max(1, round(np.sqrt(image.height * image.width / _SAMPLED_PIXELS)))
+    return to_unit(image.pixels[::step, ::step]).reshape(-1, 3)
 
 
 def _lacks_tone_curve(image: Image) -> bool:

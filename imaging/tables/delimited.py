@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from imaging.tables.grid import Row, table_from_grid
 from imaging.tables.numbers import is_number
@@ -17,14 +18,25 @@ def read_delimited(source: Source, start: int = 0, stop: int | None = None) -> T
     """The table on these lines of the file."""
     lines = source.lines[start:stop]
     last_lines = [line[:_CHARACTERS_JUDGED] for line in lines if line.strip(_DELIMITERS)][-_LINES_JUDGED:]
-    try:
+    with csv_errors(source):
         delimiter = max(_DELIMITERS, key=lambda candidate: _numeric_share(last_lines, candidate))
         source.check_size(cells=source.text.count(delimiter))
         rows = [(start + line, cells) for line, cells in _split(lines, delimiter)]
+    return table_from_grid(source, rows, usual_decimal_mark(delimiter))
+
+
+def usual_decimal_mark(delimiter: str) -> str | None:
+    """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
+    return "," if delimiter == ";" else None
+
+
+@contextmanager
+def csv_errors(source: Source) -> Iterator[None]:
+    """Turn an error of the csv module into an InputError that names the file."""
+    try:
+        yield
     except csv.Error as error:
         raise source.error(f"it is not a readable table ({error}). Look for an unclosed quote.") from error
-    # Spreadsheets use semicolons where the comma is the decimal mark.
-    return table_from_grid(source, rows, usual_mark="," if delimiter == ";" else None)
 
 
 def _split(lines: Sequence[str], delimiter: str) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from imaging.tables.numbers import is_missing, is_number
@@ -36,6 +37,16 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
     while body and _is_footnote(body[-1][1]):
         body.pop()
     del body[len(body) - count_summary_rows([cells for _, cells in body], numeric) :]
+    return replace(
+        rectangular_table(source, header, body, usual_mark),
+        preamble="\n".join(map(" ".join, above)),
+        keywords={"#": "\n".join(remarks)},
+        row_above=above[-1] if above else (),
+    )
+
+
+def rectangular_table(source: Source, header: list[str], body: list[Row], usual_mark: str | None) -> Table:
+    """Make a table, padding short rows with empty cells. A row longer than the header is refused."""
     if not body:
         raise source.error("it has a header but no rows.")
     width = len(header)
@@ -49,16 +60,7 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
             )
         cells += [""] * (width - len(cells))
     line_numbers, cell_rows = zip(*body, strict=True)
-    return Table(
-        source.path,
-        tuple(header),
-        cell_rows,
-        line_numbers,
-        preamble="\n".join(map(" ".join, above)),
-        keywords={"#": "\n".join(remarks)},
-        usual_mark=usual_mark,
-        row_above=above[-1] if above else (),
-    )
+    return Table(source.path, tuple(header), cell_rows, line_numbers, usual_mark=usual_mark)
 
 
 def without_margins(grid: Iterable[Row]) -> list[Row]:

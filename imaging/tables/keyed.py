@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from imaging.tables.grid import Row, without_margins
+from imaging.tables.delimited import csv_errors, usual_decimal_mark
+from imaging.tables.grid import Row, rectangular_table, without_margins
 from imaging.tables.ids import name_key
 from imaging.tables.numbers import is_number
 from imaging.tables.source import Source
@@ -53,16 +54,13 @@ def _in_text(source: Source, keys: set[str]) -> dict[str, Table]:
         header = _header(rows, keys)
         return len(list(filter(None, header[1]))) if header else 0
 
-    try:
+    with csv_errors(source):
         delimiter = max(_DELIMITERS, key=named_columns)
         if not named_columns(delimiter):
             return {}
         source.check_size(cells=source.text.count(delimiter))
         rows = without_margins(_split(source, delimiter))
-    except csv.Error as error:
-        raise source.error(f"it is not a readable table ({error}). Look for an unclosed quote.") from error
-    # Spreadsheets use semicolons where the comma is the decimal mark.
-    return {"": _table(source, rows, keys, "," if delimiter == ";" else None)} if _header(rows, keys) else {}
+    return {"": _table(source, rows, keys, usual_decimal_mark(delimiter))} if _header(rows, keys) else {}
 
 
 def _split(source: Source, delimiter: str) -> Iterator[Row]:
@@ -91,16 +89,6 @@ def _table(source: Source, rows: list[Row], keys: set[str], usual_mark: str | No
     assert found is not None
     header_line, header = found
     body = [(line, cells) for line, cells in rows if line > header_line and cells != header]
-    if not body:
-        raise source.error("it has a header but no rows.")
-    for line, cells in body:
-        if len(cells) > len(header) and not source.is_zip:
-            raise source.error(
-                f"it has {len(cells)} cells where the table has {len(header)} columns. Name every column, "
-                "and separate cells with semicolons or tabs if numbers have decimal commas.",
-                line,
-            )
-    width = max(len(header), *(len(cells) for _, cells in body))
-    source.check_size(cells=width * len(body))
-    names, *padded = (cells + [""] * (width - len(cells)) for cells in (header, *(row[1] for row in body)))
-    return Table(source.path, tuple(names), padded, [line for line, _ in body], usual_mark=usual_mark)
+    if source.is_zip:  # in a workbook, a cell beyond the header cannot be a number split at its comma
+        header = header + [""] * (max(len(cells) for _, cells in (found, *body)) - len(header))
+    return rectangular_table(source, header, body, usual_mark)

@@ -21,7 +21,7 @@ from imaging.tables.conditions import by_condition, split_conditions
 from imaging.tables.delimited import read_delimited
 from imaging.tables.instruments import cxf, read_instrument_file
 from imaging.tables.reference_white import in_d50
-from imaging.tables.reflectance import Unit, covers_visible
+from imaging.tables.reflectance import Unit
 from imaging.tables.samples import Samples, join_samples, stack_spectra, with_colours
 from imaging.tables.source import Source, file_error
 from imaging.tables.spectra_columns import spectra_down
@@ -58,7 +58,7 @@ def read_reference(path: Path | str, *, illuminant: str | None = None) -> Sample
     Lab and XYZ are converted to D50 and 2°. `illuminant`, such as `D65` or `D65/10`, says what they are for
     where the file does not, or is wrong.
     """
-    path = Path(path)
+    path, viewing = Path(path), _viewing(illuminant)
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
         if not files:
@@ -70,10 +70,10 @@ def read_reference(path: Path | str, *, illuminant: str | None = None) -> Sample
         )
         return _with_lab(path, Samples(stacked.ids, spectra=stacked, notes=sum(notes, ())))
     source = Source.read(path)
-    reference = read_instrument_file(source, None, one_condition=True)
+    reference = read_instrument_file(source, None, viewing, one_condition=True)
     if reference is None:
         table, conditions = split_conditions(_table(source))
-        reference = by_condition(path, _reference_in(table, illuminant), conditions, keep_one=True)
+        reference = by_condition(path, _reference_in(table, viewing), conditions, keep_one=True)
     reference = _with_lab(path, reference)
     if reference.lab is None:
         raise file_error(
@@ -109,7 +109,7 @@ def read_pairs(
     samples = read_samples(table, rgb_max, default_rgb_max=default_rgb_max)
     if reference is not None:
         return join_samples(samples, read_reference(reference, illuminant=illuminant))
-    own = _with_lab(Path(table), _reference_in(_rgb_table(Path(table)), illuminant))
+    own = _with_lab(Path(table), _reference_in(_rgb_table(Path(table)), _viewing(illuminant)))
     if own.lab is None:
         raise file_error(
             Path(table), "it has RGB but no spectra, Lab or XYZ. Give a reference file after it."
@@ -177,21 +177,23 @@ def _spectra_in(table: Table, unit: Unit | None = None) -> Samples:
     return _named_rows(table, colour_columns)
 
 
-def _reference_in(table: Table, illuminant: str | None) -> Samples:
-    viewing = None if illuminant is None else Viewing.parse(illuminant)
+def _viewing(illuminant: str | None) -> Viewing | None:
+    return None if illuminant is None else Viewing.parse(illuminant)
+
+
+def _reference_in(table: Table, viewing: Viewing | None) -> Samples:
     samples = _spectra_in(table)
-    colours = None if samples.spectra and covers_visible(samples.spectra) else read_colours(table)
+    colours = None if samples.spectra and not samples.spectra.missing_from() else read_colours(table)
     return with_colours(samples, None if colours is None else in_d50(colours, viewing))
 
 
 def _with_lab(path: Path, samples: Samples) -> Samples:
     if samples.spectra is None:
         return samples
-    wavelengths = samples.spectra.wavelengths
-    if covers_visible(samples.spectra):
-        return replace(samples, lab=imaging.spectra_to_lab(samples.spectra.values, wavelengths))
-    shortfall = f"its spectra cover {wavelengths[0]:g}-{wavelengths[-1]:g} nm, but 400-700 nm is needed."
+    spectra = samples.spectra
+    if not (missing := spectra.missing_from()):
+        return replace(samples, lab=imaging.spectra_to_lab(spectra.values, spectra.wavelengths))
     if samples.lab is None:
-        raise file_error(path, shortfall)
-    note = f"{path}: {shortfall} Only its Lab colours are used."
+        raise file_error(path, f"its spectra {missing}. Measure the whole range.")
+    note = f"{path}: its spectra {missing}. Only its Lab colours are used."
     return replace(samples, spectra=None, notes=(*samples.notes, note))

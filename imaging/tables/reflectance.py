@@ -26,10 +26,11 @@ _MIN_TYPICAL_FRACTION = -0.02
 _MOST_OVERLAPS, _WIDEST_OVERLAP_SHARE = 3, 0.15
 
 _OTHER_QUANTITIES = {
-    "radiance or irradiance": r"irrad|radiance|[uµμm]?W ?/ ?c?m|\b(rad|irr)\. ?\(",
+    "radiance or irradiance": r"irrad(?!iat)|radiance|(?<![a-z])[uµμm]?W ?/ ?c?m(?![a-z])|\b(rad|irr)\. ?\(",
     "absorbance": r"absorbance|absorption|optical density|epsilon|kubelka|log ?\(1/|-log\b|\babs\b",
     "raw counts": r"\bcounts\b|\bscope\b|\bintensity\b|norm\.? DN|\bDN ?(\(|$)|digital number",
-    "emitted light": r"\bemission\b|\bemissive\b|\bambient\b",
+    # "ambient" among other words is more often a CO2 or temperature treatment.
+    "emitted light": r"\bemission\b|\bemissive\b|^ambient( flash)?$|\bambient (light|mode)\b",
 }
 
 
@@ -96,14 +97,6 @@ def as_reflectance(
             "counts. Export reflectance against a white standard.",
         )
     return Spectra(tuple(ids), wavelengths, values / divisor)
-
-
-def covers_visible(spectra: Spectra) -> bool:
-    try:
-        spectra.take([0]).resample()
-    except InputError:
-        return False
-    return True
 
 
 def _outside_overlaps(wavelengths: NDArray) -> NDArray[np.bool_]:

@@ -73,9 +73,10 @@ def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
             for number, name in enumerate(names, 1)
         ]
     label = " ".join([table.preamble, *names])
-    return as_reflectance(
-        table.path, ids, wavelengths, table.numbers(columns).T, stated_unit(table, columns[0]) or unit, label
-    )
+    # Where the columns disagree about the unit, the size of the values decides.
+    stated, *other_units = {stated_unit(table, column) for column in columns}
+    unit = stated if stated and not other_units else unit
+    return as_reflectance(table.path, ids, wavelengths, table.numbers(columns).T, unit, label)
 
 
 def _numeric_columns(table: Table) -> list[int]:

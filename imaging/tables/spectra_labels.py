@@ -20,4 +20,6 @@ def stated_unit(table: Table, column: int) -> Unit | None:
     norm, name = parse_number(table.keywords.get("SPECTRAL_NORM", "")), table.header[column].lower()
     if table.rows[0][column].endswith("%") or norm == 1 or name.endswith("[1.0]"):
         return "fraction"  # `Table.numbers` has already divided a cell such as 5%
-    return "percent" if norm == 100 or re.search("%|percent", name) else None
+    # In "50% shade" the sign belongs to a sample's name. In "550 %" it is the unit of a band.
+    without_amounts = re.sub(r"(?<![\d.])(100|\d\d?)([.,]\d+)? ?(%|percent)", "", name)
+    return "percent" if norm == 100 or re.search("%|percent", without_amounts) else None

@@ -1,3 +1,6 @@
+import errno
+import os
+import stat
 import zipfile
 
 import numpy as np
@@ -71,3 +74,14 @@ def test_an_archive_never_unpickles(tmp_path):
         np.save(member, np.array([{}], dtype=object))
     with pytest.raises(InputError, match="damaged"):
         read_archive(tmp_path / "thing.zip", "thing", 1)
+
+
+def test_a_disk_that_cannot_sync_folders_still_takes_a_capture(tmp_path, monkeypatch):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with output_path(tmp_path / "scan.tif", kind="capture") as temporary:
+        temporary.write_text("pixels")
+    assert (tmp_path / "scan.tif").read_text() == "pixels"

@@ -4,9 +4,12 @@ from imaging.tables.instruments import asd, avantes, cxf, field_text, jcamp, oce
 from imaging.tables.reflectance import Unit
 from imaging.tables.samples import Samples
 from imaging.tables.source import Source
+from imaging.viewing import Viewing
 
 
-def read_instrument_file(source: Source, unit: Unit | None, *, one_condition: bool) -> Samples | None:
+def read_instrument_file(
+    source: Source, unit: Unit | None, viewing: Viewing | None = None, *, one_condition: bool
+) -> Samples | None:
     """The file's measurements, or None if it is in none of these formats."""
     if source.is_zip:
         return procspec.read(source)
@@ -17,7 +20,7 @@ def read_instrument_file(source: Source, unit: Unit | None, *, one_condition: bo
     if avantes.matches(source):
         return avantes.read(source)
     if cxf.matches(source):
-        return cxf.read(source, one_condition=one_condition)
+        return cxf.read(source, viewing, one_condition=one_condition)
     if jcamp.matches(source):
         return jcamp.read(source, unit)
     return field_text.read(source) or ocean_text.read(source, unit)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from imaging.tables.conditions import by_condition
 from imaging.tables.reference_white import D50Colours, StatedColours, in_d50
-from imaging.tables.reflectance import as_reflectance, covers_visible
+from imaging.tables.reflectance import as_reflectance
 from imaging.tables.samples import Samples, with_colours
 from imaging.tables.source import Source
 from imaging.viewing import Viewing
@@ -22,7 +22,7 @@ def matches(source: Source) -> bool:
     return re.match(r"\s*<", source.text) is not None and "CxF" in source.text[:4000]
 
 
-def read(source: Source, *, one_condition: bool) -> Samples:
+def read(source: Source, viewing: Viewing | None, *, one_condition: bool) -> Samples:
     """With several measurement conditions (M0, M1, M2), keep one or add the condition to each id."""
     if "<!DOCTYPE" in source.text:
         raise source.error("it has a DOCTYPE, which CxF does not allow. Export it again.")
@@ -33,7 +33,7 @@ def read(source: Source, *, one_condition: bool) -> Samples:
         specifications = {item.get("Id"): item for item in root.iterfind(".//{*}ColorSpecification")}
         measured = _measured(root, _SPECTRUM)
         coloured = _measured(root, _LAB)
-        lab = _colours(source, coloured, specifications)
+        lab = _colours(source, coloured, specifications, viewing)
         if not measured:
             if lab is None:
                 raise source.error("it has no CxF3 spectra, nor Lab colours for one CIE illuminant.")
@@ -48,7 +48,7 @@ def read(source: Source, *, one_condition: bool) -> Samples:
         values = np.array([(spectrum.text or "").split() for _, spectrum in measured], dtype=np.float64)
 
     spectra = as_reflectance(source.path, ids, grid, values, None)
-    samples = with_colours(Samples(spectra.ids, spectra=spectra), None if covers_visible(spectra) else lab)
+    samples = with_colours(Samples(spectra.ids, spectra=spectra), lab if spectra.missing_from() else None)
     return by_condition(source.path, samples, conditions, keep_one=one_condition)
 
 
@@ -57,9 +57,12 @@ def _measured(root: Element, kind: str) -> list[tuple[Element, Element]]:
 
 
 def _colours(
-    source: Source, measured: list[tuple[Element, Element]], specifications: dict[str | None, Element]
+    source: Source,
+    measured: list[tuple[Element, Element]],
+    specifications: dict[str | None, Element],
+    viewing: Viewing | None,
 ) -> D50Colours | None:
-    """None if there is no Lab, or it is for several viewings or for a custom one."""
+    """Return None if there is no Lab, or if its illuminant is neither given nor one CIE illuminant."""
     stated = {
         (
             specification.findtext(".//{*}Illuminant", "D50"),
@@ -69,7 +72,7 @@ def _colours(
     }
     try:
         ((illuminant, observer),) = stated
-        viewing = Viewing.parse(f"{illuminant}/{observer.removesuffix('_Degree')}")
+        viewing = viewing or Viewing.parse(f"{illuminant}/{observer.removesuffix('_Degree')}")
     except ValueError:
         return None
     lab = [[float(colour.findtext("{*}" + axis, "")) for axis in "LAB"] for _, colour in measured]

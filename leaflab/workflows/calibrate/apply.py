@@ -17,7 +17,6 @@ from calibration import (
     Subject,
     Target,
     make_conversion,
-    require_device_rgb,
     xyz_profile,
 )
 from imaging import (
@@ -137,7 +136,7 @@ def _convert(item: ImageInput, job: _Job) -> dict[str, bool | float]:
     strips = read_strips(item.path, item.page)
     first = next(iter(strips))
     is_verified = job.calibration.check_device(first.origin)
-    require_device_rgb(first)
+    job.calibration.check_pixels(first)
     # A view would keep the whole strip in memory, and that may be the whole image.
     first = replace(first, pixels=first.pixels[:1].copy(), scale=job.scale or first.scale)
     sample: list[NDArray] = []

@@ -49,7 +49,7 @@ def calibrate(
     device: str | None = None,
     settings: Mapping[str, Setting] | None = None,
     glare: "Glare | None" = None,
-    rgb_max: float = 255.0,
+    rgb_max: float | None = None,
     inputs: Iterable[FilePath] = (),
     report: bool = True,
     notes: Sequence[str] = (),

@@ -6,11 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from calibration import Chips, fit_calibration, load_calibration, refit_calibration, save_calibration
+from calibration import (
+    Chips,
+    fit_calibration,
+    load_calibration,
+    make_conversion,
+    refit_calibration,
+    save_calibration,
+)
 from calibration.charts import card_reference, check_card_illuminant, colorchecker_reference, find_card
 from calibration.devices import verify_origin
-from imaging import Image, InputError, Origin, Viewing, delta_e00, lab_to_srgb, xyz_to_lab
-from simulators import BROADBAND_SCANNER, patch_chart, to_fine
+from imaging import Image, InputError, Origin, Viewing, delta_e00, lab_to_srgb, with_tone_curve, xyz_to_lab
+from imaging.tables import Samples
+from simulators import BROADBAND_SCANNER, leaf_sheet, patch_chart, to_fine
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 CARD = colorchecker_reference()
@@ -101,3 +109,38 @@ def test_refitting_mends_a_reference_that_was_misread(calibration):
         calibration, chips=Chips.from_samples(replace(CARD, rgb=SRGB)), models_version=1
     )
     assert refit_calibration(with_built_in_card)[0].chips.reference_de00 == 1.2
+
+
+@pytest.mark.parametrize(("gamma", "depth", "other_gamma"), [(2.2, 8, 1.0), (1.0, 16, 2.2)])
+def test_a_scan_with_another_depth_and_tone_curve_is_refused(capture, gamma, depth, other_gamma):
+    def scanner(gamma):
+        return replace(BROADBAND_SCANNER, sensor=replace(BROADBAND_SCANNER.sensor, gamma=gamma))
+
+    def scan(gamma, depth):
+        return with_tone_curve(scanner(gamma).scan(leaf_sheet(count=2, size_mm=(90, 90)), 30, depth))
+
+    chips = capture(CARD.ids, to_fine(CARD.spectra.wavelengths, CARD.spectra.values), scanner(gamma).sensor)
+    calibration = fit_calibration(chips, rgb_max=2**depth - 1, quick=True)
+    for any_depth in (8, 16):
+        calibration.correct(scan(gamma, any_depth))
+    with pytest.raises(InputError, match=f"Scan at {depth} bits"):
+        calibration.correct(scan(other_gamma, 24 - depth))
+
+
+def test_a_fit_keeps_the_full_scale_of_the_table(chips):
+    pairs = Samples(chips.ids, rgb=chips.rgb, lab=chips.lab, rgb_max=1023)
+    assert fit_calibration(pairs, quick=True).rgb_max == 1023
+
+
+def test_chips_made_by_hand_give_a_file_that_opens(chips, tmp_path):
+    plain = Chips(
+        range(len(chips)), chips.rgb.tolist(), None, chips.lab.round().astype(int), reference_de00=1
+    )
+    save_calibration(fit_calibration(plain, quick=True), tmp_path / "a.cal")
+    assert load_calibration(tmp_path / "a.cal").chips.reference_de00 == 1
+
+
+@pytest.mark.parametrize("misspelt", [{"subject": "leaf"}, {"subject": "leaves", "backing": "Black"}])
+def test_a_misspelt_subject_or_backing_does_not_give_the_general_model(calibration, misspelt):
+    with pytest.raises(InputError, match="must be"):
+        make_conversion(calibration, "lab", **misspelt)
