@@ -31,7 +31,7 @@ from leaflab.service.api import (
     species,
     sync,
 )
-from leaflab.service.failures import explain, fields_of, invalid_request
+from leaflab.service.failures import JobCancelledError, explain, fields_of, invalid_request
 from leaflab.service.guard import Guard
 from leaflab.service.station import Station
 from leaflab.version import VERSION
@@ -57,6 +57,7 @@ _STATUSES = (
     (ConflictError, 409),
     (InputError, 422),
     (DiskFullError, 507),
+    (JobCancelledError, 503),
     (Exception, 500),
 )
 _FAILURES = {
@@ -67,6 +68,7 @@ _FAILURES = {
     409: "The request no longer fits the state of things",
     413: "The body is too large",
     422: "A value or file cannot be used",
+    503: "The station is stopping",
     507: "The disk is full",
 }
 

@@ -32,7 +32,7 @@ class UploadRoute(APIRoute):
 
 
 def name_of(upload: UploadFile) -> str:
-    return PureWindowsPath(upload.filename or "").name[-_LONGEST_NAME:] or "upload"
+    return PureWindowsPath(upload.filename or "").name[-_LONGEST_NAME:].strip() or "upload"
 
 
 def move_upload(upload: UploadFile, draft: Path) -> None:
@@ -77,7 +77,8 @@ class _UploadRequest(Request):
         return FormData(self._parts)
 
     def _add_field(self, field: Field) -> None:
-        self._add(field.field_name, (field.value or b"").decode(errors="replace"))
+        # Browsers send each line break of a form as CR LF.
+        self._add(field.field_name, (field.value or b"").decode(errors="replace").replace("\r\n", "\n"))
 
     def _add_file(self, file: File) -> None:
         if file.in_memory:  # it is empty

@@ -37,6 +37,7 @@ LANES = SCANS, FILES, REVIEW, BATCH, TRIALS = (
 )
 
 Choice = Literal["auto", "keep", "none"] | RecordId
+CHOICE_WORDS = ("auto", "keep", "none")
 Resolution = Annotated[int, Field(ge=50, le=2400, description="A scanner's dpi.")]
 MODEL_TYPES: dict[str, type[Resource]] = {
     "calibration": CalibrationEntry,

@@ -13,7 +13,7 @@ from loky import cpu_count
 from pydantic import BaseModel
 
 from leaflab.service.receiving import move_upload, name_of
-from leaflab.service.requests import MODEL_TYPES, Device, Models, SheetRequest, Upload, Uploaded
+from leaflab.service.requests import CHOICE_WORDS, MODEL_TYPES, Device, Models, SheetRequest, Upload, Uploaded
 from leaflab.service.runner import Runner
 from leaflab.service.watch import FolderWatch
 from leaflab.service.workers import Pool
@@ -86,7 +86,7 @@ class Station:
 
     def check_models(self, models: Models) -> None:
         for kind, entry_type in MODEL_TYPES.items():
-            if (choice := getattr(models, kind)) not in ("auto", "keep", "none"):
+            if (choice := getattr(models, kind)) not in CHOICE_WORDS:
                 usable(self.workspace, entry_type, choice)
 
     def take_in(self, function: str, *arguments: Any) -> Any:

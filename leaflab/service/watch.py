@@ -23,6 +23,8 @@ from leaflab.workspace import DiskFullError, Frozen, Stamp, WatchedFiles, Worksp
 _log = logging.getLogger(__name__)
 _POLL_S = 0.5
 _QUIET_S = 2.0
+_QUIET_IF_UNFILLED_S = 120.0
+_UNFILLED_BYTES = 4096
 _SHARE_OF_TIME = 0.05
 _UNFINISHED_SUFFIXES = {".tmp", ".temp", ".part", ".partial", ".crdownload"}
 
@@ -123,7 +125,8 @@ class FolderWatch:
         """Whether the file has been dealt with."""
         if _is_open_for_writing(path):
             return False
-        path.open("rb").close()  # raises while another program has it locked
+        if _ends_in_zeros(path) and time.monotonic() - self._waiting[path][1] < _QUIET_IF_UNFILLED_S:
+            return False
         if not imaging.looks_like_image(path):
             self._passed_over[path] = stamp
             return True
@@ -138,6 +141,16 @@ class FolderWatch:
             _log.warning("%s", problem)
             self._files.note(path, stamp, [], problem.encode(errors="replace").decode())
         return stamp_of(path) == stamp
+
+
+def _ends_in_zeros(path: Path) -> bool:
+    """Some programs make a file at its full size and then fill it in. It decodes, with a black end.
+
+    This raises OSError while another program has the file locked.
+    """
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _UNFILLED_BYTES))
+        return not any(file.read())
 
 
 def _is_open_for_writing(path: Path) -> bool:

@@ -2,6 +2,7 @@ from .backups import backup as backup
 from .backups import restore as restore
 from .batches import Batch as Batch
 from .batches import BatchSheet as BatchSheet
+from .batches import earlier_requests as earlier_requests
 from .batches import last_failure as last_failure
 from .changes import add_measurement as add_measurement
 from .changes import annotate as annotate
@@ -62,6 +63,7 @@ from .leaf_search import list_leaves as list_leaves
 from .leaf_search import species_names as species_names
 from .leaf_search import trait_names as trait_names
 from .leaf_search import trait_values as trait_values
+from .options import SCALE_OPTIONS as SCALE_OPTIONS
 from .options import MeasureOptions as MeasureOptions
 from .paging import Page as Page
 from .paging import Paging as Paging

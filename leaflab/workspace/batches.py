@@ -1,7 +1,9 @@
 """The sheets that a job works through, and what became of each, from which it is resumed or undone."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from leaflab.workspace.jobs import JobQueue
 from leaflab.workspace.sheet_search import get_capture
@@ -83,6 +85,16 @@ class Batch:
         database.execute(query, (*outcome, sheet.id))
         database.execute("UPDATE jobs SET done = done + 1 WHERE id = ?", (self.job,))
         return JobQueue(self.workspace).get(self.job).result
+
+
+def earlier_requests(workspace: Workspace, sheet: BatchSheet) -> list[dict[str, Any]]:
+    """The requests of the other jobs that have listed this sheet, oldest first."""
+    rows = workspace.database.execute(
+        "SELECT request FROM jobs WHERE id IN (SELECT job FROM job_sheets WHERE capture = ? AND job != ?) "
+        "ORDER BY id",
+        (sheet.capture, sheet.job),
+    )
+    return [json.loads(row[0]) for row in rows]
 
 
 def last_failure(workspace: Workspace, capture: str) -> str | None:

@@ -41,7 +41,14 @@ _MEASUREMENT = (
     "measurementMethod",
     "measurementRemarks",
 )
-_UNITS = {"_mm2": "mm2", "_mm": "mm", "_px": "pixels", "_deg": "degrees", "_ug_cm2": "ug/cm2"}
+_UNITS = {
+    "_mm2": "mm2",
+    "_mm": "mm",
+    "_px": "pixels",
+    "_deg": "degrees",
+    "_ug_cm2": "ug/cm2",
+    "_percent": "%",
+}
 _NOT_MEASUREMENTS = {"leaf", "latitude", "longitude", "confidence", "base_x", "base_y", "apex_x", "apex_y"}
 _LICENCES = {
     "CC0-1.0": ("Public Domain (CC0 1.0)", "http://creativecommons.org/publicdomain/zero/1.0/legalcode"),

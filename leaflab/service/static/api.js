@@ -34,7 +34,15 @@ export const put = (path, body) => request("PUT", path, body);
 export const patch = (path, body) => request("PATCH", path, body);
 export const remove = (path) => request("DELETE", path);
 
-export const everything = async (path, query) => (await get(path, { limit: 500, ...query })).items;
+/** All the items of a list, however many pages it has. */
+export async function everything(path, query) {
+  const all = [];
+  for (;;) {
+    const { items, total } = await get(path, { ...query, limit: 500, offset: all.length });
+    all.push(...items);
+    if (!items.length || all.length >= total) return all;
+  }
+}
 
 export function upload(path, fields) {
   const form = new FormData();

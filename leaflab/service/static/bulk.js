@@ -24,9 +24,12 @@ function describeGroup({ device, sheets, examples, left_alone: reason, can_be_in
 
 /** Show which sheets a request for measuring would change, and make it if the user agrees. */
 export async function changeSheets(title, changes, refresh) {
-  // A library may have grown since it was last used, so its sheets are measured even if they have it already.
-  const isLibrary = changes.library && changes.library !== "keep";
-  const request = { ...KEEP_MODELS, changes_only: !isLibrary || Boolean(changes.options), ...changes };
+  const request = { ...KEEP_MODELS, ...changes };
+  const isNew = (kind) => request[kind] !== "keep";
+  // Sheets that have these settings already are skipped. That is wrong for a library, which may have grown,
+  // and when nothing was chosen: then the user wants the figures of this version of leaflab.
+  request.changes_only =
+    Boolean(request.options) || (!isNew("library") && (isNew("calibration") || isNew("taught")));
   const { groups } = await post("measurements/preview", request);
   const job = await ask({
     title,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from imaging import InputError
-from leaflab.service.requests import MeasureRequest
+from leaflab.service.requests import CHOICE_WORDS, MeasureRequest
 from leaflab.service.tasks.sheets import origin_of
 from leaflab.service.tasks.stored import calibration_of
 from leaflab.workspace import (
@@ -16,6 +16,7 @@ from leaflab.workspace import (
     JobQueue,
     Workspace,
     all_captures,
+    get_capture,
 )
 
 _MOST_NAMED = 3
@@ -58,17 +59,24 @@ def _grouped(
 ) -> dict[tuple[str, str | None], list[CaptureItem]]:
     """The sheets by their device and the reason, if any, why they are left alone."""
     groups = defaultdict(list)
-    for sheet in all_captures(workspace, request.among):
-        is_meant = request.captures is None or sheet.id in request.captures
-        if is_meant and request.measured_with in (None, sheet.calibration, sheet.library, sheet.taught):
-            is_checked = request.captures is None and request.calibration not in ("auto", "keep", "none")
-            groups[sheet.device or "", _objection(workspace, sheet, request) if is_checked else None].append(
-                sheet
-            )
+    checks_device = request.captures is None and request.calibration not in CHOICE_WORDS
+    for sheet in _requested_sheets(workspace, request):
+        reason = _reason_to_skip(workspace, sheet, request) if checks_device else None
+        groups[sheet.device or "", reason].append(sheet)
     return groups
 
 
-def _objection(workspace: Workspace, sheet: CaptureItem, request: MeasureRequest) -> str | None:
+def _requested_sheets(workspace: Workspace, request: MeasureRequest) -> list[CaptureItem]:
+    if request.captures:
+        return [get_capture(workspace, capture) for capture in request.captures]
+    return [
+        sheet
+        for sheet in all_captures(workspace, request.among)
+        if request.measured_with in (None, sheet.calibration, sheet.library, sheet.taught)
+    ]
+
+
+def _reason_to_skip(workspace: Workspace, sheet: CaptureItem, request: MeasureRequest) -> str | None:
     """Why the named calibration must not be put on this sheet unasked."""
     chosen = workspace.get(CalibrationEntry, request.calibration)
     if sheet.calibration == chosen.id:

@@ -1,6 +1,7 @@
 """When and where each sheet's leaves were collected, from the sample table, in Darwin Core's terms."""
 
 import re
+from datetime import datetime
 
 from imaging.tables.ids import name_key
 from leaflab.service.tasks import samples
@@ -56,10 +57,19 @@ def _usable(terms: dict[str, str]) -> dict[str, str]:
     """A date such as 03/04/2024 could be either of two days, so only ISO 8601 passes."""
     date = terms.pop("eventDate", "").removesuffix(" 00:00:00").replace(" ", "T")
     position = {term: terms.pop(term, "") for term in _DEGREES}
-    if _ISO_DATE.fullmatch(date):
+    if _ISO_DATE.fullmatch(date) and _is_in_calendar(date):
         terms["eventDate"] = date
     if all(
         _DECIMAL.fullmatch(text) and abs(float(text)) <= _DEGREES[term] for term, text in position.items()
     ):
         terms |= position
     return terms
+
+
+def _is_in_calendar(date: str) -> bool:
+    """2024-30-04 has the right form, but there is no such day."""
+    try:
+        datetime.fromisoformat(f"{date}-01-01"[:10])
+    except ValueError:
+        return False
+    return True

@@ -146,7 +146,8 @@ def _capture(file: str, sheet: NewSheet, notes: str) -> Capture:
 
 
 def _add_to(workspace: Workspace, item: CaptureItem, sheet: NewSheet, notes: str, restores: bool) -> None:
-    joined = item.notes if notes in item.notes else f"{item.notes}\n{notes}".strip()[:_LONGEST_NOTES]
+    has_them = not notes or f"\n{notes}\n" in f"\n{item.notes}\n".replace("\r\n", "\n")
+    joined = item.notes if has_them else f"{item.notes}\n{notes}".strip()[:_LONGEST_NOTES]
     withdrawn = item.withdrawn and not restores
     annotate(workspace, item.id, sample=item.sample or sheet.sample, notes=joined, withdrawn=withdrawn)
 

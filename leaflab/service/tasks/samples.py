@@ -1,7 +1,7 @@
 """Samples, their join with the user's table, and summaries by group: the same code as `leaflab summarise`."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
@@ -24,6 +24,7 @@ from leaflab.workflows.summary.traits import MAIN_TRAITS
 from leaflab.workspace import CalibrationEntry, CaptureItem, LibraryEntry, SampleTableEntry, State, Workspace
 
 _ENDING = re.compile(r"(\.\w{1,6})?(#\d+)?$")
+_PAGE = re.compile(r"#\d+$")
 _ALWAYS_GROUPED_BY = ("sample", "species", "device")
 
 
@@ -70,18 +71,37 @@ def print_labels(workspace: Workspace, table_id: str) -> bytes:
 
 
 def sheet_samples(sheets: list[CaptureItem]) -> dict[str, tuple[str, str]]:
-    """Each sheet's name, made unique, and its sample. A sheet with no sample ID is a sample by its file."""
-    seen: Counter[str] = Counter()
-    names = []
-    for sheet in sheets:
-        seen[sheet.name] += 1
-        # scan.jpg#2 becomes scan (2).jpg#2, so that the pages of one file stay together.
-        number = f" ({seen[sheet.name]})" if seen[sheet.name] > 1 else ""
-        names.append(_ENDING.sub(rf"{number}\g<0>", sheet.name, count=1))
-    own_ids = samples.SampleRule().ids(names, [""] * len(names))
+    """Each sheet's name, made unique, and its sample. With no sample ID, each file is a sample."""
+    names = _unique_names(sheets)
+    own_ids = samples.SampleRule().ids([names[sheet.id] for sheet in sheets], [""] * len(sheets))
     return {
-        sheet.id: (name, sheet.sample or own) for sheet, name, own in zip(sheets, names, own_ids, strict=True)
+        sheet.id: (names[sheet.id], sheet.sample or own) for sheet, own in zip(sheets, own_ids, strict=True)
     }
+
+
+def _unique_names(sheets: list[CaptureItem]) -> dict[str, str]:
+    """A second scan.pdf becomes "scan (2).pdf". All its pages get that number, so they stay one sample."""
+    copies: Counter[tuple[str, str]] = Counter()
+    uploads = defaultdict(list)
+    for sheet in sheets:
+        copies[sheet.file, sheet.name] += 1
+        uploads[sheet.file, _PAGE.sub("", sheet.name), copies[sheet.file, sheet.name]].append(sheet)
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    numbers: Counter[str] = Counter()
+    for (_, file_name, _), pages in uploads.items():
+        new = {page.id: page.name for page in pages}
+        while not taken.isdisjoint(map(_with_page, new.values())):
+            numbers[file_name] += 1
+            ending = rf" ({numbers[file_name] + 1})\g<0>"
+            new = {page.id: _ENDING.sub(ending, page.name, count=1) for page in pages}
+        taken.update(map(_with_page, new.values()))
+        names |= new
+    return names
+
+
+def _with_page(name: str) -> str:
+    return name if _PAGE.search(name) else f"{name}#1"
 
 
 def total(workspace: Workspace, request: SamplesRequest) -> "samples.Samples":

@@ -9,6 +9,7 @@ from leaflab.service.tasks.measuring import CALIBRATION_UNSUITED, Plan, measure_
 from leaflab.service.tasks.references import recording
 from leaflab.service.tasks.stored import calibration_of
 from leaflab.workspace import (
+    SCALE_OPTIONS,
     Batch,
     BatchSheet,
     CalibrationEntry,
@@ -19,6 +20,7 @@ from leaflab.workspace import (
     Record,
     State,
     Workspace,
+    earlier_requests,
     in_use,
 )
 
@@ -29,20 +31,13 @@ def measure(workspace: Workspace, sheet: BatchSheet, asked: dict[str, Any]) -> N
     request, batch = MeasureRequest.model_validate(asked), Batch(workspace, sheet.job)
     while not batch.is_finished(sheet):  # again, if someone corrects the sheet meanwhile
         last = workspace.current(Measurement, sheet.capture)
-        settings = _settings(workspace, sheet.capture, last.entry if last else None, request)
-        if (
-            last
-            and request.changes_only
-            and all(settings[name] == getattr(last.entry, name) for name in _SETTINGS)
-        ):
+        settings = _settings(workspace, sheet, last.entry if last else None, request)
+        is_same = last and all(settings[name] == getattr(last.entry, name) for name in _SETTINGS)
+        if last and is_same and request.changes_only:
             batch.finish(sheet, last.id, last.id)
         else:
-            _record(
-                workspace,
-                sheet,
-                measure_capture(workspace, _plan(workspace, sheet.capture, last, settings)),
-                last,
-            )
+            plan = _plan(workspace, sheet.capture, last, settings)
+            _record(workspace, sheet, measure_capture(workspace, plan), last)
 
 
 def undo(workspace: Workspace, sheet: BatchSheet, asked: dict[str, Any]) -> None:
@@ -92,10 +87,10 @@ def _plan(
 
 
 def _settings(
-    workspace: Workspace, capture: str, last: Measurement | None, request: MeasureRequest
+    workspace: Workspace, sheet: BatchSheet, last: Measurement | None, request: MeasureRequest
 ) -> dict[str, Any]:
     """The calibration, library, lesion model and options that a request means for this sheet."""
-    options = last.options if last else MeasureOptions()
+    options = last.options if last else _options_given_before(workspace, sheet)
     if request.options:
         options = options.updated(request.options) if request.changes_only else request.options
     settings: dict[str, Any] = {"options": options}
@@ -106,12 +101,25 @@ def _settings(
         elif (last and choice == "keep") or (own and not State(workspace).is_withdrawn(own)):
             settings[kind] = own
         elif kind == "calibration":
-            settings |= _calibration_in_use(workspace, workspace.get(Capture, capture))
+            settings |= _calibration_in_use(workspace, workspace.get(Capture, sheet.capture))
         else:
             settings[kind] = in_use(workspace, entry_type)
     if last and request.calibration == "keep" and CALIBRATION_UNSUITED in last.flags:
         settings["flags"] = (CALIBRATION_UNSUITED,)
     return settings
+
+
+def _options_given_before(workspace: Workspace, sheet: BatchSheet) -> MeasureOptions:
+    """A sheet whose first measurement failed keeps the scale and backing that it came with.
+
+    Other options, such as a crop, may have caused the failure.
+    """
+    options = MeasureOptions()
+    for request in earlier_requests(workspace, sheet):
+        given = request.get("options") or {}
+        kept = {name: given[name] for name in (*SCALE_OPTIONS, "backing") if name in given}
+        options = options.updated(MeasureOptions(**kept))
+    return options
 
 
 def _calibration_in_use(workspace: Workspace, capture: Record[Capture]) -> dict[str, Any]:

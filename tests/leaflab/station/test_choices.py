@@ -86,6 +86,8 @@ def test_a_bulk_change_keeps_to_its_device_and_is_undone(service, imported, oval
 
     preview = service.post("measurements/preview", calibration=of_phone, **among)
     assert preview["sheets"] == 0
+    named = {"captures": [unnamed["capture"]["id"]], "among": {"sample": "another"}}
+    assert service.post("measurements/preview", **named)["sheets"] == 1
     assert [(group["sheets"], group["can_be_included"]) for group in preview["groups"]] == [
         (2, False),
         (1, True),

@@ -106,6 +106,31 @@ def test_the_time_and_place_of_a_photo_are_given_only_when_asked(workspace, tmp_
     assert "left out for -70." in exported(workspace, format="darwin-core")[1]["notes"][0]
 
 
+def test_a_date_that_is_in_no_calendar_is_left_out(workspace, tmp_path):
+    (tmp_path / "plots.csv").write_text("sample,date\n-7,2024-30-04\n-70,2024-04\n")
+    admit_table(workspace, tmp_path / "plots.csv", "plots.csv")
+    assert occurrences(workspace, "eventDate") == [("2024-04",), *[("",)] * 3]
+
+
+@pytest.mark.parametrize(
+    ("uploads", "leaves"),
+    [
+        ([["a.jpg"], ["a.jpg"], ["a (2).jpg"]], [1, 1, 1]),
+        ([["a (2).jpg"], ["a.jpg"], ["a.jpg"]], [1, 1, 1]),
+        ([["a.pdf#1", "a.pdf#2"], ["a.pdf#1", "a.pdf#2", "a.pdf#3"]], [2, 3]),
+        ([["a.pdf"], ["a.pdf#1", "a.pdf#2"]], [1, 2]),
+        ([["a.tif"], ["a.tif#2"]], [2]),  # a watched file gains a page
+    ],
+)
+def test_files_of_one_name_are_different_samples(tmp_path, uploads, leaves):
+    workspace = Workspace(tmp_path / "workspace")
+    for number, names in enumerate(uploads):
+        for name in names:
+            add_sheet(workspace, keep(workspace, bytes([number])), name=name)
+    rows = read_rows(exported(workspace, format="samples")[0])
+    assert sorted(int(row["leaves"]) for row in rows) == leaves
+
+
 def test_samples_and_summaries_are_those_of_the_commands(service, ovals, tmp_path):
     (tmp_path / "scans").mkdir()
     pictures = [ovals(f"scans/{name}.png") for name in ("a1_1", "a1_2", "a2_1", "b1_1", "b2_1", "stray_1")]

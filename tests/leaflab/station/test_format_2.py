@@ -11,7 +11,7 @@ from leaflab import workspace as store
 from leaflab.service.requests import SamplesRequest
 from leaflab.service.tasks import samples
 from leaflab.service.tasks.shelf import open_library
-from leaflab.workspace import CalibrationEntry, LeafQuery, LibraryEntry, SampleTableEntry, State
+from leaflab.workspace import CalibrationEntry, LeafQuery, LibraryEntry, Measurement, SampleTableEntry, State
 from tests.station_rig.contents import measure_all
 from tests.station_rig.released import restored, synced
 
@@ -36,6 +36,8 @@ def test_it_is_measured_again_with_its_corrections(tmp_path):
     stored = store.list_leaves(workspace, LeafQuery()).items
     measure_all(workspace, library="keep")
     again = store.list_leaves(workspace, LeafQuery()).items
+    masks = {workspace.get(Measurement, leaf.measurement).entry.labels for leaf in (*stored, *again)}
+    assert len(masks) == 1  # a sheet stays checked only while its mask is the same file
     for before, after in zip(stored, again, strict=True):
         assert after.measurement != before.measurement and after.key == before.key
         assert after.row["area_mm2"] == before.row["area_mm2"]

@@ -27,7 +27,16 @@ def test_a_file_that_comes_again_keeps_all_that_it_has(service, ovals, unique):
     assert more["capture"]["notes"] == "North\nShade" and column(more, "area_mm2") == column(
         sheet, "area_mm2"
     )
+    assert service.measure(path, notes="North\r\nShade")["capture"]["notes"] == "North\nShade"
+    assert service.measure(path, notes="No")["capture"]["notes"] == "North\nShade\nNo"
     assert service.measure(path, sample="another")["capture"]["id"] != sheet["capture"]["id"]
+
+
+def test_a_sheet_keeps_its_scale_when_its_first_measurement_fails(service, ovals):
+    uploaded = service.upload(ovals(), dpi=254, crop="5000,5000,6000,6000")
+    assert service.wait(uploaded["job"])["state"] == "failed"
+    sheet = service.remeasure({"capture": {"id": uploaded["captures"][0]}})
+    assert column(sheet, "area_mm2") == pytest.approx([area / 100 for area in column(sheet, "area_px")])
 
 
 def test_notes_that_someone_has_changed_are_not_overwritten(service, ovals):
@@ -85,6 +94,7 @@ def test_a_watched_folder_gives_each_picture_once_and_only_when_it_is_whole(oval
         content = (tmp_path / "full size.tif").read_bytes()
         if sys.platform != "darwin":
             paused.write(content[: len(content) // 2].ljust(len(content), b"\0"))
+        (folder / "unfilled.tif").write_bytes(content[:5000].ljust(len(content), b"\0"))
         (folder / "cut short.png").write_bytes(whole[:5000])
         (folder / "notes.txt").write_text("Not a picture")
         (folder / "next.png.tmp").write_bytes(whole)

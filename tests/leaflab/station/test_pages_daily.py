@@ -124,8 +124,10 @@ def test_review_is_a_queue(page, look, service, ovals, unique):
     (row,) = (row for row in service.export(sample=unique, status="checked") if row["leaf"] == "3")
     assert float(row["area_mm2"]) == pytest.approx(int(row["area_px"]) / 100, rel=0.02)
     assert (row["ends_source"], float(row["base_x"])) == ("user", pytest.approx(OVALS[2][0] + 58, abs=3))
+    expect(page.locator("#check-next")).not_to_have_attribute("aria-busy", "true")
     page.keyboard.press("p")
     expect(page.get_by_label("Checked", exact=True)).to_be_checked()
+    expect(button(page, "Next")).to_be_enabled()
     page.keyboard.press("n")
     expect(page.locator("#title")).to_contain_text("plain.png")
 
@@ -147,6 +149,20 @@ def test_review_is_a_queue(page, look, service, ovals, unique):
     look("lesions")
     button(page, "Check and next").click()
     expect(page.locator("#queue-count")).to_have_text("All 2 sheets checked")
+
+
+@pytest.mark.parametrize("width", [1360])
+def test_sheets_are_measured_again_with_unchanged_settings(page, service, ovals, unique):
+    sheet = service.measure(ovals(), sample=unique, library="none")
+    page.goto(f"/review?sample={unique}&capture={sheet['capture']['id']}")
+    expect_leaves(page, 1, 2, 3, 4, 5)
+    page.get_by_label("Notes").fill("Not saved yet")
+    page.get_by_role("link", name="All sheets").click()
+    button(page, "Measure these again…").click()
+    button(dialog(page), "Continue").click()
+    button(dialog(page), "Measure").click()
+    expect(page.get_by_text("1 sheet measured again.")).to_be_visible()
+    assert service.again(sheet)["capture"]["notes"] == "Not saved yet"
 
 
 def test_the_user_chooses_what_applies(page, look, service, ovals, unique, tmp_path):
@@ -173,7 +189,8 @@ def test_the_user_chooses_what_applies(page, look, service, ovals, unique, tmp_p
     button(dialog(page), "Measure").click()
     expect(page.get_by_text("1 sheet measured again.")).to_be_visible()
     assert column(service.again(scan), "L") != column(scan, "L") and service.again(other) == other
-    button(page, "Undo").click()
+    page.get_by_text("Changes to many sheets").click()  # the notice's own Undo goes after a few seconds
+    button(page, "Undo this change").first.click()
     expect(page.get_by_text("1 sheet changed back.")).to_be_visible()
     assert column(service.again(scan), "L") == column(scan, "L")
     button(page, f"Use for new sheets {trial.stem}").click()
@@ -212,9 +229,15 @@ def test_doing_a_thing_twice_or_leaving_does_no_harm(page, service, ovals, uniqu
     (scan,) = service.get("captures", sample=unique)["items"]
 
     page.locator("#files").set_input_files([ovals(f"{unique} {number}.png") for number in range(6)])
+    held = []  # the form is submitted before its script has loaded
+    page.route("**/pages/library.js", lambda route: held.append(route), times=1)
     open_page(page, "Library")
     page.get_by_label("New library").fill(f"Twice {unique}")
     button(page, "Create").dblclick()
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(page.locator("#library")).to_contain_text(f"Twice {unique}")
     while service.get("captures", search=f"{unique} ")["total"] < 7:
         page.wait_for_timeout(100)
     assert [each["name"] for each in service.get("libraries")["items"]].count(f"Twice {unique}") == 1

@@ -25,6 +25,8 @@ let selectedKey = null;
 let sending = Promise.resolve();
 
 export const capture = () => sheet.capture;
+/** False while the next sheet is loading, so that no key acts on a sheet that the user has not seen. */
+export const isShown = () => Boolean(sheet) && !$("#sheet").hidden && !$("#sheet").inert;
 const leaves = () => sheet?.measurement?.leaves ?? [];
 
 function selected() {
@@ -35,7 +37,10 @@ export async function open(id, leaf) {
   if (id === captureId) return;
   [captureId, selectedKey] = [id, leaf];
   $("#sheet").inert = true; // until it shows the new sheet, so that no stroke lands on the old one
-  await reload().finally(() => ($("#sheet").inert = false));
+  await reload().catch((problem) => {
+    if (id === captureId) captureId = null;
+    throw problem;
+  });
   const { items } = await get("jobs", { active: true, need: "lane:review", limit: 500 });
   for (const job of items.filter(({ request }) => request.capture === id)) reporting(track)(id, () => job);
 }
@@ -60,6 +65,7 @@ export const reload = latest(fetchSheet, (loaded) => {
   sheet = loaded;
   const { capture, measurement, problem, outlined, origins } = sheet;
   const isAnother = before?.capture.id !== capture.id;
+  $("#sheet").inert = false;
   $("#title").textContent = sheetTitle(capture);
   $("#checked").checked = capture.checked;
   $("#checked").disabled = $("#check-next").disabled = !measurement || capture.withdrawn;
@@ -176,6 +182,7 @@ async function saveLabelling() {
     const saved = await finishBeforeLeaving(
       put(`captures/${id}/annotation`, { ...changed, notes_seen: seen.notes }),
     );
+    if (sheet.capture.id !== id) return;
     for (const name of Object.keys(changed)) labelling.elements[name].value = saved[name];
   } finally {
     await reload();
@@ -215,6 +222,12 @@ async function teachAndOffer() {
   await (isWanted ? measureAgain({ taught: taught.taught }) : reload());
 }
 
+on("#to-list", "click", async (event) => {
+  if (event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  await leave();
+  location.href = $("#to-list").href;
+});
 on("#undo", "click", () => edit({ action: "undo" }));
 on("#redo", "click", () => edit({ action: "redo" }));
 on("#find-again", "click", () => edit({ action: "find_again" }));
@@ -239,14 +252,10 @@ on(remeasure, "submit", () => {
   return measureAgain({ ...options.chosenModels(fields), options: chosen });
 });
 on(document, "keydown", (event) => {
-  if (
-    $("#sheet").hidden ||
-    event.target.closest("input:not([type=radio], [type=checkbox]), textarea, dialog")
-  )
-    return;
+  if (!isShown() || event.target.closest("input:not([type=radio], [type=checkbox]), textarea, dialog")) return;
   const [key, isCommand] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
   if (key === "delete" && selected()) edit({ action: "remove", leaf: selected().number });
-  else if (key === "escape" && sheet) select(null);
+  else if (key === "escape") select(null);
   else if (isCommand && (key === "y" || (key === "z" && event.shiftKey))) $("#redo").click();
   else if (isCommand && key === "z") $("#undo").click();
 });

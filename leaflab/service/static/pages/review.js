@@ -52,16 +52,22 @@ async function open(capture, trail = []) {
   await go({ capture, leaf: null }, { state: { trail } });
 }
 
-const goOn = () =>
-  neighbours?.next &&
-  open(neighbours.next, [...(history.state?.trail ?? []), address().capture].filter(Boolean));
+/** Open the next sheet, and say whether there was one. */
+async function goOn() {
+  const from = address().capture;
+  // A key may be pressed before this sheet's place in the queue has been loaded.
+  const { next } = neighbours ?? (await get("captures/queue", { ...filter(), capture: from }));
+  if (next) await open(next, [...(history.state?.trail ?? []), from].filter(Boolean));
+  return Boolean(next);
+}
+
 const goBack = () => previous() && open(previous(), history.state?.trail?.slice(0, -1));
 
 async function checkAndGoOn() {
   await editor.setChecked(true);
-  if (neighbours.next) return goOn();
+  if (await goOn()) return;
   notify("That was the last sheet.");
-  return open(null);
+  await open(null);
 }
 
 async function setRemoved(withdrawn) {
@@ -75,7 +81,7 @@ async function setRemoved(withdrawn) {
         .then(() => open(id))
         .then(editor.reload),
   });
-  return neighbours.next ? goOn() : open(null);
+  return (await goOn()) || open(null);
 }
 
 const showSheets = show.pagedList(
@@ -118,7 +124,11 @@ function refresh() {
   $("#to-list").href = addressWith({ capture: null, leaf: null });
   if (capture !== opened || !capture) neighbours = null;
   opened = capture;
-  if (capture) return Promise.all([editor.open(capture, address().leaf), showPlace()]);
+  const backToList = async (problem) => {
+    reporting(go)({ capture: null, leaf: null }, { replace: true });
+    throw problem;
+  };
+  if (capture) return Promise.all([editor.open(capture, address().leaf).catch(backToList), showPlace()]);
   return Promise.all([showSheets(), showPlace(), showBulkChanges($("#bulk-changes"), refresh)]);
 }
 
@@ -129,7 +139,7 @@ on(document, "keydown", (event) => {
   const isTaken = event.target.closest(
     `textarea, select, dialog, input:not([type=radio], [type=checkbox])${isArrow ? ", input, #viewer" : ""}`,
   );
-  if (isTaken || $("#sheet").hidden || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (isTaken || !editor.isShown() || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   $(KEYS[isArrow ? event.key : event.key.toLowerCase()])?.click();
 });
 on("#start", "click", goOn);
