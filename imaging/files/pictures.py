@@ -18,7 +18,7 @@ from imaging.files.channels import Channels, over_white, standard_depth, stretch
 from imaging.files.exif import Tags, named_tags
 from imaging.files.header import UNITS_PER_INCH, Header
 from imaging.files.png import leading_chunk
-from imaging.files.profiles import heif_profile, png_profile, tagged_profile
+from imaging.files.profiles import avif_profile, heif_profile, png_profile, tagged_profile
 from imaging.image import full_scale
 
 _PLUGINS = ("Jpeg", "Png", "Bmp", "Gif", "Ppm", "WebP", "Jpeg2K", "Avif")
@@ -88,6 +88,8 @@ def _has_code_points(path: Path, picture: ImageFile) -> bool:
 def _named_profile(path: Path, picture: ImageFile, tags: Tags) -> bytes | None:
     if picture.format == "PNG":
         return png_profile(picture.info, leading_chunk(path, b"cICP"))
+    if picture.format == "AVIF":
+        return avif_profile(path.read_bytes())
     nclx = picture.info.get("nclx_profile")
     return heif_profile(nclx) if nclx else tagged_profile(tags)
 

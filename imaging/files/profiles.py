@@ -69,9 +69,9 @@ def png_profile(info: Mapping[Any, Any], code_points: bytes | None) -> bytes | N
     """By the cICP chunk, else sRGB, else cHRM and gAMA. `info` is Pillow's."""
     if code_points:
         primaries, transfer, _, is_full_range = code_points
-        if primaries not in _CODED_PRIMARIES or not is_full_range:
+        if not is_full_range:
             raise InputError(_UNKNOWN_COLOURS)
-        return _profile(_CODED_PRIMARIES[primaries], _coded_gamma(transfer))
+        return _coded_profile(primaries, transfer)
     if "srgb" in info:
         return None
     return _profile(info.get("chromaticity", _SRGB), 1 / info["gamma"] if info.get("gamma") else None)
@@ -81,6 +81,18 @@ def heif_profile(nclx: Mapping[str, Any]) -> bytes | None:
     corners = ("white", "red", "green", "blue")
     chromaticities = [nclx[f"color_primary_{corner}_{axis}"] for corner in corners for axis in "xy"]
     return _profile(chromaticities, _coded_gamma(nclx["transfer_characteristics"]))
+
+
+def avif_profile(content: bytes) -> bytes | None:
+    """By the file's first nclx box, which Pillow does not report."""
+    _, found, box = content.partition(b"mdat")[0].partition(b"colrnclx")
+    return _coded_profile(*struct.unpack_from(">HH", box)) if found else None
+
+
+def _coded_profile(primaries: int, transfer: int) -> bytes | None:
+    if primaries not in _CODED_PRIMARIES:
+        raise InputError(_UNKNOWN_COLOURS)
+    return _profile(_CODED_PRIMARIES[primaries], _coded_gamma(transfer))
 
 
 def _coded_gamma(transfer: int) -> float | None:

@@ -192,6 +192,17 @@ def test_heic_may_name_its_colour_space(tmp_path):
     assert lab_in(tmp_path / "a.heic") == pytest.approx(green_in("Display P3"), abs=1)
 
 
+def test_avif_may_name_its_colour_space(tmp_path):
+    PIL.Image.fromarray(GREEN).save(path := tmp_path / "a.avif", quality=100)
+    before, marker, after = path.read_bytes().partition(b"colrnclx")
+    assert lab_in(path) == pytest.approx(green_in("sRGB"), abs=1)
+    path.write_bytes(before + marker + struct.pack(">HH", 12, 13) + after[4:])
+    assert lab_in(path) == pytest.approx(green_in("Display P3"), abs=1)
+    path.write_bytes(before + marker + struct.pack(">HH", 9, 16) + after[4:])
+    with pytest.raises(InputError, match="HDR"):
+        read_image(path)
+
+
 def test_a_cameras_adobe_rgb_has_no_embedded_profile(tmp_path):
     exif = PIL.Image.Exif()
     exif[IFD.Exif] = {Base.ColorSpace: 0xFFFF, IFD.Interop: {1: "R03"}}
