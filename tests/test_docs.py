@@ -89,6 +89,11 @@ def test_every_command_has_an_example():
     assert list(without_example(typer.main.get_command(load_app()))) == []
 
 
+def test_the_sections_of_a_help_text_name_real_options():
+    measure = typer.main.get_command(load_app()).commands["measure"]
+    assert {name for names in measure.sections.values() for name in names} < {p.name for p in measure.params}
+
+
 def test_the_shell_completes_commands():
     environment = os.environ | {
         "_LEAFLAB_COMPLETE": "complete_bash",

@@ -36,6 +36,6 @@ def main() -> None:
         print(f"Error: {with_options(str(error), error.options)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
-        print(f"Error: {error.filename or ''}: {error.strerror or error}", file=sys.stderr)
+        print(*filter(None, ["Error", error.filename, error.strerror or error]), sep=": ", file=sys.stderr)
         wrong_path = FileNotFoundError | IsADirectoryError | NotADirectoryError
         sys.exit(2 if isinstance(error, wrong_path) else 1)

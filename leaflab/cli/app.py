@@ -1,15 +1,21 @@
 """The command groups. Command modules attach to them, and import heavy libraries only when run."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from leaflab.cli.help import Command
 from leaflab.version import VERSION
+
+
+class _Group(typer.Typer):
+    def command(self, name: str | None = None, **options: Any) -> Any:
+        return super().command(name, **{"cls": Command, **options})
 
 
 def group(help_text: str, *, add_completion: bool = False) -> typer.Typer:
     # Plain help, because loading rich to draw it would double the start-up time.
-    return typer.Typer(
+    return _Group(
         help=help_text,
         no_args_is_help=True,
         add_completion=add_completion,
@@ -24,7 +30,8 @@ app = group(
     add_completion=True,
 )
 calibrate_app = group(
-    "Make and check calibrations.\n\nExample: leaflab calibrate chart chart.tif reference.txt -o scanner.cal"
+    "Make and check colour calibrations.\n\nExample: leaflab calibrate chart chart.tif reference.txt -o "
+    "scanner.cal"
 )
 app.add_typer(calibrate_app, name="calibrate")
 

@@ -1,4 +1,4 @@
-"""Commands that put a calibration to use: `predict`, `apply` and `export`."""
+"""Commands that use a calibration: `predict`, `apply` and `export`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from leaflab.cli.app import app
-from leaflab.cli.console import finish_batch, progress, say
+from leaflab.cli.console import finish_batch, progress, say, warn_if_unverified
 from leaflab.cli.options import (
     Backing,
     Cal,
@@ -21,6 +21,7 @@ from leaflab.cli.options import (
 )
 
 _NOTABLE_SHARE = 0.01
+"""The user is told when more than this fraction of an image has colours outside the calibration."""
 
 
 @app.command()
@@ -32,7 +33,9 @@ def predict(
     subject: Subject = "general",
     backing: Backing = "white",
 ) -> None:
-    """Give Lab, an error bound and a spectrum for each row of RGB.
+    """Predict Lab colours and spectra for a table of RGB values.
+
+    Each row also gets de00_p90, the colour error (ΔE00) that nine in ten such predictions stay under.
 
     Example: leaflab predict scanner.cal rgb.csv -o colours.csv
     """
@@ -50,10 +53,14 @@ def apply(
     images: Images,
     out: FolderOut,
     to: Annotated[
-        Literal["lab", "xyz", "srgb", "spectral"], typer.Option(case_sensitive=False, help="What to write.")
+        Literal["lab", "xyz", "srgb", "spectral"],
+        typer.Option(
+            case_sensitive=False,
+            help="The colour space to write, or spectral for an ENVI cube of reflectance.",
+        ),
     ] = "lab",
     illuminant: Annotated[
-        str, typer.Option(metavar="NAME", help="A CIE illuminant, such as D65 or A.")
+        str, typer.Option(metavar="NAME", help="The CIE illuminant for the colours, such as D65 or A.")
     ] = "D50",
     subject: Subject = "general",
     backing: Backing = "white",
@@ -61,7 +68,7 @@ def apply(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Turn images into Lab, XYZ, sRGB or spectral cubes.
+    """Convert images to calibrated Lab, XYZ, sRGB or spectra.
 
     Example: leaflab apply scanner.cal scans/ --to lab -o lab
     """
@@ -76,12 +83,11 @@ def apply(
         f"Images converted into {out}: {applied.count}"
         + (f" ({applied.reused} already done)" if applied.reused else "")
     )
-    if applied.unverified:
-        say(f"Nothing confirms that {applied.unverified} of them came from the calibrated device.")
+    warn_if_unverified(applied.unverified)
     if shares := [share for share in applied.outside if share > _NOTABLE_SHARE]:
         say(
-            f"In {len(shares)} of them, up to {max(shares):.0%} of the pixels have colours outside the "
-            "calibration's chips, which are less accurate."
+            f"In {len(shares)} of the images, up to {max(shares):.0%} of the pixels have colours outside the "
+            "range of the calibration. Those colours are less accurate."
         )
     finish_batch(applied.failures)
 
@@ -91,12 +97,17 @@ def export(
     calibration: Cal,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="X.icc", help="An .icc, .icm or .ti3 file.")],
 ) -> None:
-    """Write an ICC profile, or the chips as .ti3 for ArgyllCMS.
+    """Export a calibration as an ICC profile, or as .ti3 data.
+
+    A .ti3 file holds the measurements of the colour chips, for ArgyllCMS.
 
     Example: leaflab export scanner.cal -o scanner.icc
     """
     from leaflab.workflows.calibrate.export import export_calibration
 
     if export_calibration(calibration, out).glare:
-        say("This calibration removes glare first, which other programs do not: they will read too light.")
+        say(
+            "This calibration corrects glare, which other programs cannot do. Their colours will be too "
+            "light."
+        )
     say(f"Wrote {out}")

@@ -12,25 +12,36 @@ from leaflab.cli.options import Backing, FittedRgbMax
 
 @calibrate_app.command()
 def chlorophyll(
-    source: Annotated[Path, typer.Argument(metavar="RESULTS|X.cal", show_default=False)],
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RESULTS|X.cal",
+            help="A folder that `measure` wrote, or a calibration.",
+            show_default=False,
+        ),
+    ],
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE", help="The .assay or .cal file to write.")
     ],
     table: Annotated[
         Path | None,
         typer.Argument(
-            metavar="TABLE", help="With a column spad, or chlorophyll in µg/cm².", show_default=False
+            metavar="TABLE",
+            help="Your readings, in a column called spad or chlorophyll (µg/cm²).",
+            show_default=False,
         ),
     ] = None,
     rgb_max: FittedRgbMax = None,
     backing: Backing = "white",
 ) -> None:
-    """Fit SPAD or chlorophyll to your own assayed leaves.
+    """Learn SPAD or chlorophyll from leaves that you have assayed.
 
-    With a folder of RESULTS, the table names each sample, or each image and leaf. The fit needs no
-    calibration, and goes to `measure --assay`. A table that holds L, a and b can be given alone.
+    With a RESULTS folder, the table needs a column sample, or the columns image and leaf. Give the output to
+    `leaflab measure --assay`. No calibration is needed. If the table has the columns L, a and b, leave out
+    the folder.
 
-    With a calibration, the table holds each leaf's R, G and B, and the fit goes into the calibration.
+    With a calibration, the table needs each leaf's R, G and B. The output is a calibration that also
+    estimates chlorophyll.
 
     Example: leaflab calibrate chlorophyll results spad.csv -o ivy.assay
     """
@@ -41,7 +52,7 @@ def chlorophyll(
         print("\n".join(done.summary))
         return
     if table is None and (source.is_dir() or source.suffix == ".cal"):
-        raise typer.BadParameter("give the table of assays too.", param_hint="TABLE")
+        raise typer.BadParameter("also give your table of SPAD or chlorophyll readings.", param_hint="TABLE")
     from leaflab.workflows.calibrate.assays import fit_chlorophyll
 
     print(fit_chlorophyll(table or source, source if table else None, out=out, notify=say).describe())

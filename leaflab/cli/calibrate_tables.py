@@ -25,11 +25,14 @@ from leaflab.cli.options import (
 Reference = Annotated[
     Path | None,
     typer.Argument(
-        metavar="[REFERENCE]", help="Spectra, Lab or XYZ by id, unless TABLE holds them.", show_default=False
+        metavar="REFERENCE",
+        help="The measured spectra, Lab or XYZ of each id. Not needed if TABLE has them.",
+        show_default=False,
     ),
 ]
 RgbMax = Annotated[
-    float | None, typer.Option(metavar="N", help="Full scale of the table's RGB, such as 255 or 65535.")
+    float | None,
+    typer.Option(metavar="N", help="The largest possible RGB value in the table, such as 255 or 65535."),
 ]
 
 
@@ -42,11 +45,15 @@ def calibrate_table(
     model: Model = "default",
     device: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Make and model as its images give them; others are refused."),
+        typer.Option(
+            metavar="NAME",
+            help="The device's make and model, as recorded in its images. Images from other devices are "
+            "then refused.",
+        ),
     ] = None,
     illuminant: ReferenceIlluminant = None,
 ) -> None:
-    """Fit a calibration to a table of chips.
+    """Calibrate from a table of colour chips and their RGB values.
 
     Example: leaflab calibrate table rgb.csv spectra.csv --rgb-max 255 -o scanner.cal
     """
@@ -69,7 +76,7 @@ def check(
     illuminant: ReferenceIlluminant = None,
     as_json: Json = False,
 ) -> None:
-    """Score a calibration on samples of known colour.
+    """Test a calibration on other samples of known colour.
 
     Example: leaflab calibrate check scanner.cal other_rgb.csv other_spectra.csv
     """
@@ -77,23 +84,21 @@ def check(
     from leaflab.workflows.calibrate.summary import describe_errors
 
     result = check_calibration(
-        calibration,
-        table,
-        reference,
-        rgb_max=rgb_max,
-        subject=subject,
-        backing=backing,
-        illuminant=illuminant,
-        notify=say,
-    )
+        calibration, table, reference, rgb_max=rgb_max, subject=subject, backing=backing,
+        illuminant=illuminant, notify=say,
+    )  # fmt: skip
     if result.already_fitted:
-        say(f"The calibration was fitted on {result.already_fitted} of these samples, which flatters it.")
+        say(
+            f"The calibration was fitted on {result.already_fitted} of these samples, so the errors below "
+            "are too low."
+        )
     figures = result.to_json()
     if as_json:
         print(json.dumps(figures, indent=2))
         return
     print(f"{figures['count']} samples: {describe_errors(result.errors)}.")
-    print(f"{figures['coverage']:.0%} are within de00_p90; {figures['outside']} are outside the calibration.")
+    print(f"{figures['coverage']:.0%} are within their predicted error, de00_p90. About 90% should be.")
+    print(f"{figures['outside']} have colours outside the range of the calibration.")
     print("Worst: " + ", ".join(f"{chip['id']} ({chip['de00']:.2f})" for chip in figures["worst"]))
 
 
@@ -107,30 +112,26 @@ def leaves(
     backing: Backing = "white",
     illuminant: ReferenceIlluminant = None,
 ) -> None:
-    """Refine the leaf model with your own measured leaves.
+    """Improve a calibration with leaves of known colour.
+
+    The table has the RGB of leaves that you also measured with a spectrometer.
 
     Example: leaflab calibrate leaves scanner.cal leaf_rgb.csv leaf_spectra.csv -o refined.cal
     """
     from leaflab.workflows.calibrate.tables import calibrate_leaves
 
     done = calibrate_leaves(
-        calibration,
-        table,
-        reference,
-        out,
-        rgb_max=rgb_max,
-        backing=backing,
-        illuminant=illuminant,
+        calibration, table, reference, out, rgb_max=rgb_max, backing=backing, illuminant=illuminant,
         notify=say,
-    )
+    )  # fmt: skip
     print("\n".join(done.summary))
 
 
 @calibrate_app.command()
 def refit(calibration: Cal, out: CalOut) -> None:
-    """Fit a stored calibration again, with this version's models.
+    """Update a calibration with this version's models.
 
-    It uses the measurements inside the file. A calibration that it replaces is kept as a backup.
+    It uses the measurements saved in the file. If the output replaces a calibration, a backup is kept.
 
     Example: leaflab calibrate refit scanner.cal -o scanner.cal
     """
@@ -147,12 +148,14 @@ def paper(
     reference: Reference = None,
     rgb_max: RgbMax = None,
     train: Annotated[
-        int, typer.Option(min=12, max=1000, metavar="N", help="The most chips to train on.")
+        int, typer.Option(min=12, max=1000, metavar="N", help="The largest number of chips to train on.")
     ] = 126,
     illuminant: ReferenceIlluminant = None,
     jobs: Jobs = None,
 ) -> None:
-    """Repeat the network study of Guerrero et al. (2010) on your chips.
+    """Repeat a published comparison of networks on your chips.
+
+    Guerrero et al. (2010) compared neural networks that estimate spectra from RGB.
 
     Example: leaflab calibrate paper rgb.csv spectra.csv --rgb-max 255 -o study
     """

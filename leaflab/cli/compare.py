@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaflab.cli.app import app
-from leaflab.cli.console import finish_batch, progress, say
+from leaflab.cli.console import finish_batch, progress, say, warn_if_unverified
 from leaflab.cli.options import CalibrationFile, Cluster, FolderOut, Images, Jobs
-from leaflab.cli.segment import Seeds, Training, method_parameters, warn_if_unverified
+from leaflab.cli.segment import Seeds, Training, method_parameters
 
 if TYPE_CHECKING:
     from leaflab.workflows.segmenting import Row
@@ -31,7 +31,8 @@ def compare(
             "--method",
             "--methods",
             metavar="NAME,...",
-            help="Methods, or families: pixel, area, edge, physics. [default: all]",
+            help="Methods from `leaflab segment --list`, or whole families: pixel, area, edge, physics. "
+            "[default: all]",
         ),
     ] = None,
     spaces: Annotated[
@@ -45,13 +46,22 @@ def compare(
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE,...", help="Values to try, in each method that has KEY."),
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE,...",
+            help="Values to try for a parameter, in each method that has it.",
+        ),
     ] = None,
     rank_by: Annotated[
-        str, typer.Option(metavar="NAME", help="pri, voi, covering, boundary_f or pratt.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="The score to rank by: pri (probabilistic Rand index), voi (variation of information), "
+            "covering, boundary_f or pratt.",
+        ),
     ] = "covering",
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Time limit for one method on one image.")
+        float, typer.Option(metavar="SECONDS", help="The time limit for one method on one image.")
     ] = 60,
     gallery: Annotated[int, typer.Option(min=0, metavar="N", help="How many images the report shows.")] = 4,
     calibration: CalibrationFile = None,
@@ -112,6 +122,6 @@ def _ranking(rows: "Sequence[Row]") -> str:
         cells = [f"{getattr(row.scores, measure):.3f}" if row.scores else "" for measure in measures]
         if row.seconds is not None:
             cells += [f"{row.seconds * 1000:.0f}", f"{row.regions:.0f}"]
-        status = "" if row.status == "ok" else f"  {row.status}"
+        status = f"  {row.failure}" if row.failure else ""
         lines.append(name.ljust(width) + "".join(f"{cell:>11}" for cell in cells) + status)
     return "\n".join(lines)

@@ -23,7 +23,10 @@ def say(message: str) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Progress]:
-    """Yield a function of (done, total): a bar on a terminal, and an occasional line in a log."""
+    """Yield a function of (done, total).
+
+    It draws a bar on a terminal, and otherwise prints a line now and then.
+    """
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress as Bar
@@ -44,6 +47,14 @@ def progress(label: str) -> Iterator[Progress]:
     yield log
 
 
+def warn_if_unverified(count: int) -> None:
+    if count:
+        say(
+            f"Device unverified for {count} of the images: the image or the calibration does not record "
+            "its device and settings. Check that they are the same."
+        )
+
+
 def finish_batch(failures: "Sequence[Outcome[ImageInput]]") -> None:
     """Name the images that failed, and exit 1 if there are any."""
     for failure in failures[:_MOST_FAILURES_SHOWN]:
@@ -52,6 +63,6 @@ def finish_batch(failures: "Sequence[Outcome[ImageInput]]") -> None:
             f"Error: {error}" if failure.input.path.name in error else f"Error: {failure.input.name}: {error}"
         )
     if len(failures) > _MOST_FAILURES_SHOWN:
-        say(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more.")
+        say(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more images failed.")
     if failures:
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""The `convert` command."""
+"""`leaflab convert`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,14 +11,16 @@ from leaflab.cli.console import say
 
 @app.command()
 def convert(
-    files: Annotated[list[Path], typer.Argument(help="Spectrum files, or folders of them.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The CSV file to write.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE_OR_FOLDER", help="Spectrum files, or folders of them.")
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="OUT.csv", help="The CSV file to write.")],
     unit: Annotated[
         Literal["percent", "fraction"] | None,
-        typer.Option(help="The unit of files that state none, where their values leave it open."),
+        typer.Option(help="The unit of reflectance, for files in which it is not clear."),
     ] = None,
 ) -> None:
-    """Turn spectrometer files into one table of reflectance.
+    """Convert spectrometer files to one table of reflectance.
 
     Reads ASD, SVC, Spectral Evolution, Ocean Optics, Avantes, CRAIC, Konica Minolta, Nix, CGATS, CxF,
     JCAMP-DX, SPC, CSV and .xlsx files.

@@ -1,9 +1,9 @@
 """`leaflab devices` and `leaflab capture`."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +18,9 @@ from leaflab.cli.options import (
     camera_controls,
 )
 
+if TYPE_CHECKING:
+    from acquisition import Inventory
+
 capture_app = group(
     "Take a scan, a photo or a spectrum.\n\nExample: leaflab capture scan --device sim -o sheet.tif"
 )
@@ -26,7 +29,9 @@ app.add_typer(capture_app, name="capture")
 Device = Annotated[
     str,
     typer.Option(
-        metavar="NAME", help="A name from `leaflab devices`, auto for the only one, sim, or sim:MODEL."
+        metavar="NAME",
+        help="A name from `leaflab devices`. Use auto if only one is attached, and sim or sim:MODEL for a "
+        "simulator.",
     ),
 ]
 ImageOut = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .tif or .png to write.")]
@@ -34,7 +39,7 @@ ImageOut = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The
 
 Checked = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="With --check: check this device, not all that are attached."),
+    typer.Option(metavar="NAME", help="With --check: test only the devices that you name."),
 ]
 
 
@@ -43,7 +48,7 @@ def devices(
     as_json: Json = False,
     network: Network = False,
     models: Annotated[
-        bool, typer.Option("--models", help="Also list the simulators of real models.")
+        bool, typer.Option("--models", help="Also list the simulators of particular products.")
     ] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Test the attached devices, and describe them in a file.")
@@ -58,7 +63,9 @@ def devices(
         Path, typer.Option("--out", "-o", metavar="FILE", help="With --check: the file to write.")
     ] = Path("device-check.json"),
 ) -> None:
-    """List the devices and what they lack, or test them.
+    """List or test scanners, spectrometers and cameras.
+
+    It also says what to install if a kind of device cannot be used.
 
     Example: leaflab devices
     """
@@ -70,19 +77,16 @@ def devices(
         _check(named or _first_attached(network), out, minutes, network, as_json)
         return
     if named:
-        raise typer.BadParameter("naming a device is for --check.", param_hint=f"--{min(named)}")
+        raise typer.BadParameter("name a device only together with --check.", param_hint=f"--{min(named)}")
     inventory = list_devices(network, models=models)
     if as_json:
         print(json.dumps(asdict(inventory), indent=2))
         return
-    width = max(len(device.name) for device in inventory.devices)
-    for kind, name, identity in [
-        ("KIND", "NAME", "DEVICE"),
-        *(asdict(d).values() for d in inventory.devices),
-    ]:
-        print(f"{kind:14}{name:{max(width, 4) + 2}}{identity}")
-    for problem in inventory.problems:
-        say(f"{problem.kind.capitalize()}: {problem.message}")
+    rows = [("KIND", "NAME", "DEVICE"), *map(astuple, inventory.devices)]
+    width = max(len(name) for _, name, _ in rows) + 2
+    for kind, name, identity in rows:
+        print(f"{kind:14}{name:{width}}{identity}")
+    _say_problems(inventory)
 
 
 @capture_app.command()
@@ -90,16 +94,25 @@ def scan(
     out: ImageOut,
     device: Device = "auto",
     dpi: Annotated[
-        int, typer.Option(metavar="N", help="Resolution. The scanner's nearest good one is used.")
+        int,
+        typer.Option(
+            metavar="N", help="The resolution. If the scanner lacks it, the nearest suitable one is used."
+        ),
     ] = 300,
     area: Annotated[
-        str | None, typer.Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="In mm. [default: the whole glass]")
+        str | None,
+        typer.Option(
+            metavar="LEFT,TOP,WIDTH,HEIGHT", help="The area to scan, in mm. [default: the whole glass]"
+        ),
     ] = None,
     depth: Annotated[
-        int | None, typer.Option(metavar="8|16", help="Bits. [default: 16 where offered]")
+        int | None, typer.Option(metavar="8|16", help="Bits per channel. [default: 16 if the scanner has it]")
     ] = None,
     options: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option of the SANE backend.")
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Set an option of the scanner's SANE driver. May be repeated."
+        ),
     ] = None,
     network: Network = False,
 ) -> None:
@@ -126,14 +139,20 @@ def photo(
     out: ImageOut,
     device: Device = "auto",
     frames: Annotated[
-        int | None, typer.Option(metavar="N", help="Frames to average. [default: 4, or 1 from a file]")
+        int | None,
+        typer.Option(metavar="N", help="How many frames to average. [default: 4, or 1 from a file]"),
     ] = None,
     flat_field: FlatField = None,
     controls: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A control, such as exposure=156.")
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Set a camera control, such as exposure=156. May be repeated."
+        ),
     ] = None,
 ) -> None:
-    """Photograph with exposure and white balance locked. The device may also be a URL or a file.
+    """Take a photo with exposure and white balance locked.
+
+    The device may also be the URL of a video stream, or a file.
 
     Example: leaflab capture photo --device sim -o photo.tif
     """
@@ -145,7 +164,7 @@ def photo(
     )
     say(f"Wrote {out}: {image.width} × {image.height} pixels.")
     if image.origin.settings.get("locked") is False and not is_simulated(device):
-        say("Exposure and white balance cannot be locked from here. Set them to manual in the camera.")
+        say("leaflab cannot lock this camera's exposure and white balance. Set them to manual in the camera.")
 
 
 @capture_app.command()
@@ -153,11 +172,14 @@ def spectrum(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .csv to write.")],
     device: Device = "auto",
     ids: Annotated[
-        list[str] | None, typer.Option("--id", metavar="NAME", help="A sample's name; repeat it for several.")
+        list[str] | None,
+        typer.Option("--id", metavar="NAME", help="The name of a sample to measure. May be repeated."),
     ] = None,
     tile: Tile = None,
 ) -> None:
-    """Measure reflectance, after white and dark references.
+    """Measure reflectance with a spectrometer.
+
+    It asks for the white tile, then for darkness, then for each sample.
 
     Example: leaflab capture spectrum --device sim -o leaf.csv
     """
@@ -166,26 +188,31 @@ def spectrum(
 
     readings = capture_spectra(device, out, ids or [out.stem], _wait_for_enter, tile=tile)
     noise = max(reading.noise for reading in readings)
-    say(f"Wrote {out}: {len(readings)} read, with noise of at most {noise:.4f} in reflectance.")
+    say(f"Wrote {out}. Spectra: {len(readings)}. Their noise is at most {noise:.4f} in reflectance.")
     if not readings[0].origin.settings["nonlinearity_corrected"]:
         say(NO_NONLINEARITY)
     if not tile and not is_simulated(device):
-        say("Values are relative to the white tile. Give its own reflectance with --tile for absolute ones.")
+        say("The values are relative to the white tile. For absolute values, give its spectrum with --tile.")
+
+
+def _say_problems(inventory: "Inventory") -> None:
+    for problem in inventory.problems:
+        say(f"{problem.kind.capitalize()}: {problem.message}")
 
 
 def _first_attached(network: bool) -> dict[str, str]:
+    """The name of the first device of each kind."""
     from leaflab.workflows.devices import is_simulated, list_devices
 
     inventory = list_devices(network)
-    for problem in inventory.problems:
-        say(f"{problem.kind.capitalize()}: {problem.message}")
+    _say_problems(inventory)
     chosen = [device for device in inventory.devices if not is_simulated(device.name)]
     if not chosen:
-        say("No device is attached, so only the simulated ones are checked. That says nothing about yours.")
+        say("No real device was found, so only the simulated ones are checked.")
     names: dict[str, str] = {}
     for device in chosen or inventory.devices:
         if names.setdefault(device.kind, device.name) != device.name:
-            say(f"{device.identity} is left out. Check it with --{device.kind} '{device.name}'.")
+            say(f"{device.identity} is not checked. Check it with --{device.kind} '{device.name}'.")
     return names
 
 

@@ -21,13 +21,13 @@ _CHIPS_BETWEEN_REPORTS = 14
 _SCREEN_GAMMA = 2.2
 
 
-def lead_operator(session: Session) -> Calibrated:
+def guide_operator(session: Session) -> Calibrated:
     console = Console(stderr=True)
-    say(f"Keep {session.journal.next_picture} open in a viewer: it shows the page and the next chip.")
+    say(f"Keep {session.journal.next_picture} open in an image viewer. It shows the page and the next chip.")
     while session.result is None:
         step = session.step
         if picture := session.picture():
-            # On Windows a viewer may hold the old picture. The terminal shows the page too.
+            # On Windows a viewer may lock the old picture. That is harmless: the terminal shows the page too.
             with (
                 suppress(PermissionError),
                 atomic_path(session.journal.next_picture, durable=False) as temporary,
@@ -40,7 +40,7 @@ def lead_operator(session: Session) -> Calibrated:
             record = session.journal.record
             gamma = scanner_gamma(record.setup.device, record.settings) or _SCREEN_GAMMA
             console.print(_page_map(record.pages[step.chip.page - 1], step.chip, gamma))
-            say(_standing(step))
+            say(_progress_line(step))
         answer = _ask(step)
         with progress("Capturing") as report:
             session.answer(answer.choice, answer.names, report)
@@ -52,7 +52,7 @@ def watch_simulation(session: Session) -> Calibrated:
         if step.notice:
             say(step.notice)
         if step.chip and step.measured and step.measured % _CHIPS_BETWEEN_REPORTS == 0:
-            say(_standing(step))
+            say(_progress_line(step))
 
     report(session.step)
     return run_unattended(session, report)
@@ -63,7 +63,10 @@ def _ask(step: Step) -> Answer:
     menu = "   ".join(f"[{key or 'Enter'}] {step.choices[choice]}" for key, choice in keys.items())
     say(step.instruction)
     if step.kind == "page":
-        say("To name its chips, add the path of a text file that lists them in reading order.")
+        say(
+            "To name its chips, type the path of a text file that lists the names row by row, from the top "
+            "left."
+        )
     while True:
         typed = typer.prompt(menu, default="", show_default=False, prompt_suffix="\n> ", err=True).strip()
         key, _, rest = typed.partition(" ")
@@ -71,7 +74,7 @@ def _ask(step: Step) -> Answer:
         if not file:
             return Answer(choice)
         if step.kind != "page":
-            say("Type one of the letters shown, or only Enter.")
+            say("Type one of the letters shown, or just press Enter.")
             continue
         try:
             text = Path(file.strip(" '\"")).expanduser().read_text(encoding="utf-8-sig")
@@ -80,7 +83,7 @@ def _ask(step: Step) -> Answer:
             say(f"The names in {file} cannot be read: {error}")
 
 
-def _standing(step: Step) -> str:
+def _progress_line(step: Step) -> str:
     line = f"{step.measured} of {step.target} chips measured."
     if step.errors:
         line += f" Cross-validated mean ΔE00 {step.errors[-1][1]:.2f}."

@@ -1,12 +1,13 @@
 """`leaflab measure`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import typer
 
 from leaflab.cli.app import app
 from leaflab.cli.console import finish_batch, progress, say
+from leaflab.cli.help import Command
 from leaflab.cli.options import (
     Backing,
     Cluster,
@@ -20,33 +21,66 @@ from leaflab.cli.options import (
 from leaflab.option_names import with_options
 
 
-@app.command()
+class _MeasureCommand(Command):
+    sections: ClassVar = {
+        "Scale (give one, unless the pictures are scans that record their resolution)": (
+            "dpi", "ruler", "square", "dots", "card",
+        ),
+        "Samples": ("sample_from", "samples", "petiole"),
+        "Colour and chlorophyll": ("calibration", "card_reference", "backing", "assay"),
+        "Finding leaves and lesions": (
+            "crop", "whole_frame", "min_area", "min_pixels", "all_objects", "taught", "method", "threshold",
+            "lesion_method",
+        ),
+        "Your corrections": ("masks", "labels", "ends"),
+    }  # fmt: skip
+
+
+@app.command(cls=_MeasureCommand)
 def measure(
     images: Images,
     out: FolderOut,
     calibration: Annotated[
-        Path | None, typer.Option(metavar="X.cal", help="Gives true colour and spectra.")
+        Path | None,
+        typer.Option(
+            metavar="X.cal", help="A calibration of the scanner or camera, for accurate colours and spectra."
+        ),
     ] = None,
-    library: Annotated[Path | None, typer.Option(metavar="LIB", help="Names the species.")] = None,
+    library: Annotated[
+        Path | None, typer.Option(metavar="LIB", help="Identify species with this library.")
+    ] = None,
     dpi: Dpi = None,
     ruler: Annotated[
-        Literal["mm", "inch"] | None, typer.Option(help="Read the scale from a ruler's ticks.")
+        Literal["mm", "inch"] | None, typer.Option(help="Use a ruler in the picture. Give its unit.")
     ] = None,
     square: Annotated[
-        float | None, typer.Option(metavar="MM", help="The side of a reference square in the picture.")
+        float | None,
+        typer.Option(metavar="MM", help="Use a square in the picture. Give the length of its side."),
     ] = None,
     dots: Annotated[
-        float | None, typer.Option(metavar="MM", help="The side of the square that four dots mark out.")
+        float | None,
+        typer.Option(
+            metavar="MM", help="Use four dots at the corners of a square. Give the length of its side."
+        ),
     ] = None,
     card: Annotated[
-        float | None, typer.Option(metavar="MM", help="The distance between a colour card's patch centres.")
+        float | None,
+        typer.Option(
+            metavar="MM",
+            help="Use a colour card. Give the distance between the centres of neighbouring patches.",
+        ),
     ] = None,
     card_reference: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="The colour card's own reference, or a built-in one's name."),
+        typer.Option(
+            metavar="FILE",
+            help="The reference values of a colour card in the photos: a file, or the name of a built-in "
+            "card.",
+        ),
     ] = None,
     traits: Annotated[
-        Literal["basic", "all"], typer.Option(help="All adds margin, herbivory, lesions and outlines.")
+        Literal["basic", "all"],
+        typer.Option(help="Choose all to add lobes, teeth, angles, herbivory, lesions and outlines."),
     ] = "basic",
     backing: Backing = "white",
     crop: Annotated[
@@ -54,63 +88,85 @@ def measure(
         typer.Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Measure only inside this box, in pixels."),
     ] = None,
     whole_frame: Annotated[
-        bool, typer.Option("--whole-frame", help="Take the whole picture for one leaf, as in a close-up.")
+        bool, typer.Option("--whole-frame", help="Treat the whole picture as one leaf, as in a close-up.")
     ] = False,
     min_area: Annotated[
-        float | None, typer.Option(metavar="MM2", help="The area of the smallest leaf.")
+        float | None, typer.Option(metavar="MM2", help="The area of the smallest leaf to measure, in mm².")
     ] = None,
     min_pixels: Annotated[
-        float | None, typer.Option(metavar="N", help="The same in pixels, for pictures with no scale.")
+        float | None,
+        typer.Option(metavar="N", help="Like --min-area, but in pixels, for pictures with no scale."),
     ] = None,
     all_objects: Annotated[
-        bool, typer.Option("--all-objects", help="Also measure what is not a leaf.")
+        bool, typer.Option("--all-objects", help="Also measure objects that are not leaves.")
     ] = False,
     masks: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Corrected masks, named <image stem>.png.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A folder of masks that you corrected. For scan.tif, the mask is scan.png."
+        ),
     ] = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Corrected label images, named <image stem>.png.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A folder of lesion label images that you corrected, named like the masks."
+        ),
     ] = None,
     taught: Annotated[
-        Path | None, typer.Option(metavar="X.taught", help="Find lesions and background as `teach` learned.")
+        Path | None,
+        typer.Option(
+            metavar="X.taught", help="Find lesions and background with a model from `leaflab teach`."
+        ),
     ] = None,
     ends: Annotated[
         Path | None,
-        typer.Option(metavar="TABLE", help="Corrected bases and apexes, as in an edited copy of leaves.csv."),
+        typer.Option(
+            metavar="TABLE",
+            help="A copy of leaves.csv in which you corrected the base and apex of some leaves.",
+        ),
     ] = None,
     method: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Outline leaves with 'threshold', 'thesis' or a method of `segment`."
+            metavar="NAME",
+            help="Find leaves with another method: threshold, thesis, or one from `leaflab segment --list`.",
         ),
     ] = None,
     threshold: Annotated[
         int | None,
-        typer.Option(metavar="0-255", help="The threshold method's grey level. [default: ImageJ's]"),
+        typer.Option(
+            metavar="0-255", help="The grey level for --method threshold. [default: automatic, as in ImageJ]"
+        ),
     ] = None,
     lesion_method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Find lesions with a method of `segment`.")
+        str | None,
+        typer.Option(metavar="NAME", help="Find lesions with a method from `leaflab segment --list`."),
     ] = None,
     assay: Annotated[
         Path | None,
-        typer.Option(metavar="X.assay", help="Gives SPAD or chlorophyll: see `calibrate chlorophyll`."),
+        typer.Option(
+            metavar="X.assay",
+            help="Estimate SPAD or chlorophyll with a file from `leaflab calibrate chlorophyll`.",
+        ),
     ] = None,
     sample_from: Annotated[
         str | None,
         typer.Option(
             metavar="name|folder|barcode|REGEX",
-            help="Where a sample's ID is. In a regular expression, it is the first group. [default: name]",
+            help="Where each picture's sample ID is. A regular expression takes its first group from the "
+            "file name. [default: each file is one sample]",
         ),
     ] = None,
     samples: SampleTable = None,
     petiole: Petiole = None,
-    report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
+    report: Annotated[bool, typer.Option(help="Whether to write report.html.")] = True,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
     """Measure leaves: size, shape, colour, spectrum and species.
 
-    Writes leaves.csv, samples.csv, spectra.csv, masks and report.html. A rerun measures only what changed.
+    Writes leaves.csv, samples.csv, spectra.csv, masks and report.html. If you run it again, it measures only
+    the pictures that changed.
 
     Example: leaflab measure scans/ -o results --calibration scanner.cal --library flora.lib
     """

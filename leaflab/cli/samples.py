@@ -1,4 +1,4 @@
-"""`leaflab summarise`, `leaflab labels` and `leaflab example`."""
+"""`leaflab summarise`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +7,7 @@ import typer
 
 from leaflab.cli.app import app
 from leaflab.cli.console import say
-from leaflab.cli.options import FolderOut, PdfOut, Petiole, SampleTable
+from leaflab.cli.options import Petiole, SampleTable
 
 if TYPE_CHECKING:
     from leaflab.workflows.summary import StudySummary
@@ -19,20 +19,31 @@ def summarise(
     samples: SampleTable = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Group by this column of your table, or by folder. Repeatable."),
+        typer.Option(
+            metavar="COLUMN",
+            help="Group by this column of your table, or by folder, device, species or sample. May be "
+            "repeated.",
+        ),
     ] = None,
     petiole: Petiole = None,
     exclude: Annotated[
-        list[str] | None, typer.Option(metavar="FLAG", help="Leave out what has this flag. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            metavar="FLAG", help="Leave out the leaves or samples that have this flag. May be repeated."
+        ),
     ] = None,
     replicate: Annotated[
-        Literal["sample", "leaf"], typer.Option(help="Choose leaf only if each is from a different plant.")
+        Literal["sample", "leaf"],
+        typer.Option(
+            help="The unit that is counted as n. Choose leaf only if each leaf is from a different plant."
+        ),
     ] = "sample",
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Where to write. [default: RESULTS]")
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="The folder to write to. [default: RESULTS]"),
     ] = None,
 ) -> None:
-    """Give group means with intervals, and plots.
+    """Calculate and plot group means with confidence intervals.
 
     Writes samples.csv, summary.csv, summary.html, methods.txt and plots/. Nothing is measured again.
 
@@ -62,39 +73,3 @@ def _print_main_traits(summary: "StudySummary") -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-@app.command()
-def labels(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="CSV or .xlsx, with a `sample` column.")],
-    out: PdfOut,
-    copies: Annotated[int, typer.Option(min=1, metavar="N", help="Labels for each sample.")] = 1,
-    paper: Annotated[str, typer.Option(metavar="a4|letter", help="The paper size.")] = "a4",
-) -> None:
-    """Make printable QR labels for the samples in a table.
-
-    Lay a sample's label beside its leaves, and measure with --sample-from barcode.
-
-    Example: leaflab labels masses.xlsx -o labels.pdf
-    """
-    from leaflab.workflows.samples import print_labels
-
-    count = print_labels(table, out, paper=paper.lower(), copies=copies)
-    say(f"Wrote {count} labels to {out}. Lay each one flat beside its leaves, touching none.")
-
-
-@app.command()
-def example(
-    study: Annotated[
-        Literal["sla", "disease", "shape", "chart"], typer.Argument(metavar="sla|disease|shape|chart")
-    ],
-    out: FolderOut,
-) -> None:
-    """Write a simulated study or colour chart to practise on.
-
-    Example: leaflab example sla -o trial
-    """
-    from leaflab.workflows.practice.examples import write_example
-
-    write_example(study, out)
-    say(f"Wrote {'chart.tif' if study == 'chart' else 'scans/ and plants.csv'}, simulated, to {out}.")

@@ -9,50 +9,59 @@ import typer
 
 from imaging.errors import InputError
 from leaflab.cli.app import app
-from leaflab.cli.console import finish_batch, progress, say
-from leaflab.cli.options import (
-    CalibrationFile,
-    Cluster,
-    Jobs,
-    assignments,
-)
+from leaflab.cli.console import finish_batch, progress, say, warn_if_unverified
+from leaflab.cli.options import CalibrationFile, Cluster, Jobs, assignments
 
 Seeds = Annotated[
     Path | None,
     typer.Option(
         metavar="PATH",
-        help="Marked pixels for supervised methods: a label image, or a folder with one for each image.",
+        help="For supervised methods: a label image that marks a few pixels of each class, or a folder "
+        "with one for each image.",
     ),
 ]
 Training = Annotated[
     tuple[Path, Path] | None,
-    typer.Option(metavar="IMAGE LABELS", help="An image and its labels, for supervised methods."),
+    typer.Option(
+        metavar="IMAGE LABELS", help="For supervised methods: an example image and its label image."
+    ),
 ]
 
 
 @app.command()
 def segment(
     images: Annotated[
-        list[Path] | None, typer.Argument(metavar="IMAGE_OR_FOLDER...", show_default=False)
+        list[Path] | None,
+        typer.Argument(metavar="IMAGE_OR_FOLDER", help="Images, or folders of them.", show_default=False),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("-o", "--out", metavar="DIR", help="Folder for the label images.")
+        Path | None, typer.Option("-o", "--out", metavar="DIR", help="The folder for the label images.")
     ] = None,
-    method: Annotated[str | None, typer.Option(metavar="NAME", help="[default: learned-merge]")] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A method from --list. [default: learned-merge]")
+    ] = None,
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the method. May be repeated."),
     ] = None,
     calibration: CalibrationFile = None,
     seeds: Seeds = None,
     training: Training = None,
-    preview: Annotated[bool, typer.Option("--preview", help="Also draw the regions, in previews/.")] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Also write pictures of the regions to previews/.")
+    ] = False,
     list_methods: Annotated[
-        bool, typer.Option("--list", help="List the methods. With --method, describe that one.")
+        bool,
+        typer.Option(
+            "--list", help="List the methods. With --method, describe that method and its parameters."
+        ),
     ] = False,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Divide images into regions of colour, as 16-bit label images.
+    """Divide images into regions of similar colour.
+
+    Writes a 16-bit PNG for each image, in which each pixel holds the number of its region.
 
     Example: leaflab segment photos/ -o regions --set coarseness=0.3 --preview
     """
@@ -81,14 +90,6 @@ def segment(
     say(f"Images segmented into {out}: {done.count}{unchanged}. Regions in all: {done.regions}.")
     warn_if_unverified(done.unverified)
     finish_batch(done.failures)
-
-
-def warn_if_unverified(count: int) -> None:
-    if count:
-        say(
-            f"Device unverified for {count} of the images: the image or the calibration does not record "
-            "its device and settings. Check that they are the same."
-        )
 
 
 def method_parameters(settings: Sequence[str] | None) -> list[tuple[str, str]]:

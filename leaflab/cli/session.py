@@ -20,13 +20,20 @@ from leaflab.cli.options import (
 )
 
 ScannerName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A name from `leaflab devices`, a URL, auto or sim.")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="A name from `leaflab devices`, or a URL. Use auto if only one is attached, and sim for a "
+        "simulator.",
+    ),
 ]
-CameraName = Annotated[str | None, typer.Option(metavar="NAME", help="A camera, in place of a scanner.")]
+CameraName = Annotated[str | None, typer.Option(metavar="NAME", help="A camera to use instead of a scanner.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="A scanner's option or a camera's control, as for `capture`."
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set a scanner option or a camera control, as in `leaflab capture`. May be repeated.",
     ),
 ]
 
@@ -35,7 +42,7 @@ Settings = Annotated[
 def session(
     out: CalOut,
     spectrometer: Annotated[
-        str, typer.Option(metavar="NAME", help="From `leaflab devices`, or auto, or sim.")
+        str, typer.Option(metavar="NAME", help="A name from `leaflab devices`, auto or sim.")
     ],
     scanner: ScannerName = None,
     camera: CameraName = None,
@@ -48,15 +55,16 @@ def session(
     flat_field: FlatField = None,
     network: Network = False,
 ) -> None:
-    """Calibrate with a spectrometer and an atlas of chips.
+    """Calibrate step by step with a spectrometer and colour chips.
 
-    Every reading is saved as it is taken, and the same command resumes. With sim devices it runs unattended.
+    You scan pages of chips, such as an NCS atlas, and then measure the chips that leaflab chooses. Every
+    reading is saved at once. To continue after stopping, run the same command again.
 
     Example: leaflab calibrate session --scanner sim --spectrometer sim -o scanner.cal
     """
     from acquisition import ScanSettings
     from imaging.tables import read_spectra
-    from leaflab.cli.guide import lead_operator, watch_simulation
+    from leaflab.cli.guide import guide_operator, watch_simulation
     from leaflab.workflows.calibrate.glare import measure_glare
     from leaflab.workflows.session import open_session
 
@@ -74,9 +82,12 @@ def session(
         **_camera_options(camera, settings, flat_field),
     ) as opened:
         try:
-            result = watch_simulation(opened) if opened.operator else lead_operator(opened)
+            result = watch_simulation(opened) if opened.operator else guide_operator(opened)
         except (KeyboardInterrupt, typer.Abort):
-            say(f"\nStopped with {len(opened.journal.record.readings)} readings saved. Rerun to resume.")
+            say(
+                f"\nStopped with {len(opened.journal.record.readings)} readings saved. Run the same command "
+                "to continue."
+            )
             raise typer.Exit(1) from None
     for line in result.summary:
         say(line)
@@ -91,10 +102,10 @@ def verify(
     flat_field: FlatField = None,
     network: Network = False,
 ) -> None:
-    """Say whether a session's calibration still holds.
+    """Check that a calibration from a session is still accurate.
 
-    Exits 1 if it does not.
-    First lay out any one of the pages of chips that the session used. No spectrometer is needed.
+    First place any page of chips from that session on the scanner or under the camera. No spectrometer is
+    needed. The exit code is 1 if the check fails.
 
     Example: leaflab calibrate verify scanner.cal --scanner sim
     """

@@ -13,7 +13,13 @@ from leaflab.cli.options import Network
 DEFAULT_WORKSPACE = Path("leaflab-workspace")
 
 WorkspaceFolder = Annotated[
-    Path, typer.Option("--workspace", metavar="DIR", envvar="LEAFLAB_WORKSPACE", help="The station's folder.")
+    Path,
+    typer.Option(
+        "--workspace",
+        metavar="DIR",
+        envvar="LEAFLAB_WORKSPACE",
+        help="The folder in which the station keeps its data.",
+    ),
 ]
 DeviceNames = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A name from `leaflab devices`. May be repeated.")
@@ -26,8 +32,13 @@ app.add_typer(workspace_app, name="workspace")
 @app.command()
 def serve(
     workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
-    simulate: Annotated[bool, typer.Option("--simulate", help="Attach the simulated bench.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8420,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Use a simulated scanner, camera and spectrometer.")
+    ] = False,
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, metavar="N", help="The port to listen on, or 0 for any free port."),
+    ] = 8420,
     scanner: DeviceNames = None,
     camera: DeviceNames = None,
     spectrometer: DeviceNames = None,
@@ -42,13 +53,15 @@ def serve(
     name: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="HOST", help="A host name or address to answer to besides loopback. May be repeated."
+            metavar="HOST",
+            help="A host name or address by which other computers reach this one. May be repeated.",
         ),
     ] = None,
 ) -> None:
-    """Start the station, and print the link to its pages.
+    """Start the station, to use leaflab in a web browser.
 
-    The station opens only the devices named here. With none, it measures uploaded or watched pictures.
+    It prints the link to open. The station uses only the devices that you name here. Without any, it
+    measures pictures that you upload, or that appear in the --watch folder.
 
     Example: leaflab serve --simulate
     """
@@ -83,23 +96,29 @@ def sync(
     target: Annotated[
         str,
         typer.Argument(
-            metavar="URL_OR_FILE", help="The link that the lab's service printed, or a file to carry."
+            metavar="URL_OR_FILE",
+            help="The link that the lab's `leaflab serve` printed, or a .leafsync file to carry on a USB "
+            "drive.",
         ),
     ],
     workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
-    lab: Annotated[bool, typer.Option("--lab", help="This is the lab's end of an exchange by file.")] = False,
+    lab: Annotated[
+        bool, typer.Option("--lab", help="Use this on the lab's computer, when you exchange by file.")
+    ] = False,
     token: Annotated[
         str | None,
-        typer.Option(envvar="LEAFLAB_TOKEN", help="The lab's token, if the link does not carry it."),
+        typer.Option(
+            envvar="LEAFLAB_TOKEN", metavar="TEXT", help="The lab's access token, if it is not in the link."
+        ),
     ] = None,
     patience: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="How long to keep trying a broken link.")
+        float, typer.Option(min=0, metavar="SECONDS", help="How long to keep trying if the connection fails.")
     ] = 20,
 ) -> None:
-    """Exchange records with the lab.
+    """Exchange data between a field station and the lab.
 
-    Captures and results go to it, and its calibrations, libraries and lesion models come back.
-    It may be interrupted and repeated at any time, also while the station is serving.
+    The station sends its pictures and results, and receives the lab's calibrations, libraries and lesion
+    models. It is safe to stop and repeat at any time, even while the station is running.
 
     Example: leaflab sync /media/stick/field.leafsync
     """
@@ -115,7 +134,9 @@ def sync(
         raise InputError("--lab is for an exchange by file. Over a network the lab runs `leaflab serve`.")
     with progress("Records") as report, database_errors(workspace):
         if not workspace.exists():
-            say(f"Starting a new workspace in {workspace.resolve()}. Name another with --workspace.")
+            say(
+                f"Starting a new workspace in {workspace.resolve()}. To use another folder, give --workspace."
+            )
         station = Workspace(workspace)
         if is_link:
             exchanged = sync_with_service(station, target, token=token, patience_s=patience, progress=report)
@@ -126,10 +147,12 @@ def sync(
 
 @workspace_app.command()
 def backup(
-    archive: Annotated[Path, typer.Argument(help="The ZIP file to write.")],
+    archive: Annotated[Path, typer.Argument(metavar="FILE", help="The ZIP file to write.")],
     workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
 ) -> None:
-    """Copy the workspace to one file. The station may keep serving.
+    """Back up the workspace to one ZIP file.
+
+    The station may keep running.
 
     Example: leaflab workspace backup /media/disk/station.zip
     """
@@ -142,7 +165,7 @@ def backup(
 
 @workspace_app.command()
 def restore(
-    archive: Annotated[Path, typer.Argument(help="A file from `leaflab workspace backup`.")],
+    archive: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `leaflab workspace backup`.")],
     workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
 ) -> None:
     """Unpack a backup into a new folder, and check it.
@@ -158,7 +181,9 @@ def restore(
 
 @workspace_app.command()
 def check(workspace: WorkspaceFolder = DEFAULT_WORKSPACE) -> None:
-    """Check that every record and file is present and unchanged. Exit 1 if not.
+    """Check that no record or file is missing or damaged.
+
+    The exit code is 1 if there is a problem.
 
     Example: leaflab workspace check --workspace field
     """

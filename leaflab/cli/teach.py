@@ -17,18 +17,20 @@ def teach(
         Path,
         typer.Option(
             metavar="DIR",
-            help="Label images named <image stem>.png: 0 not labelled, 1 background, 2 healthy, 3 lesion.",
+            help="A folder of label images. For scan.tif, it is scan.png, with the values 0 not labelled, "
+            "1 background, 2 healthy and 3 lesion.",
         ),
     ],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="X.taught", help="The file to write.")],
     calibration: CalibrationFile = None,
     whole_frame: Annotated[
-        bool, typer.Option("--whole-frame", help="The pictures are close-ups that one leaf fills.")
+        bool, typer.Option("--whole-frame", help="The pictures are close-ups, each filled by one leaf.")
     ] = False,
 ) -> None:
     """Learn lesions and background from labelled pictures.
 
-    A few strokes in each picture are enough. Prints the error on each picture when it is left out.
+    A few brush strokes in each picture are enough. To show the accuracy, each picture is tested with a model
+    that learned only from the others.
 
     Example: leaflab teach scans/ --labels painted/ -o blight.taught
     """

@@ -1,4 +1,4 @@
-"""Making a calibration from chips or a chart, and putting it to use."""
+"""Making a calibration from chips or a chart, and using it."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Turning a device's images into Lab, XYZ, sRGB or spectral cubes, a strip at a time."""
+"""Converting a device's images to Lab, XYZ, sRGB or spectral cubes, one strip of rows at a time."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -57,7 +57,7 @@ class Applied(Summary):
 
     @property
     def outside(self) -> list[float]:
-        """For each image, the share of its pixels whose colour lies outside the calibration."""
+        """For each image, the fraction of its pixels whose colour lies outside the calibration."""
         return [value["outside"] for value in self.values]
 
 
@@ -91,16 +91,18 @@ def apply_calibration(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Applied:
-    """Convert pictures to true colour or to spectra. A rerun redoes only what changed.
+    """Convert image files to calibrated colour or to spectra.
+
+    If you run it again, it converts only the images that changed.
 
     Args:
         path: A `Calibration` or its file.
         images: A file or folder, or a list of them. For an array, use `calibration.to_lab()(pixels)`.
         out: The folder for the TIFF files or spectral cubes.
         to: "lab", "xyz", "srgb" or "spectral".
-        illuminant: The light that the colours are for, such as "D65".
+        illuminant: The CIE illuminant for the colours, such as "D65".
         subject: "general", or "leaves" to use the leaf model.
-        backing: What lay behind the leaves: "white" or "black".
+        backing: The colour behind the leaves: "white" or "black".
         dpi: The resolution, in place of the file's own.
         jobs: How many processes to use. By default, one for each core.
         cluster: The address of a Dask scheduler to run on instead.
@@ -118,9 +120,9 @@ def apply_calibration(
     conversion = make_conversion(calibration, to, illuminant, subject, backing)
     inputs = collect_images(images, skip=out)
     folder = out.resolve()
-    at_risk = frozenset(real for item in inputs if (real := item.path.resolve()).parent == folder)
+    inputs_in_folder = frozenset(real for item in inputs if (real := item.path.resolve()).parent == folder)
     scale = None if dpi is None else Scale.from_dpi(dpi, "dpi")
-    job = _Job(calibration, conversion, subject, backing, illuminant.upper(), scale, folder, at_risk)
+    job = _Job(calibration, conversion, subject, backing, illuminant.upper(), scale, folder, inputs_in_folder)
 
     settings = [fingerprint(path), to, job.illuminant, subject, backing, dpi]
     with Journal(out, "apply", settings, job.outputs) as journal:
@@ -154,7 +156,7 @@ def _convert(item: ImageInput, job: _Job) -> dict[str, bool | float]:
 
 
 def _sampled(bands: Iterable[NDArray], strips: Strips, sample: list[NDArray]) -> Iterator[NDArray]:
-    """Pass the bands on, and add to `sample` their pixels on an even grid over the image."""
+    """Yield the bands unchanged, and collect in `sample` their pixels on a regular grid."""
     step, top = max(1, isqrt(strips.height * strips.width // _SAMPLED_PIXELS)), 0
     for band in bands:
         sample.append(band[-top % step :: step, ::step].reshape(-1, 3).copy())
@@ -174,7 +176,10 @@ def _corrected(strips: Strips, scale: Scale | None, calibration: Calibration) ->
 
 
 def _output_like(source: Image, conversion: ColourConversion, illuminant: str) -> Image:
-    """One row that describes the output. Its origin says that it has been converted, so it is not again."""
+    """A one-row image with the output's metadata.
+
+    It is marked as converted, to prevent a second conversion.
+    """
     settings = {**source.origin.settings, CONVERTED_TO: conversion.target, "illuminant": illuminant}
     return Image(
         np.zeros((1, source.width, 3), np.uint16 if conversion.target == "srgb" else np.float32),

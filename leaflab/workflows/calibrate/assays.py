@@ -35,17 +35,17 @@ def fit_chlorophyll(
     out: FilePath | None = None,
     notify: Callable[[str], None] = print,
 ) -> DeviceAssay:
-    """Fit SPAD or chlorophyll to the colour of ten or more leaves that you have assayed.
+    """Learn to estimate SPAD or chlorophyll from colour, using ten or more leaves that you have assayed.
 
     No calibration is needed. Give the result to `measure` as `assay`.
 
     Args:
         assays: A CSV or .xlsx file, a DataFrame or a dictionary, with a column `spad` or `chlorophyll`
-            (µg/cm²). Repeated readings are averaged. With `results`, it names each `sample`, or each `image`
-            and `leaf`. Without, it holds the leaves' `L`, `a` and `b`.
+            (µg/cm²). Repeated readings are averaged. With `results`, it needs a column `sample`, or the
+            columns `image` and `leaf`. Without, it needs the leaves' `L`, `a` and `b`.
         results: The folder in which those leaves were measured, or what `measure` returned.
         out: The .assay file to write.
-        notify: Called with a message on assays that match no leaf.
+        notify: Called with a message if some readings match no measured leaf.
 
     Example:
         >>> leaves = {"L": range(30, 50), "a": [-12] * 20, "b": [18] * 20, "spad": range(60, 20, -2)}
@@ -79,10 +79,10 @@ def fit_chlorophyll(
 
 
 def assay_column(table: Table) -> tuple[str, int]:
-    """What was assayed, and the column that holds it."""
+    """The quantity, "spad" or "chlorophyll", and the index of its column."""
     found = {quantity: at for quantity, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
     if len(found) != 1:
-        raise table.error("it needs one column of assays, called either spad or chlorophyll (in µg/cm²).")
+        raise table.error("it needs one column of readings, called either spad or chlorophyll (in µg/cm²).")
     ((quantity, column),) = found.items()
     unit = re.search(r"[(\[](.*\w.*)[)\]]", table.header[column])
     if unit and unit[1].strip().casefold().startswith("spad"):
@@ -93,7 +93,7 @@ def assay_column(table: Table) -> tuple[str, int]:
 
 
 def assayed_amounts(table: Table) -> tuple[Table, str, NDArray[np.float64]]:
-    """The rows that have an assay, what was assayed, and the amounts."""
+    """The table without its empty readings, the quantity, and the readings."""
     quantity, column = assay_column(table)
     kept = [row for row, cells in enumerate(table.rows) if not is_missing(cells[column])]
     table = replace(
@@ -119,15 +119,17 @@ def _own_texts(table: Table) -> dict[str, list[str]]:
 def _match(
     table: Table, amounts: NDArray, leaves: LeafTable, notify: Callable[[str], None]
 ) -> tuple[list[list[int]], NDArray[np.float64]]:
-    """For each assayed leaf or sample: its rows among the leaves, and its mean assay."""
+    """For each assayed leaf or sample: its rows among the leaves, and its mean reading."""
     if not {"L", "a", "b"} <= leaves.traits.keys():
-        raise InputError("These results hold no colours. Measure colour pictures.")
+        raise InputError("These results have no columns L, a and b. Measure colour pictures first.")
     keys = [name for name in ("image", "leaf") if table.find(name) is not None]
     if keys == ["leaf"] and table.find(*ID_COLUMNS) is not None:
-        keys = []  # a leaf's number within a sample is the user's own, and not that of an image
+        keys = []  # the user numbered the leaves within each sample, and those are not leaflab's numbers
     columns = [table.find(name) for name in keys] if "image" in keys else [table.find(*ID_COLUMNS)]
     if None in columns:
-        raise table.error("it must say what was assayed, in a column sample, or in columns image and leaf.")
+        raise table.error(
+            "it must say which leaves were assayed. Add a column sample, or the columns image and leaf."
+        )
     listed = list(map(" #".join, zip(*(table.text(at or 0) for at in columns), strict=True)))
     rows_of = defaultdict(list)
     for row in np.flatnonzero(~np.isnan(leaves.traits["L"])).tolist():
@@ -143,5 +145,7 @@ def _match(
 def _only(cells: Sequence[str], column: str) -> str | None:
     kinds = sorted(set(cells) - {""})
     if len(kinds) > 1:
-        raise InputError(f"The assayed leaves differ in {column} ({', '.join(kinds)}). Fit each by itself.")
+        raise InputError(
+            f"The assayed leaves differ in {column} ({', '.join(kinds)}). Fit each kind separately."
+        )
     return kinds[0] if kinds else None

@@ -24,6 +24,7 @@ from imaging import (
 from leaflab.batch import FilePath
 from leaflab.workflows.calibrate.fit import Calibrated, calibrate, check_calibration_output
 from leaflab.workflows.calibrate.glare import measure_glare
+from leaflab.workflows.calibrate.summary import batch_note
 
 
 @dataclass(frozen=True)
@@ -56,17 +57,18 @@ def calibrate_chart(
 ) -> ChartCalibrated:
     """Fit a calibration from a scan or photo of a colour chart, and save it with its report.
 
-    A picture of where the patches were read is written beside it, even on failure.
+    A picture that shows where each patch was read is written beside it, even if the chart is refused.
 
     Args:
         image_path: The chart's picture: a file, an `Image` or an array of RGB.
-        reference_path: The chart's reference file, the name of a built-in one, or None for any built-in card.
+        reference_path: The chart's reference file, or the name of a built-in one. None recognises any
+            built-in card.
         out: The .cal file to write.
         model: "default", "network" or "network-rgb".
         corners: The chart's four corners, as (x, y) in pixels, if it is not found without them.
         glare_path: A scan of the sheet from `leaflab glare-sheet`.
         dpi: The resolution, in place of the file's own.
-        illuminant: The white that the reference's Lab or XYZ is for, where the file does not say.
+        illuminant: The illuminant of the reference's Lab or XYZ, if the file does not say.
 
     Returns:
         `calibrated`, which is what `calibrate` returns, the `picture`, and a `summary` in sentences.
@@ -91,7 +93,7 @@ def calibrate_chart(
         image = replace(image, scale=Scale.from_dpi(dpi, "dpi"))
     if glare_path and image.origin.is_photo:
         raise InputError(
-            f"{name} is a photo. Leave out the glare scan, which is for scanners.",
+            f"{name} is a photo. Glare is corrected for scanners only, so leave out the glare scan.",
             options=["glare_path"],
         )
     glare = measure_glare(glare_path, dpi) if glare_path else None
@@ -103,7 +105,7 @@ def calibrate_chart(
     with output_path(picture, inputs=inputs) as temporary:
         write_image(temporary, Image(draw_sampling(image, chart)))
     if chart.problem:
-        raise InputError(f"{name}: {chart.problem} {picture} shows where it was sampled.")
+        raise InputError(f"{name}: {chart.problem} {picture} shows where the patches were read.")
 
     notes = _notes(chart, glare)
     calibrated = calibrate(
@@ -123,14 +125,14 @@ def calibrate_chart(
 def _notes(chart: FoundChart, glare: Glare | None) -> list[str]:
     notes = list(chart.samples.notes)
     if chart.samples.batch:
-        notes.append(f"The reference is for '{chart.samples.batch}'. Check that the chart bears this batch.")
+        notes.append(batch_note(chart.samples.batch))
     if chart.edition:
         notes.append(
             f"The card looks most like {chart.edition}. If you know its edition, give the reference as "
-            f"{' or '.join(chart.layout.editions)}, for a narrower error bound."
+            f"{' or '.join(chart.layout.editions)}, for a smaller error bound."
         )
     if glare:
-        notes.append(f"Removed glare: a white surround adds {glare.strength:.0%} to the light.")
+        notes.append(f"Removed glare: a white background adds {glare.strength:.0%} to the light.")
     return notes
 
 

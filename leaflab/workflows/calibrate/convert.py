@@ -1,4 +1,4 @@
-"""Gathering instrument files into one spectra table."""
+"""Converting spectrometer files to one table of spectra."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ def _files_at(path: Path, out: Path) -> list[Path]:
 
 
 def _with_distinct_ids(read: dict[Path, Spectra]) -> list[Spectra]:
-    """Put the file's name before the ids of files that share any."""
+    """If a file shares an id with another, put the file's name before each of its ids."""
     files_with_id = Counter(key for spectra in read.values() for key in {*map(id_key, spectra.ids)})
     files_with_name = Counter(file.name for file in read)
     parts = []

@@ -1,4 +1,4 @@
-"""Handing a calibration to other programs."""
+"""Exporting a calibration for other programs."""
 
 from pathlib import Path
 
@@ -10,11 +10,11 @@ from leaflab.workflows.arguments import as_calibration
 
 
 def export_calibration(path: Calibration | FilePath, out: FilePath) -> Calibration:
-    """Write a calibration for other programs, and return it.
+    """Export a calibration as an ICC profile, or as .ti3 data for ArgyllCMS. Returns the calibration.
 
     Args:
         path: A `Calibration` or its file.
-        out: A name that ends in .icc or .icm for an ICC input profile, or in .ti3 for ArgyllCMS's chips.
+        out: A name that ends in .icc or .icm for an ICC input profile, or in .ti3 for the measurements.
 
     Example:
         >>> calibration = leaflab.export_calibration("demo/scanner.cal", "scanner.icc")

@@ -14,8 +14,9 @@ from calibration import (
     refit_calibration,
     save_calibration,
 )
-from imaging import InputError, Setting, as_path, atomic_path, back_up, check_output, output_path
+from imaging import InputError, Setting, as_path, atomic_path, back_up, check_output
 from leaflab.batch import FilePath
+from leaflab.pages import write_text
 from leaflab.workflows.calibrate.report import calibration_report
 from leaflab.workflows.calibrate.summary import describe
 
@@ -29,14 +30,14 @@ class Calibrated:
     calibration: Calibration
     path: Path
     backup: Path | None
-    """Where the calibration that was at `path` is now."""
+    """The backup of the calibration that this one replaced, if any."""
     report: Path | None
 
     @property
     def summary(self) -> list[str]:
         lines = describe(self.calibration)
         lines.append(
-            f"Saved {self.path}" + (f"; the one it replaced is {self.backup}" if self.backup else "")
+            f"Saved {self.path}" + (f". The previous calibration is now {self.backup}" if self.backup else "")
         )
         return lines + ([f"Report: {self.report}"] if self.report else [])
 
@@ -58,7 +59,7 @@ def calibrate(
 
     Args:
         chips: `Chips`, or what `read_pairs` gives. For files, use `calibrate_table`.
-        out: The .cal file to write. One that is there already is kept as a backup.
+        out: The .cal file to write. If it exists, the old calibration is kept as a backup.
         model, device, settings, glare, rgb_max: As for `fit_calibration`.
         inputs: Files that must not be replaced.
         report: Whether to write the report, whose name is that of `out` with .html added.
@@ -81,7 +82,7 @@ def calibrate(
 
 
 def refit(path: Path, out: Path) -> tuple[Calibrated, list[str]]:
-    """Fit a stored calibration again with today's models. Also returns what the user should hear of it."""
+    """Fit a stored calibration again with this version's models. Also returns notes for the user."""
     check_calibration_output(out)
     calibration, notes = refit_calibration(load_calibration(path))
     return store_calibration(calibration, out, notes=notes), notes
@@ -107,8 +108,7 @@ def store_calibration(
         if out.exists() and out.read_bytes() != temporary.read_bytes():
             backup = back_up(out)
     if report:
-        with output_path(_report_path(out)) as temporary:
-            temporary.write_text(calibration_report(calibration, out.name, notes), encoding="utf-8")
+        write_text(_report_path(out), calibration_report(calibration, out.name, notes))
     return Calibrated(calibration, out, backup, _report_path(out) if report else None)
 
 

@@ -17,9 +17,9 @@ def print_glare_sheet(out: Path) -> None:
 
 
 def measure_glare(path: Path, dpi: float | None = None) -> Glare:
-    """`dpi` stands in for a resolution that the file does not give."""
+    """Measure glare from a scan of the glare sheet. `dpi` is used if the file gives no resolution."""
     image = read_image(path)
-    # A tag such as 96 dpi is not believed by itself, but is if it makes the scan as large as a sheet.
+    # A tag such as 96 dpi is usually a software default. Trust it here if it gives the size of a page.
     tagged = image.origin.tagged_dpi
     if tagged and _SHEET_INCHES[0] < max(image.width, image.height) / tagged < _SHEET_INCHES[1]:
         dpi = tagged

@@ -18,7 +18,7 @@ from calibration.study import (
 from imaging import LeaflabError, Progress, check_output, output_path
 from imaging.tables import write_csv
 from leaflab.batch import run_batch
-from leaflab.pages import render
+from leaflab.pages import render, write_text
 from leaflab.workflows.plots import Plot, error_histogram, spectrum_plot
 
 _FLOOR, _DEFAULT = "six components", "default"
@@ -57,22 +57,19 @@ def run_study(
         write_csv(
             temporary, ["id", "group"], ((name, group) for group in groups for name in groups[group].ids)
         )
-    with output_path(report_path) as temporary:
-        chosen = trials[str(PAPER_CHOICE)]
-        largest = max(errors.max for errors in chosen.values())
-        page = render(
-            "paper_report.html",
-            groups=groups,
-            left_out=left_out,
-            floor=scores[_FLOOR],
-            scores={model: score for model, score in scores.items() if model != _FLOOR},
-            choice=PAPER_CHOICE,
-            histograms=[
-                error_histogram(group.title(), errors.de00, largest) for group, errors in chosen.items()
-            ],
-            spectra=[_typical_spectrum(group, groups[group], errors) for group, errors in chosen.items()],
-        )
-        temporary.write_text(page, encoding="utf-8")
+    chosen = trials[str(PAPER_CHOICE)]
+    largest = max(errors.max for errors in chosen.values())
+    page = render(
+        "paper_report.html",
+        groups=groups,
+        left_out=left_out,
+        floor=scores[_FLOOR],
+        scores={model: score for model, score in scores.items() if model != _FLOOR},
+        choice=PAPER_CHOICE,
+        histograms=[error_histogram(group.title(), errors.de00, largest) for group, errors in chosen.items()],
+        spectra=[_typical_spectrum(group, groups[group], errors) for group, errors in chosen.items()],
+    )
+    write_text(report_path, page)
     return [
         *(f"Left out {chip.id}: {chip.reason}." for chip in left_out),
         "Mean ΔE00 on " + ", ".join(f"{group} ({len(groups[group])} chips)" for group in groups) + ":",

@@ -1,4 +1,4 @@
-"""Predicting colours for a table of RGB, and scoring a calibration on known ones."""
+"""Predicting colours for a table of RGB, and testing a calibration on samples of known colour."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,20 +18,19 @@ from calibration import (
     pigment_indices,
 )
 from imaging import WAVELENGTHS, check_output, output_path
-from imaging.tables import read_pairs, write_csv
+from imaging.tables import write_csv
 from leaflab.workflows.calibrate.rgb_tables import (
     BYTE_RGB_MAX,
     Notify,
-    as_chips,
     note_assumptions,
+    read_chips,
     read_rgb,
-    usual_rgb_max,
 )
 
 _ROWS_AT_ONCE = 1 << 14
 _WORST_SHOWN = 5
 _SAME_SAMPLE = 0.6
-"""In 8-bit RGB and in Lab, so that a table's rounding does not hide that it was fitted on."""
+"""Samples that are this close in both 8-bit RGB and Lab are the same one, apart from a table's rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,10 @@ class Check:
     prediction: Prediction
     errors: Validation
     already_fitted: int
-    """How many of the chips the calibration was fitted on. Their errors flatter it."""
+    """How many of the chips the calibration was fitted on.
+
+    Their errors are lower than those of new samples.
+    """
 
     def to_json(self) -> dict:
         worst = np.argsort(-self.errors.de00)[:_WORST_SHOWN]
@@ -70,17 +72,8 @@ def check_calibration(
     notify: Notify = print,
 ) -> Check:
     calibration = load_calibration(path)
-    chips = as_chips(
-        read_pairs(
-            table,
-            reference,
-            rgb_max,
-            default_rgb_max=usual_rgb_max(table, calibration),
-            illuminant=illuminant,
-        ),
-        notify,
-    )
-    note_assumptions(calibration, chips.rgb, subject, backing, notify)
+    chips = read_chips(table, reference, rgb_max, illuminant, calibration, notify)
+    note_assumptions(calibration, subject, backing, notify)
     prediction = calibration.predict(chips.rgb, subject, backing)
     return Check(chips, prediction, Validation.of(prediction, chips), _count_fitted(chips, calibration))
 
@@ -99,15 +92,18 @@ def predict_table(
     check_output(out, inputs=(path, table))
     calibration = load_calibration(path)
     ids, rgb = read_rgb(table, rgb_max, calibration, notify)
-    note_assumptions(calibration, rgb, subject, backing, notify)
+    note_assumptions(calibration, subject, backing, notify)
     parts = [
         _columns(calibration, rgb[start : start + _ROWS_AT_ONCE], subject, backing)
         for start in range(0, len(rgb), _ROWS_AT_ONCE)
     ]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if subject == "general":
-        others = ", and de00_p90_unlike for others" if "de00_p90_unlike" in columns else ""
-        notify(f"de00_p90 holds for materials like the chips{others}. For leaves, set the subject to leaves.")
+        others = ", and de00_p90_unlike to other materials" if "de00_p90_unlike" in columns else ""
+        notify(
+            f"The error bound de00_p90 applies to materials like the calibration's chips{others}. "
+            "For leaves, set the subject to leaves."
+        )
     if flagged := np.count_nonzero(columns["flags"]):
         notify(f"{flagged} of {len(ids)} rows are clipped or outside the calibration's colours: see `flags`.")
     with output_path(out, inputs=(path, table)) as temporary:

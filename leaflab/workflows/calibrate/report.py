@@ -17,7 +17,7 @@ _MOST_DOTS = 1000
 
 
 def calibration_report(calibration: Calibration, name: str, notes: Sequence[str] = ()) -> str:
-    """`notes` are further sentences for the summary, such as how the chart was read."""
+    """The report as HTML. `notes` are more sentences for the summary, such as how the chart was read."""
     chips, errors = calibration.used, calibration.validation
     worst = np.argsort(-errors.de00)[:_WORST_SHOWN]
     return render(
@@ -63,9 +63,14 @@ def _gamut_plots(calibration: Calibration) -> list[Plot]:
     hues = [Series("dots", a, b, colours)]
     tones = [Series("dots", chroma, lightness, colours)]
     return [
-        Plot("Gamut from above", axis("a*", a.min(), a.max()), axis("b*", b.min(), b.max()), hues),
         Plot(
-            "Gamut from the side",
+            "Colours of the chips: a* and b*",
+            axis("a*", a.min(), a.max()),
+            axis("b*", b.min(), b.max()),
+            hues,
+        ),
+        Plot(
+            "Colours of the chips: chroma and L*",
             axis("Chroma", 0, chroma.max()),
             axis("L*", 0, max(100, lightness.max())),
             tones,
@@ -81,5 +86,8 @@ def _sensitivity_plot(curves: Spectra) -> Plot:
     ]
     wavelengths = axis("Wavelength, nm", curves.wavelengths[0], curves.wavelengths[-1])
     return Plot(
-        "Estimated sensitivities", wavelengths, axis("Relative, with the lamp", relative.min(), 1), series
+        "Estimated sensitivity of the device's R, G and B",
+        wavelengths,
+        axis("Relative, including the lamp", relative.min(), 1),
+        series,
     )

@@ -1,4 +1,4 @@
-"""What a user should know about a calibration, in sentences."""
+"""Describing a calibration to the user."""
 
 from calibration import Calibration, Validation
 
@@ -7,7 +7,7 @@ _POOR_DE00 = 2.5
 
 
 def describe(calibration: Calibration, *, with_left_out: bool = True) -> list[str]:
-    """What a user should know about a calibration, a sentence a line."""
+    """Lines of text on its model, its accuracy and its limits."""
     kind = (
         "colour and spectra"
         if calibration.has_spectra
@@ -19,7 +19,7 @@ def describe(calibration: Calibration, *, with_left_out: bool = True) -> list[st
     ]
     if calibration.validation.mean > _POOR_DE00:
         lines.append(
-            "That is poor. Check that the reference is these chips' own, and that the light was even."
+            "That is poor. Check that the reference file belongs to these chips, and that the light was even."
             + (
                 " A camera's RAW files do better than its JPEGs."
                 if calibration.layered.trend.rendering
@@ -32,8 +32,13 @@ def describe(calibration: Calibration, *, with_left_out: bool = True) -> list[st
     lines += _describe_leaves(calibration)
     if assay := calibration.assay:
         device = f"'{calibration.device}'" if calibration.device else "the calibrated device"
-        lines.append(f"{assay.describe()}. It holds only for {device}.")
+        lines.append(f"{assay.describe()}. It is valid only for {device}.")
     return lines
+
+
+def batch_note(batch: str) -> str:
+    """The reference of another batch fits about as well, so only the user can notice the mistake."""
+    return f"The reference is for the batch '{batch}'. Check that the same batch is printed on the chart."
 
 
 def describe_errors(errors: Validation) -> str:
@@ -59,14 +64,13 @@ def _describe_leaves(calibration: Calibration) -> list[str]:
         return measured
     if calibration.leaf_models:
         return [
-            "Leaf model: fitted on typical leaves, as this device would see them. To add leaves that you "
-            "measured: leaflab calibrate leaves"
+            "Leaf model: fitted on simulated leaves, as this device would see them. To add leaves that you "
+            "measured, run `leaflab calibrate leaves`."
         ]
     if calibration.network is None and calibration.sensitivity_misfit is not None:
         return [
-            "No leaf model, because the device's colours do not follow from the chips' spectra closely "
-            f"enough (ΔE00 {calibration.sensitivity_misfit:.1f}). Leaves get the general model."
+            "No leaf model, because the device's RGB cannot be predicted well enough from the chips' spectra "
+            f"(ΔE00 {calibration.sensitivity_misfit:.1f}). The general model is used for leaves."
         ]
-    if not calibration.has_spectra:
-        return ["No leaf model, which needs spectra. Leaves may err by ΔE00 2 or 3 more than the chips do."]
-    return ["No leaf model, which only the default model has. Leaves may err by ΔE00 2 or 3 more."]
+    reason = "only the default model has one" if calibration.has_spectra else "it needs spectra"
+    return [f"No leaf model, because {reason}. The error on leaves may be 2 or 3 ΔE00 higher than on chips."]

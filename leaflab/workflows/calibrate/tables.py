@@ -4,13 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from calibration import (
-    Backing,
-    add_assay,
-    add_measured_leaves,
-    check_model_name,
-    load_calibration,
-)
+from calibration import Backing, add_assay, add_measured_leaves, check_model_name, load_calibration
 from calibration.charts import check_card_illuminant
 from imaging import InputError, as_path, optional_path
 from imaging.tables import Samples, read_pairs, read_table
@@ -22,9 +16,10 @@ from leaflab.workflows.calibrate.rgb_tables import (
     Notify,
     as_chips,
     note_assumptions,
+    read_chips,
     read_rgb,
-    usual_rgb_max,
 )
+from leaflab.workflows.calibrate.summary import batch_note
 
 
 def calibrate_table(
@@ -44,11 +39,11 @@ def calibrate_table(
         table: `id,R,G,B` as CSV, .xlsx or CGATS.
         reference: The chips' spectra, Lab or XYZ, or None if the table holds them.
         out: The .cal file to write.
-        rgb_max: Full scale of the RGB, such as 255, where the format does not say.
+        rgb_max: The largest possible RGB value, such as 255, if the file's format does not fix it.
         model: "default", "network" or "network-rgb".
         device: The device's make and model, which images are checked against.
-        illuminant: The white that the reference's Lab or XYZ is for, where the file does not say.
-        notify: Called with each remark on the tables.
+        illuminant: The illuminant of the reference's Lab or XYZ, if the file does not say.
+        notify: Called with each message about the tables.
 
     Returns:
         The same as `calibrate`.
@@ -67,8 +62,7 @@ def calibrate_table(
     assert samples.rgb_max is not None
     _check_full_scale(table, samples)
     if samples.batch:
-        # Another batch from the same maker fits about as well, so only the user can tell.
-        notify(f"The reference is for '{samples.batch}'. Check that the chart bears this batch.")
+        notify(batch_note(samples.batch))
     inputs = filter(None, (table, reference))
     return calibrate(
         as_chips(samples, notify), out, model=model, device=device, rgb_max=samples.rgb_max, inputs=inputs
@@ -87,19 +81,10 @@ def calibrate_leaves(
     notify: Notify = print,
 ) -> Calibrated:
     calibration = load_calibration(path)
-    leaves = as_chips(
-        read_pairs(
-            table,
-            reference,
-            rgb_max,
-            default_rgb_max=usual_rgb_max(table, calibration),
-            illuminant=illuminant,
-        ),
-        notify,
-    )
+    leaves = read_chips(table, reference, rgb_max, illuminant, calibration, notify)
     refined = add_measured_leaves(calibration, leaves, backing)
     if calibration.assay and not refined.assay:
-        notify("The chlorophyll assay belonged to the earlier leaf model. Add it again.")
+        notify("The chlorophyll fit depended on the old leaf model, so it was removed. Add it again.")
     return store_calibration(refined, out)
 
 
@@ -114,7 +99,7 @@ def calibrate_chlorophyll(
 ) -> Calibrated:
     calibration = load_calibration(path)
     _, rgb = read_rgb(table, rgb_max, calibration, notify)
-    note_assumptions(calibration, rgb, "general", backing, notify)
+    note_assumptions(calibration, "general", backing, notify)
     cells = read_table(table)
     assayed, quantity, amounts = assayed_amounts(cells)
     rgb = rgb[np.isin(cells.line_numbers, assayed.line_numbers)]
@@ -122,12 +107,12 @@ def calibrate_chlorophyll(
 
 
 def _check_full_scale(table: Path, samples: Samples) -> None:
-    """Too large a full scale fits the chips just as well, and then misreads every image."""
+    """With too large a full scale, the fit looks just as good, but every image is then read wrongly."""
     assert samples.rgb is not None and samples.rgb_max is not None
     largest = samples.rgb.max() * samples.rgb_max
     if round(largest) <= BYTE_RGB_MAX < samples.rgb_max / 2:
         raise InputError(
             f"{table}: these values look 8-bit, since the largest is {largest:.0f}. Try a full scale of 255. "
-            "It is the table's own full scale that counts, whatever the depth of the scans.",
+            "Give the scale of the table, even if your scans have 16 bits.",
             options=["rgb_max"],
         )

@@ -62,11 +62,11 @@ def capture_photo(
 def capture_spectra(
     device: str, out: Path, ids: Sequence[str], ask: Callable[[str], None], *, tile: Path | None = None
 ) -> list[Reading]:
-    """Take the references and then each sample. `ask` gives the operator a task, and waits."""
+    """Read the white and dark references, then each sample. `ask` shows an instruction and waits."""
     inputs = [tile] if tile else []
     _check_destination(out, (".csv",), inputs)
     if len(set(ids)) < len(ids) or not all(id.strip() for id in ids):
-        raise InputError("Each sample needs a name of its own.")
+        raise InputError("Give each sample a different name. A name cannot be empty.")
     tile_spectrum = read_spectra(tile) if tile else None
     if is_simulated(device) and not tile:
         tile_spectrum = Spectra(("simulated",), simulators.FINE_WAVELENGTHS, simulators.WHITE_TILE[None])
@@ -123,9 +123,7 @@ def _write_readings(path: Path, readings: Sequence[Reading]) -> None:
 
 
 def _check_destination(out: Path, suffixes: Sequence[str], inputs: Sequence[Path] = ()) -> None:
-    """Refuse now what could not be written after the capture."""
+    """Check the output before the capture, so that no capture is wasted."""
     if out.suffix.lower() not in suffixes:
-        raise InputError(
-            f"{out} must end in {' or '.join(suffixes)}, which keeps every value as it was read."
-        )
+        raise InputError(f"{out} must end in {' or '.join(suffixes)}, so that every value is saved exactly.")
     check_output(out, inputs=inputs, kind="capture")

@@ -14,7 +14,10 @@ from simulators import Bench, wire
 from simulators.wire import Faults
 
 SIMULATED = "sim"
-"""The plain simulated device of each kind. `sim:MODEL` is a real model's simulator, or a model file's."""
+"""The name of the generic simulated device.
+
+`sim:MODEL` simulates a product, given by name or by model file.
+"""
 
 NO_NONLINEARITY = (
     "This spectrometer stores no correction for its nonlinearity, so mid-greys may read a few per cent off. "
@@ -22,7 +25,7 @@ NO_NONLINEARITY = (
 )
 
 Route = Literal["wire", "direct"]
-"""How `sim` is reached: as a real device is, from a process of its own, or from within this process."""
+"""How to connect to `sim`: through the real driver in its own process, or directly in this process."""
 
 
 def is_simulated(name: str | None) -> bool:
@@ -39,16 +42,15 @@ def open_scanner(
     route: Route | None = None,
     faults: Faults | None = None,
 ) -> Iterator[Scanner]:
-    """Open `sim`, `auto` or a named scanner. Unless told, `sim` takes the wire wherever it can."""
+    """Open `sim`, `auto` or a named scanner. By default, `sim` uses the real SANE driver if it can."""
     with ExitStack() as stack:
         library, profile = None, None
         if is_simulated(name):
             bench, faults, network = bench or Bench(), faults or Faults(), False
             if model := _model_in(name):
                 bench.scanner = simulators.scanner_model(model)
-            if (
-                bench.scanner.backend is None
-            ):  # the plain simulator has no backend whose source tells its curve
+            # A real scanner's tone curve is known from its SANE backend. The generic simulator has none.
+            if bench.scanner.backend is None:
                 profile = curve_profile(bench.scanner.sensor.to_linear)
             if route == "wire":
                 name = stack.enter_context(wire.serve_scanner(bench, faults))
@@ -114,9 +116,9 @@ def open_camera(
 
 
 def list_devices(network: bool = False, *, models: bool = False) -> Inventory:
-    """What is attached, then the simulated devices, and whatever keeps others from being found.
+    """The attached devices, the simulated ones, and any problems that may hide other devices.
 
-    `models` adds the simulators of real models.
+    `models` adds the simulators of particular products.
     """
     inventory = acquisition.take_inventory(network=network)
     simulated = [

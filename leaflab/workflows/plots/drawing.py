@@ -109,11 +109,13 @@ def _marks(series: Series, frame: _Frame) -> Iterator[str]:
             outline = f"M{start} {floor}V{top}H{end}V{floor}z"
             yield f'<path d="{outline}" fill="{series.colour}" stroke="#fff" stroke-width=".5"/>'
     elif series.kind == "dots":
-        # Dots of one colour are observations, which must show through each other.
-        is_crowd = isinstance(series.colour, str)
-        radius = 2.5 if len(y) >= _MANY_DOTS else 3 if is_crowd else 4
+        # Dots of one colour are observations. They are transparent, so that overlapping ones can be seen.
+        is_one_colour = isinstance(series.colour, str)
+        radius = 2.5 if len(y) >= _MANY_DOTS else 3 if is_one_colour else 4
         yield (
-            '<g fill-opacity=".5">' if is_crowd else '<g stroke="#000" stroke-opacity=".3" stroke-width=".4">'
+            '<g fill-opacity=".5">'
+            if is_one_colour
+            else '<g stroke="#000" stroke-opacity=".3" stroke-width=".4">'
         )
         for across, down, colour in zip(x, y, colours, strict=False):
             yield f'<circle cx="{across}" cy="{down}" r="{radius}" fill="{colour}"/>'
@@ -161,7 +163,7 @@ def _text(x: float, y: float, text: str, attributes: str = "") -> str:
 
 
 def _shorten(name: str) -> str:
-    """Names that differ often do so at their ends."""
+    """Cut out the middle of a long name, because similar names often differ only at the end."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 

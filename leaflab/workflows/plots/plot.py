@@ -17,7 +17,7 @@ _HISTOGRAM_BINS = 24
 
 
 class Plot(Figure):
-    """A figure of a `StudySummary`. A notebook shows it, and `svg()` gives the text of an SVG file.
+    """One plot of a `StudySummary`. A notebook shows it, and `svg()` gives the text of an SVG file.
 
     Attributes:
         title: What it shows, with the unit.
@@ -44,7 +44,7 @@ def categories(names: Sequence[str]) -> Axis:
 
 
 def series_colour(index: int) -> str:
-    """The first seven can be told apart with any colour vision. Later ones go round the hue circle."""
+    """The colour of a series. The first seven are safe for colour-blind readers."""
     if index < len(_OKABE_ITO):
         return _OKABE_ITO[index]
     hue = index * _GOLDEN_ANGLE
@@ -52,7 +52,7 @@ def series_colour(index: int) -> str:
 
 
 def axis(label: str, lowest: float, highest: float) -> Axis:
-    """Round ticks that span this range."""
+    """An axis whose ticks are round numbers that span this range."""
     if highest - lowest <= 1e-6 * max(abs(highest), 1e-3):
         lowest, highest = lowest - 0.05 * abs(lowest), highest + (0.05 * abs(highest) or 1)
     rough = (highest - lowest) / _MOST_TICKS

@@ -1,4 +1,4 @@
-"""The whole job on simulated devices, scored against the simulator's truth."""
+"""Calibrating, building a library and measuring on simulated devices, scored against the true values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from leaflab.workflows.species.library import add_to_library
 from simulators import Bench, LeafTruth, Scene
 
 _SPECIES = ("elliptic", "serrate", "lanceolate", "round", "lobed", "palmate")
-_LEAVES_A_SPECIES = 6
+_LEAVES_PER_SPECIES = 6
 _SPECIMEN_MM, _SPECIMEN_DPI = 100, 100
 _SCAN = ScanSettings(dpi=150)
 _RGB_MAX = 255
@@ -44,7 +44,7 @@ class Demonstration:
     uncalibrated_de00: float
     leaves: int
     found: int
-    named_rightly: int
+    identified: int
     worst_area_error: float
     report: Path | None
 
@@ -65,7 +65,10 @@ def run_demo(folder: Path, announce: Callable[[str], None], progress: Progress) 
         assert session.operator is not None
         unseen = session.operator.true_chips(session.journal.record.unread())
     _write_tables(default.chips, folder)
-    announce(f"Fitting the paper's network to the same {len(default.chips)} chips.")
+    announce(
+        f"For comparison, fitting the neural network of Guerrero et al. to the same {len(default.chips)} "
+        "chips."
+    )
     network = calibrate(
         default.chips,
         folder / "network.cal",
@@ -115,7 +118,7 @@ def run_demo(folder: Path, announce: Callable[[str], None], progress: Progress) 
         uncalibrated_de00=_mean_de00(pair_with_truth(measure_sheet(image), scene)),
         leaves=len(scene.leaves),
         found=len(pairs),
-        named_rightly=sum(leaf.row["species"] == truth.species for leaf, truth in pairs),
+        identified=sum(leaf.row["species"] == truth.species for leaf, truth in pairs),
         worst_area_error=max(
             abs(np.float64(leaf.row["area_mm2"]) / truth.area_mm2 - 1) for leaf, truth in pairs
         ),
@@ -135,7 +138,7 @@ def _write_tables(chips: Chips, folder: Path) -> None:
 def _scan_specimens(scanner: Scanner, bench: Bench, folder: Path) -> None:
     settings = ScanSettings(dpi=_SPECIMEN_DPI, area=Area(0, 0, _SPECIMEN_MM, _SPECIMEN_MM))
     for index, species in enumerate(_SPECIES, start=1):
-        for number in range(1, _LEAVES_A_SPECIES + 1):
+        for number in range(1, _LEAVES_PER_SPECIES + 1):
             size_mm = (_SPECIMEN_MM, _SPECIMEN_MM)
             bench.glass = simulators.leaf_sheet(species, 1, seed=100 * index + number, size_mm=size_mm)
             _save(scanner.scan(settings), folder / "species" / species / f"{species}_{number}.png", folder)

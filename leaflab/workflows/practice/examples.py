@@ -19,15 +19,15 @@ _DPI = 100
 
 
 def write_example(study: str, folder: Path) -> None:
-    """scans/, with files named SAMPLE_SHEET.png, and plants.csv. `study` is sla, disease or shape.
+    """Write scans/SAMPLE_SHEET.png and plants.csv for the study `sla`, `disease` or `shape`.
 
-    `chart` writes only chart.tif, a scan of a ColorChecker.
+    For `chart`, write only chart.tif, a scan of a ColorChecker.
     """
     if study == "chart":
-        return _write_chart(folder)
-    samples = list(
-        {"sla": _shading, "disease": _infection, "shape": _cultivars}[study](np.random.default_rng(0))
-    )
+        _write_chart(folder)
+        return
+    simulate = {"sla": _shading, "disease": _infection, "shape": _cultivars}[study]
+    samples = list(simulate(np.random.default_rng(0)))
     rows = [{"sample": f"P{number:02}", **row} for number, (_, row) in enumerate(samples, 1)]
     for (sheets, _), row in zip(samples, rows, strict=True):
         for number, sheet in enumerate(sheets, 1):
@@ -35,7 +35,6 @@ def write_example(study: str, folder: Path) -> None:
                 write_image(temporary, simulators.LED_SCANNER.scan(sheet, dpi=_DPI))
     with output_path(folder / "plants.csv") as temporary:
         write_csv(temporary, list(rows[0]), (row.values() for row in rows))
-    return None
 
 
 def _write_chart(folder: Path) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 from imaging import InputError, Progress, check_output, output_path
 from imaging.tables import write_csv
 from leaflab.batch import ImageInput, ImagePaths, Journal, Outcome, collect_images, run_batch, write_errors
-from leaflab.pages import render
-from leaflab.workflows.segmenting.guidance import Guidance
+from leaflab.pages import render, write_text
+from leaflab.workflows.segmenting.method_inputs import MethodInputs
 from leaflab.workflows.segmenting.plan import Variant
 from leaflab.workflows.segmenting.ranking import COLUMNS, Row, Tally, measure_cells, ranked, trial_scores
 from leaflab.workflows.segmenting.trials import TrialSetup, end_trials, run_trials
@@ -62,13 +62,13 @@ def compare_methods(
             f"The time-out must be above 0 and at most {_LONGEST_TIMEOUT} s, not {timeout}.",
             options=["timeout"],
         )
-    guidance = Guidance.load(calibration, seeds, training)
+    extras = MethodInputs.load(calibration, seeds, training)
     truth = truth and truth.resolve()
     inputs = _images_to_segment(
-        collect_images(images, skip=out), TrialSetup([], guidance, truth, timeout, frozenset())
+        collect_images(images, skip=out), TrialSetup([], extras, truth, timeout, frozenset())
     )
     setup = TrialSetup(
-        list(variants), guidance, truth, timeout, frozenset(item.stem for item in inputs[:gallery])
+        list(variants), extras, truth, timeout, frozenset(item.stem for item in inputs[:gallery])
     )
     ranking_path, scores_path, report_path = (
         out / name for name in ("ranking.csv", "scores.csv", "report.html")
@@ -92,7 +92,7 @@ def compare_methods(
                 tally.add(trial)
                 yield [*_score_row(outcome.input, tally.variant, trial), flags]
 
-    settings = [variants, guidance.fingerprint, timeout, sorted(setup.pictured)]
+    settings = [variants, extras.fingerprint, timeout, sorted(setup.pictured)]
     with ExitStack() as stack:
         stack.callback(end_trials)
         journal = stack.enter_context(Journal(out, "compare", settings, setup.related))
@@ -108,8 +108,7 @@ def compare_methods(
         unscored = sum(setup.truth_of(item) is None for item in used)
         write_errors(out, failures)
         comparison = Comparison(rows, len(used), unscored, sum(unverified), report_path, failures)
-        with output_path(report_path) as temporary:
-            temporary.write_text(_report(comparison, setup, pictured, rank_by), "utf-8", "backslashreplace")
+        write_text(report_path, _report(comparison, setup, pictured, rank_by))
     return comparison
 
 
@@ -117,14 +116,23 @@ def _images_to_segment(inputs: list[ImageInput], setup: TrialSetup) -> list[Imag
     """Skip inputs that are ground-truth or seed files, and check that some ground truth is found."""
     if setup.truth and not setup.truth.exists():
         raise InputError(f"{setup.truth}: There is no such ground-truth file or folder. Check the name.")
-    companions = {path.resolve() for item in inputs for path in setup.related(item)}
-    images = [item for item in inputs if item.path.resolve() not in companions] or inputs
+    related = {path.resolve() for item in inputs for path in setup.related(item)}
+    images = [item for item in inputs if item.path.resolve() not in related] or inputs
     if setup.truth and setup.truth.is_file() and len(images) > 1:
         raise InputError(
             "For several images, give a folder of ground-truth files named after the images.",
             options=["truth"],
         )
-    if setup.truth and not any(map(setup.truth_of, images)):
+    image_of: dict[Path, ImageInput] = {}
+    for item in images:
+        path = setup.truth_of(item)
+        # Copies of one picture in one folder, such as a.jpg and a.tif, may share their ground truth.
+        if path and (other := image_of.setdefault(path, item)).path.parent != item.path.parent:
+            raise InputError(
+                f"{path} could be the ground truth of {other.name} or of {item.name}. "
+                f"Give each its own file, such as {item.stem}{path.suffix}."
+            )
+    if setup.truth and not image_of:
         stem = images[0].stem
         raise InputError(
             f"{setup.truth} has no ground truth for these images. Expected {stem}.png or {stem}.mat."

@@ -24,7 +24,7 @@ class Variant:
 def plan_variants(
     methods: Sequence[str] = (), sweeps: Mapping[str, Sequence[object]] | None = None
 ) -> list[Variant]:
-    """Each method (or family, or all of them) at every combination of the swept parameters that it has."""
+    """Each named method, or each of a named family, with every combination of the parameter values to try."""
     sweeps = sweeps or {}
     chosen = list(dict.fromkeys(method for name in methods or ["all"] for method in _named(name)))
     known = sorted({name for method in chosen for name in method.parameters})

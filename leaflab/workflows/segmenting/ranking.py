@@ -20,12 +20,17 @@ class Row:
     regions: float | None
     images: int
     """How many images it finished."""
-    status: str
+    failure: str | None
+    """On how many images it failed, and the first error."""
 
     @property
     def is_ranked(self) -> bool:
         """False if the variant failed on any image, because its mean cannot be compared with the others."""
-        return self.scores is not None and self.status == "ok"
+        return self.scores is not None and not self.failure
+
+    @property
+    def status(self) -> str:
+        return self.failure or "ok"
 
     def cells(self, rank: int) -> list[Any]:
         """Values for `COLUMNS`."""
@@ -65,7 +70,7 @@ class Tally:
             seconds=round(self.seconds / self.finished, 4) if self.finished else None,
             regions=round(self.regions / self.finished, 1) if self.finished else None,
             images=self.finished,
-            status=f"failed on {self.failed} of {total}: {self.first_error}" if self.failed else "ok",
+            failure=f"failed on {self.failed} of {total}: {self.first_error}" if self.failed else None,
         )
 
 
@@ -82,5 +87,5 @@ def ranked(rows: Iterable[Row], measure: str) -> list[Row]:
     sign = 1 if measure == "voi" else -1
     return sorted(
         rows,
-        key=lambda row: (row.status != "ok", sign * getattr(row.scores, measure) if row.is_ranked else 0),
+        key=lambda row: (bool(row.failure), sign * getattr(row.scores, measure) if row.is_ranked else 0),
     )

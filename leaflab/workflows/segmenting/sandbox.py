@@ -1,4 +1,4 @@
-"""An object that lives in a process of its own, so that a call into compiled code can be given up on."""
+"""An object in a child process, so that a call can be stopped at a time limit, even in compiled code."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,16 +12,16 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._process: ChildProcess | None = None
-        self._recipe: tuple[Callable, tuple] = (object, ())
+        self._constructor: tuple[Callable, tuple] = (object, ())
 
     def host(self, factory: Callable, *arguments: object) -> None:
         """Replace the object with `factory(*arguments)`."""
-        self._recipe = factory, arguments
+        self._constructor = factory, arguments
         self._request(factory, arguments, None)
 
     def call(self, method: str, *arguments: object, seconds: float | None = None) -> Any:
         if self._process is None:
-            self._request(*self._recipe, None)
+            self._request(*self._constructor, None)
         return self._request(method, arguments, seconds)
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ def _serve() -> None:
     import cv2
     from threadpoolctl import threadpool_limits
 
-    cv2.setNumThreads(1)  # methods are timed on equal terms
+    cv2.setNumThreads(1)  # every method is timed on one thread
     threadpool_limits(1)
     hosted = None
 

@@ -19,7 +19,7 @@ from imaging import (
     remove_output,
 )
 from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Summary, collect_images, run_batch
-from leaflab.workflows.segmenting.guidance import Guidance
+from leaflab.workflows.segmenting.method_inputs import MethodInputs
 from segmentation import Segmentation, find_method, overlay
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Segmented(Summary):
 class _Job:
     method: str
     params: dict[str, Any]
-    guidance: Guidance
+    extras: MethodInputs
     preview: bool
     folder: Path
     inputs: frozenset[Path]
@@ -54,7 +54,7 @@ class _Job:
         return {"labels": self.folder / f"{item.stem}.png", **extras}
 
     def related(self, item: ImageInput) -> list[Path]:
-        return [path for path in (*self.outputs(item).values(), self.guidance.seeds_of(item)) if path]
+        return [path for path in (*self.outputs(item).values(), self.extras.seeds_of(item)) if path]
 
 
 def segment_images(
@@ -71,7 +71,9 @@ def segment_images(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Segmented:
-    """Segment many pictures, and write each one's labels as a 16-bit PNG. A rerun redoes only what changed.
+    """Segment image files, and write each one's regions as a 16-bit PNG.
+
+    If you run it again, it segments only the images that changed.
 
     Args:
         images: A file or folder, or a list of them. For an array, use `segment`.
@@ -101,14 +103,14 @@ def segment_images(
     settings = chosen.settings(params or {})
     if seeds or training:
         chosen.require_trained()
-    guidance = Guidance.load(calibration, seeds, examples)
+    extras = MethodInputs.load(calibration, seeds, examples)
     inputs = collect_images(images, skip=out)
     folder = out.resolve()
     sources = [*(item.path for item in inputs), *(examples or ())]
-    at_risk = frozenset(real for path in sources if (real := path.resolve()).is_relative_to(folder))
-    job = _Job(chosen.name, settings, guidance, preview, folder, at_risk)
+    inputs_in_folder = frozenset(real for path in sources if (real := path.resolve()).is_relative_to(folder))
+    job = _Job(chosen.name, settings, extras, preview, folder, inputs_in_folder)
 
-    identity = [chosen.name, settings, guidance.fingerprint, preview]
+    identity = [chosen.name, settings, extras.fingerprint, preview]
     with Journal(out, "segment", identity, job.related) as journal:
         outcomes = run_batch(
             _segment, inputs, job, jobs=jobs, cluster=cluster, progress=progress, journal=journal
@@ -118,11 +120,11 @@ def segment_images(
 
 def _segment(item: ImageInput, job: _Job) -> dict[str, int]:
     paths = job.outputs(item)
-    seeds = job.guidance.seeds_of(item)
+    seeds = job.extras.seeds_of(item)
     is_input = {path for path in paths.values() if path in job.inputs or path == seeds}
     check_output(paths["labels"], inputs=is_input)
-    image, is_unverified = job.guidance.corrected(item.read())
-    result = job.guidance.segment(item, image, job.method, job.params)
+    image, is_unverified = job.extras.corrected(item.read())
+    result = job.extras.segment(item, image, job.method, job.params)
     writers = _writers(image, result, job)
     for kind, path in paths.items():
         if kind in writers:
@@ -145,6 +147,6 @@ def _writers(image: Image, result: Segmentation, job: _Job) -> dict[str, Callabl
         matte = Image(np.rint(result.matte.clip(0, 1) * 65535).astype(np.uint16), Encoding.SRGB, image.scale)
         writers["matte"] = lambda path: imaging.write_image(path, matte)
     if job.preview:
-        drawing = overlay(image, result, job.guidance.to_lab, _PREVIEW_SIDE)
+        drawing = overlay(image, result, job.extras.to_lab, _PREVIEW_SIDE)
         writers["previews"] = lambda path: path.write_bytes(imaging.encode_preview(drawing, _PREVIEW_SIDE))
     return writers

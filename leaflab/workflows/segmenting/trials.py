@@ -12,20 +12,20 @@ import numpy as np
 from imaging import Image, InputError, LeaflabError, encode_preview
 from leaflab.batch import ImageInput
 from leaflab.pages import data_uri
-from leaflab.workflows.segmenting.guidance import Guidance, companion
+from leaflab.workflows.segmenting.method_inputs import MethodInputs, file_named_after
 from leaflab.workflows.segmenting.plan import Variant
 from leaflab.workflows.segmenting.sandbox import Sandbox
 from segmentation import Segmentation, overlay, segment
 from segmentation.evaluation import TRUTH_SUFFIXES, read_truth, score
 
 _THUMBNAIL_SIDE = 360
-_kept = threading.local()
+_per_thread = threading.local()
 
 
 @dataclass(frozen=True, eq=False)
 class TrialSetup:
     variants: list[Variant]
-    guidance: Guidance
+    extras: MethodInputs
     truth: Path | None
     timeout: float
     pictured: frozenset[str]
@@ -34,17 +34,17 @@ class TrialSetup:
     def truth_of(self, item: ImageInput) -> Path | None:
         if self.truth is None or not self.truth.is_dir():
             return self.truth
-        return companion(item, self.truth, TRUTH_SUFFIXES)
+        return file_named_after(item, self.truth, TRUTH_SUFFIXES)
 
     def related(self, item: ImageInput) -> list[Path]:
-        return [path for path in (self.truth_of(item), self.guidance.seeds_of(item)) if path]
+        return [path for path in (self.truth_of(item), self.extras.seeds_of(item)) if path]
 
 
 def run_trials(item: ImageInput, setup: TrialSetup) -> dict[str, Any]:
     """Run every variant on the image. Each entry of `trials` holds a variant's result or its error."""
-    if not hasattr(_kept, "sandbox"):
-        _kept.sandbox = Sandbox()  # one a thread, kept from image to image because it is slow to start
-    sandbox = _kept.sandbox
+    if not hasattr(_per_thread, "sandbox"):
+        _per_thread.sandbox = Sandbox()  # reused for every image, because it is slow to start
+    sandbox = _per_thread.sandbox
     sandbox.host(_ImageTrials, item, setup)
     trials = []
     for variant in setup.variants:
@@ -58,17 +58,17 @@ def run_trials(item: ImageInput, setup: TrialSetup) -> dict[str, Any]:
 
 
 def end_trials() -> None:
-    """End this thread's sandbox. Those of workers end with the workers."""
-    if hasattr(_kept, "sandbox"):
-        _kept.sandbox.close()
+    """Close this thread's sandbox. A worker's sandbox ends when the worker does."""
+    if hasattr(_per_thread, "sandbox"):
+        _per_thread.sandbox.close()
 
 
 class _ImageTrials:
     """One image and its ground truth, inside the sandbox."""
 
     def __init__(self, item: ImageInput, setup: TrialSetup) -> None:
-        self._item, self._guidance, self._is_pictured = item, setup.guidance, item.stem in setup.pictured
-        self._image, self._is_unverified = setup.guidance.corrected(item.read())
+        self._item, self._extras, self._is_pictured = item, setup.extras, item.stem in setup.pictured
+        self._image, self._is_unverified = setup.extras.corrected(item.read())
         path = setup.truth_of(item)
         self._truths = read_truth(path) if path else []
         for truth in self._truths:
@@ -79,7 +79,7 @@ class _ImageTrials:
                 )
         # The first colour conversion builds a look-up table. Do it now, so that no method is timed for it.
         segment(
-            replace(self._image, pixels=self._image.pixels[:1, :1]), "quadtree-split", self._guidance.to_lab
+            replace(self._image, pixels=self._image.pixels[:1, :1]), "quadtree-split", self._extras.to_lab
         )
 
     def warm_up(self, method: str) -> None:
@@ -87,7 +87,7 @@ class _ImageTrials:
 
     def run(self, variant: Variant) -> None:
         start = time.process_time()
-        self._result = self._guidance.segment(self._item, self._image, variant.method, dict(variant.params))
+        self._result = self._extras.segment(self._item, self._image, variant.method, dict(variant.params))
         self._seconds = time.process_time() - start
 
     def evaluate(self) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class _ImageTrials:
         return pictures
 
     def _thumbnail(self, result: Segmentation | None) -> str:
-        drawing = overlay(self._image, result, self._guidance.to_lab, _THUMBNAIL_SIDE)
+        drawing = overlay(self._image, result, self._extras.to_lab, _THUMBNAIL_SIDE)
         return data_uri(encode_preview(drawing, _THUMBNAIL_SIDE))
 
 

@@ -1,4 +1,4 @@
-"""The guided calibration session: scan pages of chips, then measure the most telling of them."""
+"""The guided calibration session: scan pages of chips, then measure the most informative ones."""
 
 import lazy_loader
 

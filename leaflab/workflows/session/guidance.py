@@ -9,15 +9,18 @@ from calibration import Calibration
 from calibration.chips import PageChip, fit_response
 from leaflab.workflows.session.journal import Record
 
-_WORTH_OF_THE_OPEN_PAGE = 1.3
-"""Turning a page takes time, so a chip on the open one may be this much less telling."""
+_OPEN_PAGE_BONUS = 1.3
+"""Turning a page takes time, so chips on the open page are preferred by this factor."""
 _TREND_CHIPS = 30
 _LEAST_GAIN = 0.03
 _LIFT_SHARES = np.linspace(0.3, 0.95, 27)
 
 
 def choose_chip(record: Record, model: Calibration | None) -> PageChip | None:
-    """The chip that the model is least sure of. Before there is a model, the least like any yet read."""
+    """The chip that the model is least sure of.
+
+    Before there is a model, the one most unlike those measured.
+    """
     unread = record.unread()
     if not unread:
         return None
@@ -29,12 +32,12 @@ def choose_chip(record: Record, model: Calibration | None) -> PageChip | None:
     else:
         worth = model.remaining_variance(rgb) - 1
     open_page = record.chips()[next(reversed(record.readings))].page
-    worth *= [_WORTH_OF_THE_OPEN_PAGE if chip.page == open_page else 1 for chip in unread]
+    worth *= [_OPEN_PAGE_BONUS if chip.page == open_page else 1 for chip in unread]
     return unread[worth.argmax()]
 
 
-def objection(record: Record, chip: PageChip, spectrum: NDArray) -> str | None:
-    """Why this (1, 31) spectrum is not the chip's, or None if it may be."""
+def find_mismatch(record: Record, chip: PageChip, spectrum: NDArray) -> str | None:
+    """A message if this (1, 31) spectrum does not fit the chip's scanned colour, or else None."""
     response = fit_response(*record.pairs())
     rgb = np.array([chip.rgb])
     if not response.doubts(rgb, spectrum)[0]:
@@ -46,7 +49,7 @@ def objection(record: Record, chip: PageChip, spectrum: NDArray) -> str | None:
 
 
 def has_levelled_off(errors: Mapping[int, float]) -> bool:
-    """Whether the cross-validated error has all but stopped falling."""
+    """Whether the cross-validated error has almost stopped falling."""
     history = list(errors.values())
     if len(history) < 2 * _TREND_CHIPS:
         return False

@@ -56,7 +56,7 @@ class Record(BaseModel):
         return self
 
     def chips(self) -> dict[str, PageChip]:
-        """Those that can be used, by id."""
+        """The usable chips, by id."""
         return {chip.id: chip for page in self.pages for chip in page if not chip.problem}
 
     def unread(self) -> list[PageChip]:
@@ -89,8 +89,8 @@ class Journal:
         fixed = Setup.model_fields if self.record.readings else ("device", "glare")
         if changed := [name for name in fixed if getattr(setup, name) != getattr(self.record.setup, name)]:
             raise InputError(
-                f"The session in {folder} was begun with another {' and '.join(changed)}. "
-                "Resume it as it was begun, or delete that folder to start again."
+                f"The session in {folder} was started with another {' and '.join(changed)}. "
+                "Use the same to continue, or delete that folder to start again."
             )
         self.record = self.record.model_copy(update={"setup": setup})
 
@@ -112,7 +112,9 @@ def read_record(folder: Path) -> Record:
     content = (folder / _PROGRESS).read_bytes()
     try:
         if _Versioned.model_validate_json(content).version > VERSION:
-            raise InputError(f"A newer leaflab began the session in {folder}. Upgrade to resume it.")
+            raise InputError(
+                f"A newer leaflab started the session in {folder}. Upgrade leaflab to continue it."
+            )
         return Record.model_validate_json(content)
     except ValidationError as error:
         raise InputError(
@@ -120,8 +122,8 @@ def read_record(folder: Path) -> Record:
         ) from None
 
 
-def begun_with(out: Path) -> dict[str, Setting]:
-    """The settings of the pages captured so far on the way to this calibration."""
+def settings_so_far(out: Path) -> dict[str, Setting]:
+    """The capture settings of the unfinished session for this calibration, if there is one."""
     folder = journal_folder(out)
     return read_record(folder).settings if (folder / _PROGRESS).exists() else {}
 
@@ -132,7 +134,7 @@ def journal_folder(out: Path) -> Path:
 
 @contextmanager
 def open_journal(out: Path, setup: Setup) -> Iterator[Journal]:
-    """Hold the journal that leads to this calibration. Once that is written, the journal goes."""
+    """Open and lock the journal for this calibration. It is deleted once the calibration is written."""
     folder = journal_folder(out)
     if folder.exists() and not folder.is_dir():
         raise InputError(
@@ -150,20 +152,20 @@ def open_journal(out: Path, setup: Setup) -> Iterator[Journal]:
             try:
                 yield journal
             finally:
-                if _is_spent(journal):
+                if _can_be_deleted(journal):
                     _remove(folder, _PROGRESS, *_OWN_FILES, _LOCK)
     finally:
-        if journal and _is_spent(journal):
-            with suppress(OSError):  # the user keeps something of their own there
+        if journal and _can_be_deleted(journal):
+            with suppress(OSError):  # the folder holds other files
                 folder.rmdir()
 
 
-def _is_spent(journal: Journal) -> bool:
+def _can_be_deleted(journal: Journal) -> bool:
     return journal.is_finished or not journal.record.pages
 
 
 def _remove(folder: Path, *patterns: str) -> None:
     for path in (path for pattern in patterns for path in folder.glob(pattern)):
-        # Windows keeps an open file: a picture in a viewer, or the lock, which goes when it is released.
+        # Windows cannot delete an open file: a picture in a viewer, or the lock, which deletes itself later.
         with suppress(PermissionError):
             path.unlink()

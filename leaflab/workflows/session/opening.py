@@ -13,7 +13,7 @@ from calibration.glare import Glare
 from imaging import WAVELENGTHS, Image, InputError, Spectra
 from leaflab.workflows.calibrate import Calibrated, calibrate, check_calibration_output
 from leaflab.workflows.devices import is_simulated, open_camera, open_scanner, open_spectrometer
-from leaflab.workflows.session.journal import Record, Setup, begun_with, open_journal
+from leaflab.workflows.session.journal import Record, Setup, open_journal, settings_so_far
 from leaflab.workflows.session.operator import SimulatedOperator
 from leaflab.workflows.session.references import References
 from leaflab.workflows.session.session import Capture, Session
@@ -41,7 +41,7 @@ def open_session(
     network: bool = False,
     **device_options: Any,
 ) -> Iterator[Session]:
-    """Begin the session that leads to `out`, or resume it.
+    """Start or resume the session that makes the calibration `out`.
 
     `bench` and `pages` are for simulated devices. `device_options` go to each device as it is opened.
     """
@@ -52,9 +52,7 @@ def open_session(
         raise InputError("Glare is corrected for scanners only. Leave out the glare scan.", options=["glare"])
     _check_one_device(scanner, camera)
     if is_simulated(scanner or camera) != is_simulated(spectrometer):
-        raise InputError(
-            "A simulated device cannot see what a real one sees. Use sim for both, or for neither."
-        )
+        raise InputError("Simulated and real devices cannot be mixed. Use sim for both, or for neither.")
     check_calibration_output(out)
 
     operator = None
@@ -78,7 +76,7 @@ def open_session(
             record.measured(), out, model=model, device=device, settings=record.settings, glare=glare
         )
 
-    controls = recorded_controls(begun_with(out)) | dict(controls or {})
+    controls = recorded_controls(settings_so_far(out)) | dict(controls or {})
     with ExitStack() as stack:
         identity, capture = stack.enter_context(
             open_capture(
@@ -121,7 +119,9 @@ def open_capture(
             yield opened_camera.identity, lambda _: opened_camera.capture()
     elif scanner:
         if flat_field:
-            raise InputError("A flat field is for a camera. A scanner evens out its own light.")
+            raise InputError(
+                "A flat field is for a camera. A scanner corrects uneven light itself, so leave it out."
+            )
         with open_scanner(scanner, bench, network=network, **device_options) as opened:
             yield (
                 opened.identity,

@@ -12,7 +12,8 @@ from imaging import WAVELENGTHS, Spectra
 from leaflab.workflows.session.step import Step
 from simulators import Bench, ChipTruth, Scene
 
-_SECONDS_A_PAGE, _SECONDS_A_MOVE = 20, 8
+_SECONDS_PER_PAGE, _SECONDS_PER_MOVE = 20, 8
+_TRIES_WITH_NAMES = 2
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Answer:
 
 
 class SimulatedOperator:
-    """Lays out pages and moves the probe. By default the pages are a dusty atlas, each a little crooked."""
+    """Lays out pages and moves the probe. By default, the pages are slightly dusty and crooked."""
 
     def __init__(self, bench: Bench, *, uses_camera: bool, pages: Sequence[Scene] | None = None) -> None:
         self.bench = bench
@@ -31,22 +32,25 @@ class SimulatedOperator:
             for number, names in enumerate(simulators.atlas())
         ]
         self._uses_camera = uses_camera
+        self._failures = 0
 
     def act(self, step: Step) -> Answer:
         """Do on the bench what the step asks, and say what to answer."""
+        self._failures = self._failures + 1 if step.failed else 0
         if step.kind == "page":
             if step.pages >= len(self.pages):
                 return Answer("done")
             page = self.lay_out(step.pages + 1)
-            # Like a person, it does without the names if they did not fit.
-            return Answer(names=() if "names" in step.notice else tuple(chip.name for chip in page.chips))
-        self.bench.wait(_SECONDS_A_MOVE)
+            # The page is refused if some named chips are not found. A person would then leave out the names.
+            gives_names = self._failures < _TRIES_WITH_NAMES
+            return Answer(names=tuple(chip.name for chip in page.chips) if gives_names else ())
+        self.bench.wait(_SECONDS_PER_MOVE)
         reference = simulators.WHITE_TILE if step.kind == "white" else simulators.LIGHT_TRAP
         self.bench.place_probe(self.true_chip(step.chip).spectrum if step.chip else reference)
         return Answer()
 
     def lay_out(self, number: int) -> Scene:
-        self.bench.wait(_SECONDS_A_PAGE)
+        self.bench.wait(_SECONDS_PER_PAGE)
         self.bench.glass = self.bench.stage = self.pages[number - 1]
         return self.pages[number - 1]
 
@@ -59,7 +63,7 @@ class SimulatedOperator:
         return page.chips[np.linalg.norm(places - np.mean(chip.corners, axis=0), axis=1).argmin()]
 
     def true_chips(self, chips: Sequence[PageChip]) -> Chips:
-        """Their RGB as captured, with the spectra that they really have."""
+        """The chips' captured RGB, with their true spectra."""
         spectra = np.array([self.true_chip(chip).spectrum for chip in chips])
         named = Spectra(tuple(chip.id for chip in chips), WAVELENGTHS, simulators.to_reported(spectra))
         return Chips(named.ids, np.array([chip.rgb for chip in chips]), named, simulators.true_lab(spectra))

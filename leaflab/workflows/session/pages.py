@@ -15,7 +15,7 @@ _SAME_RGB = 0.01
 
 
 def add_page(journal: Journal, image: Image, names: Sequence[str], *, replace_last: bool) -> str:
-    """Find its chips and save them. Return a sentence about them."""
+    """Find the page's chips and save them. Return a message for the operator."""
     record = journal.record
     earlier = record.pages[:-1] if replace_last else record.pages
     settings = dict(image.origin.settings)
@@ -24,7 +24,7 @@ def add_page(journal: Journal, image: Image, names: Sequence[str], *, replace_la
         kept = record.settings.keys() | {SET_BY_USER}
         if changed := sorted(name for name in kept if settings.get(name) != record.settings.get(name)):
             raise InputError(
-                f"The earlier pages were captured with another {', '.join(changed)}. Set it back."
+                f"The earlier pages were captured with another {', '.join(changed)}. Use the same settings."
             )
         settings = record.settings
     if record.setup.glare:
@@ -33,7 +33,8 @@ def add_page(journal: Journal, image: Image, names: Sequence[str], *, replace_la
     chips = find_chips(image, number)
     if not chips:
         raise InputError(
-            "No chips were found. They must be rectangles of one size, clear of each other and the edge."
+            "No chips were found. They must be rectangles of one size that do not touch each other or the "
+            "edge."
         )
     for page in earlier:
         if _is_same_page(page, chips):

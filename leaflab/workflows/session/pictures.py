@@ -20,7 +20,10 @@ def page_preview(image: Image) -> bytes:
 
 
 def mark_chips(preview: bytes, chips: Sequence[PageChip], next_chip: PageChip | None) -> bytes:
-    """Ring the next chip. Where there is none, outline all that were found, and cross out the unusable."""
+    """Circle the next chip.
+
+    If there is none, outline all the chips, and cross out those that are unusable.
+    """
     picture = cv2.imdecode(np.frombuffer(preview, np.uint8), cv2.IMREAD_COLOR_RGB)
     for chip in [next_chip] if next_chip else chips:
         corners = np.rint(np.multiply(chip.corners, picture.shape[1::-1])).astype(np.int32)

@@ -1,4 +1,4 @@
-"""When to read the white tile again, and what to make of it."""
+"""When to read the white tile again, and whether the lamp has drifted since the last time."""
 
 from collections.abc import Callable
 from math import inf
@@ -34,7 +34,10 @@ class References:
         self._taken_at = -inf
 
     def take_white(self) -> bool:
-        """Whether the last white still held, so that the readings taken under it can be trusted."""
+        """Take a new white reference.
+
+        Return whether the last one was still valid, and so its readings too.
+        """
         drift = 0.0 if self._spectrometer.needs else self._drift()
         is_first = self._spectrometer.needs is not None
         self._spectrometer.take_white(self._tile)
@@ -49,21 +52,22 @@ class References:
         return held
 
     def _drift(self) -> float:
-        """Read the tile as a sample. A large change is a slip of the hand until it has been seen twice."""
+        """Read the tile as a sample. A large change may be a misplaced probe, so it must be seen twice."""
         try:
             tile = self._spectrometer.read().spectra.values
         except SaturatedError:
             return inf
         ratio = tile / (self._tile.values if self._tile else 1.0)
-        drift = _size(ratio - 1)
+        drift = _rms(ratio - 1)
         doubted, self._doubted = self._doubted, None
-        if drift > _MOST_DRIFT and (doubted is None or _size(ratio - doubted) > _MOST_DRIFT / 2):
+        if drift > _MOST_DRIFT and (doubted is None or _rms(ratio - doubted) > _MOST_DRIFT / 2):
             self._doubted = ratio
             raise ReadingError(
-                f"The tile reads {drift:.0%} away from the last white. Check that the probe lies flat on it."
+                f"The tile differs by {drift:.0%} from the last white reading. Check that the probe lies "
+                "flat on it."
             )
         return drift
 
 
-def _size(change: NDArray) -> float:
+def _rms(change: NDArray) -> float:
     return float(np.sqrt(np.mean(change**2)))

@@ -10,7 +10,7 @@ from calibration import MIN_CHIPS, Calibration, fit_calibration
 from calibration.chips import JURY, PageChip, find_misread
 from imaging import Image, InputError, Progress
 from leaflab.workflows.devices import NO_NONLINEARITY
-from leaflab.workflows.session.guidance import choose_chip, has_levelled_off, objection
+from leaflab.workflows.session.guidance import choose_chip, find_mismatch, has_levelled_off
 from leaflab.workflows.session.journal import Journal, Record
 from leaflab.workflows.session.operator import SimulatedOperator
 from leaflab.workflows.session.pages import add_page
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Capture = Callable[[Progress | None], Image]
 
-_TRIES_A_CHIP = 3
+_TRIES_PER_CHIP = 3
 
 
 class Session:
@@ -59,7 +59,10 @@ class Session:
         self.step = self._next_step(f"{resumed} {caveat}".strip())
 
     def answer(self, choice: str = "ok", names: Sequence[str] = (), progress: Progress | None = None) -> Step:
-        """Act on one of the step's choices. What a second try could mend comes back as the next notice."""
+        """Act on one of the step's choices.
+
+        An error that a retry could fix becomes the next step's notice.
+        """
         if choice not in self.step.choices:
             raise InputError(f"'{choice}' is not an answer now. Choose from: {', '.join(self.step.choices)}.")
         try:
@@ -102,7 +105,7 @@ class Session:
     def _add_page(self, image: Image, names: Sequence[str], *, replace_last: bool) -> str:
         try:
             found = add_page(self.journal, image, names, replace_last=replace_last)
-        except InputError as error:  # unlike a wrong option, the operator can mend this
+        except InputError as error:  # the operator can fix this and try again
             raise ReadingError(str(error)) from error
         note = resolution_note(self._dpi, image) if self._dpi and len(self._record.pages) == 1 else ""
         return f"{found} {note}".strip()
@@ -118,13 +121,16 @@ class Session:
         if not doubtful:
             return ""
         self._keep({id: values for id, values in self._record.readings.items() if id not in doubtful})
-        return f"The light has changed, so the {len(doubtful)} readings since the last white were dropped."
+        return (
+            f"The light has changed, so the {len(doubtful)} readings since the last white tile were dropped."
+        )
 
     def _read(self, chip: PageChip) -> str:
         spectrum = self._spectrometer.read(chip.id).spectra.values
-        # Early readings may themselves be wrong, so they get to object only once. Later ones decide.
-        may_object = len(self._record.readings) >= JURY or not self._refusals[chip.id]
-        if may_object and (reason := objection(self._record, chip, spectrum)):
+        # With few readings, the earlier ones may be the wrong ones. So a chip is refused only once, and is
+        # checked again when there are more.
+        is_checked = len(self._record.readings) >= JURY or not self._refusals[chip.id]
+        if is_checked and (reason := find_mismatch(self._record, chip, spectrum)):
             raise ReadingError(reason + self._refuse(chip))
         self._since_white.append(chip.id)
         self._chip = None
@@ -142,12 +148,12 @@ class Session:
 
     def _refuse(self, chip: PageChip) -> str:
         self._refusals[chip.id] += 1
-        if self._refusals[chip.id] < _TRIES_A_CHIP:
+        if self._refusals[chip.id] < _TRIES_PER_CHIP:
             return ""
         self._skip(chip)
         # The fault may lie with the lamp and not with the chip.
         self._references.ask_for_white()
-        return f" After {_TRIES_A_CHIP} tries, that chip is left out."
+        return f" After {_TRIES_PER_CHIP} tries, that chip is left out."
 
     def _skip(self, chip: PageChip) -> None:
         self.journal.update(skipped=self._record.skipped | {chip.id})

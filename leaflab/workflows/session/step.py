@@ -15,9 +15,9 @@ class Step:
     choices: dict[str, str]
     """The answers that may be given, among ok, redo, skip and done, and a label for each."""
     notice: str
-    """What came of the last answer, where there is something to say."""
+    """A message about the result of the last answer, or ""."""
     failed: bool
-    """Whether the last answer was turned down, by a device or by a check."""
+    """Whether the last capture or reading failed, or was refused by a check."""
     pages: int
     chip: PageChip | None
     measured: int

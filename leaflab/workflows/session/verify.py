@@ -1,4 +1,4 @@
-"""Checking that a calibration still holds, by capturing one of its session's pages again."""
+"""Checking that a calibration is still accurate, by capturing one of its session's pages again."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from leaflab.workflows.session import SimulatedOperator, open_capture
 from simulators import Bench
 
 MOST_SHIFT = 1.0
-"""The ΔE00 within which three chips in four must have stayed."""
+"""To pass, three chips in four must have changed by at most this ΔE00."""
 _LEAST_CHIPS = 5
 _ANOTHER_PAGE_SHIFT = 8.0
 _PLACE = re.compile(r"P(\d+)-R(\d+)-C(\d+)\b", re.ASCII)
@@ -35,7 +35,8 @@ class Verdict:
     @property
     def summary(self) -> str:
         figures = (
-            f"Of {self.chips} chips on page {self.page}, three in four moved by up to ΔE00 {self.shift:.2f} "
+            f"Of {self.chips} chips on page {self.page}, three in four changed by at most ΔE00 "
+            f"{self.shift:.2f} "
             f"(the limit is {MOST_SHIFT:g}). Their median error is now ΔE00 {self.error:.2f}."
         )
         if self.holds:
@@ -78,7 +79,7 @@ def capture_page(
 
 
 def verify_calibration(calibration: Calibration, image: Image) -> Verdict:
-    """The image shows any one page of the session, any way round, with its chips in the same rows."""
+    """Compare an image of one page with the session's. The page may be turned, but no chip may have moved."""
     places = _places(calibration)
     calibration.check_device(image.origin)
     image = calibration.correct(image)
@@ -120,7 +121,7 @@ def _places(calibration: Calibration) -> dict[int, dict[tuple[int, int], int]]:
             places.setdefault(page, {})[row, column] = index
     if not places:
         raise InputError(
-            "This calibration did not come from a session, so it does not know where its chips lie. "
-            "Check it against a new table of them with `leaflab calibrate check`."
+            "This calibration was not made in a session, so it has no pages of chips. "
+            "Test it on a table of new measurements with `leaflab calibrate check`."
         )
     return places

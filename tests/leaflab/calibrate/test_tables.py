@@ -12,10 +12,7 @@ from imaging.tables import read_table, write_csv, write_spectra
 from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.calibrate.paper import run_study
 from leaflab.workflows.calibrate.predict import check_calibration, predict_table
-from leaflab.workflows.calibrate.tables import (
-    calibrate_chlorophyll,
-    calibrate_table,
-)
+from leaflab.workflows.calibrate.tables import calibrate_chlorophyll, calibrate_leaves, calibrate_table
 from simulators import LED_SCANNER, to_fine
 
 
@@ -41,7 +38,7 @@ def test_fit_check_and_predict(cli, calibration, tables, tmp_path):
     assert "Models compared" in (tmp_path / "x.cal.html").read_text()
 
     checked = cli("calibrate", "check", out, *tables, "--json")
-    assert json.loads(checked.stdout)["mean_de00"] < 1 and "flatters" in checked.stderr
+    assert json.loads(checked.stdout)["mean_de00"] < 1 and "too low" in checked.stderr
 
     cli("predict", out, tables[0], "-o", tmp_path / "p.csv")
     predicted = read_table(tmp_path / "p.csv")
@@ -122,6 +119,8 @@ def test_measured_and_assayed_leaves(cli, cal, tmp_path):
     )
     write_spectra(spectra, Spectra(ids, optics.wavelengths, reflectance))
 
+    with pytest.raises(InputError, match="another scale"):
+        calibrate_leaves(cal, table, spectra, out, rgb_max=4095)
     assert "25 measured leaves" in cli("calibrate", "leaves", cal, table, spectra, "-o", out).stdout
     assert "25 assayed leaves" in cli("calibrate", "chlorophyll", out, table, "-o", out).stdout
     cli("calibrate", "leaves", out, table, spectra, "-o", out)  # the assay is fitted again

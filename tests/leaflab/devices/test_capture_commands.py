@@ -106,8 +106,8 @@ def test_an_operator_is_asked_again_and_stopping_loses_nothing(tmp_path, monkeyp
         ("scan --device pnm:0 -o a.tif", "image file itself"),
         ("scan --device sim -o a.tif --area 0,0,0.01,0.01", "refuses this area"),
         ("photo --device none_%03d.png -o a.tif", "not a video"),
-        ("photo --device sim -o a.tif --set exposure=bright", "whole numbers"),
-        ("spectrum --device sim -o a.csv --id A --id A", "name of its own"),
+        ("photo --device sim -o a.tif --set exposure=bright", "whole number"),
+        ("spectrum --device sim -o a.csv --id A --id A", "different name"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(cli, tmp_path, arguments, words):

@@ -72,7 +72,7 @@ def test_a_tone_curve_that_leaflab_has_wrong_fails_the_check(check):
     result = check(
         simulators.Bench(replace(model, backend=replace(model.backend, quirks=quirks))), scanner="auto"
     )
-    assert result.failures == 1 and "only calibrated" in "".join(result.report)
+    assert result.failures == 1 and "calibrate this scanner" in "".join(result.report)
 
 
 @pytest.mark.parametrize("gamma", [1.0, 1.8])

@@ -183,6 +183,13 @@ def test_the_sandbox_outlives_a_crash():
         sandbox.close()
 
 
+def test_truth_that_could_be_of_two_images_is_refused(folder):
+    (folder / "images/other").mkdir()
+    write_image(folder / "images/other/two.png", image(paint(QUADRANTS, RED, GREEN, BLUE, YELLOW)))
+    with pytest.raises(InputError, match=r"could be the ground truth of other/two\.png or of two\.png"):
+        compare_methods([folder / "images"], folder / "out", plan_variants(), truth=folder / "truth")
+
+
 def test_truth_that_fits_no_image_is_refused(folder):
     with pytest.raises(InputError, match="has no ground truth for these images"):
         compare_methods([folder / "images"], folder / "out", plan_variants(), truth=folder)

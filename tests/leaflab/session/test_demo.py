@@ -14,7 +14,7 @@ def test_the_demo_does_the_whole_job(demo):
         assert (folder / name).is_file()
     assert len(list(folder.glob("species/*/*.png"))) == 36
     assert str(folder / "results" / "report.html") in printed
-    assert "Found 6 of 6 leaves and named 6 rightly" in printed
+    assert "Found 6 of 6 leaves and identified 6 correctly" in printed
     chips, _, leaves, _ = map(float, re.search(r"^default(.*)$", printed, re.MULTILINE)[1].split())
     assert chips < 1.5
     assert leaves < 1.5

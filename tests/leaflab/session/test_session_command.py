@@ -4,7 +4,7 @@ import pytest
 import typer
 
 from calibration import load_calibration
-from leaflab.cli.guide import lead_operator
+from leaflab.cli.guide import guide_operator
 
 
 def test_a_simulated_session_and_its_verification(cli, tmp_path):
@@ -62,7 +62,7 @@ def test_a_person_at_a_terminal(begin, tmp_path, monkeypatch, capsys):
 
     monkeypatch.setattr("sys.stdin", Keyboard())
     with begin(tmp_path / "x.cal") as session:
-        chips = lead_operator(session).calibration.chips
+        chips = guide_operator(session).calibration.chips
     shown = capsys.readouterr().err
     assert len(chips) == 13
     assert all(" S " in id for id in chips.ids)
@@ -71,4 +71,4 @@ def test_a_person_at_a_terminal(begin, tmp_path, monkeypatch, capsys):
 
     monkeypatch.setattr("sys.stdin", io.StringIO())
     with begin(tmp_path / "y.cal") as session, pytest.raises(typer.Abort):
-        lead_operator(session)
+        guide_operator(session)

@@ -1,1 +1,1 @@
-"""Checking attached devices, and describing each so that the simulator can stand in for it."""
+"""Testing attached devices, and describing each in a model file from which it can be simulated."""

@@ -1,4 +1,4 @@
-"""What a check finds, and the person or simulator who helps with it."""
+"""The results of a device check, and the operator who places things on the device."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,12 +16,12 @@ Task = Literal["blank", "dark page", "white", "dark"]
 
 _TASKS: dict[Task, str] = {
     "blank": "Put blank white paper on the scanner's glass, or fill the camera's view with it.",
-    "dark page": "Lay something matte and black, a green leaf or, best, a ColorChecker on the white paper.",
+    "dark page": "Lay a ColorChecker on the white paper, or else a green leaf or something matt black.",
     "white": "Put the probe on the white tile, with the lamp on.",
     "dark": "Put the probe in the light trap, or cover it.",
 }
 _WARM_UP_SAMPLES = 6
-_SETTLED, _SETTLED_IN_A_STEP = 0.005, 0.0015
+_SETTLED, _SETTLED_PER_STEP = 0.005, 0.0015
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Findings:
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
-        """A failure inside is a finding too, and the checks after it still run."""
+        """Record an error as a failed check, so that the later checks still run."""
         try:
             yield
         except LeaflabError as error:
@@ -49,8 +49,8 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Helper:
-    """Lays things out and waits: a person who is asked, or the simulated bench if there is one."""
+class Operator:
+    """Does the manual steps, by asking a person, or on the simulated bench if there is one."""
 
     ask: Callable[[str], None]
     minutes: float
@@ -67,7 +67,7 @@ class Helper:
             self.bench.glass = self.bench.stage = page if task == "blank" else page.with_inset(black, 75, 60)
 
     def watch(self, measure: Callable[[], float]) -> list[float]:
-        """Measure several times, spread over the minutes given to warming up."""
+        """Measure at regular intervals while the lamp warms up."""
         levels = [measure()]
         for _ in range(_WARM_UP_SAMPLES - 1):
             (self.bench.wait if self.bench else time.sleep)(60 * self.minutes / (_WARM_UP_SAMPLES - 1))
@@ -76,6 +76,7 @@ class Helper:
 
 
 def cold_deficit(levels: Sequence[float]) -> float:
+    """The fraction by which the cold lamp is darker than the warm one."""
     return float(np.clip(1 - levels[0] / levels[-1], -1, 1))
 
 
@@ -84,7 +85,7 @@ def warm_up_line(levels: Sequence[float], minutes: float) -> str:
     unsettled = np.flatnonzero(change > _SETTLED)
     if not unsettled.size:
         advice = "It needs no warming up."
-    elif change[-2] > _SETTLED_IN_A_STEP:
+    elif change[-2] > _SETTLED_PER_STEP:
         advice = "It was still changing at the end, so let it warm up for longer than that."
     else:
         advice = f"Let it warm up for {np.ceil(minutes * (unsettled[-1] + 1) / (len(levels) - 1)):.0f} min."

@@ -1,4 +1,4 @@
-"""The figures that scanners and cameras share: tone curve, warm-up, repeatability and evenness."""
+"""The checks for both scanners and cameras: tone curve, warm-up, repeatability and evenness."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _REPEATS = 3
 _CELLS_ACROSS, _BORDER_SHARE = 60, 0.06
 _LEAST_PAPER, _CLIPPED = 0.6, 0.99
 _BLACK_REFLECTANCE = 0.04
-"""Of toner, black card, and a leaf in blue light, against white paper. It varies from 0.02 to 0.07."""
+"""Relative to white paper. Toner, black card, and a leaf in the blue channel reflect 0.02 to 0.07."""
 _DARK_RANGE = (0.005, 0.4)
 _MOST_GREY_CHROMA = 4.0
 _EVEN = 0.03
@@ -54,7 +54,7 @@ class Tone:
 
 @dataclass(frozen=True)
 class BlankPage:
-    """Means of green over captures of white paper, as the device gave them."""
+    """Levels of the green channel in captures of white paper, before any tone correction."""
 
     warming: list[float]
     repeats: list[float]
@@ -79,7 +79,7 @@ def measure_tone(image: Image) -> Tone:
     darkness = np.quantile(cells.min(axis=2), 0.005) / max(np.quantile(cells, 0.95), 1e-6)
     if not _DARK_RANGE[0] < darkness < _DARK_RANGE[1]:
         raise ReadingError(
-            "The picture has nothing dark on white, or its black is clipped. Use a ColorChecker."
+            "The picture shows no dark object on white paper, or its black is clipped. Use a ColorChecker."
         )
     return Tone(float(np.log(_BLACK_REFLECTANCE) / np.log(darkness)), is_from_card=False)
 
@@ -87,7 +87,7 @@ def measure_tone(image: Image) -> Tone:
 def watch_blank_page(
     watch: Callable[[Callable[[], float]], list[float]], part: Callable[[], Image], whole: Callable[[], Image]
 ) -> BlankPage:
-    """`part` is quick to capture, and is repeated. `whole` shows all of the glass or view."""
+    """Measure blank paper. `part` captures a small area quickly, and `whole` the whole glass or view."""
     warming = watch(lambda: float(_green(part()).mean()))
     repeats = [_green(part()) for _ in range(_REPEATS)]
     if np.median(repeats[-1]) > _CLIPPED or not min(warming) > 0:
@@ -102,7 +102,7 @@ def watch_blank_page(
 
 
 def report_light(findings: Findings, page: BlankPage, gamma: float, minutes: float, captures: str) -> Light:
-    """Add the figures, in linear light."""
+    """Add repeatability, warm-up and evenness to the findings. They are calculated in linear light."""
     warming, repeats = (np.power(levels, gamma).tolist() for levels in (page.warming, page.repeats))
     rows, columns = (round(_BORDER_SHARE * length) for length in page.cells.shape)
     inner = page.cells[rows : -rows or None, columns : -columns or None] ** gamma

@@ -6,7 +6,7 @@ from typing import Any
 
 from acquisition import SCANNER_CHECKS, Area, Scanner, ScannerOptions, ScanSettings
 from imaging import Image, scanner_gamma
-from leaflab.workflows.devices.check.findings import Findings, Helper
+from leaflab.workflows.devices.check.findings import Findings, Operator
 from leaflab.workflows.devices.check.pictures import (
     MOST_LINEAR_GAMMA,
     USUAL_GAMMA,
@@ -21,39 +21,41 @@ _CORNERS = ("tl_x", "tl_y", "br_x", "br_y")
 _SAME_SIZE_MM = 3.0
 
 
-def check_scanner(scanner: Scanner, helper: Helper, findings: Findings) -> dict[str, Any]:
+def check_scanner(scanner: Scanner, operator: Operator, findings: Findings) -> dict[str, Any]:
     """Add to the findings, and return the scanner's entry in a model file."""
     options = scanner.describe()
     page = None
-    helper.do("blank")
+    operator.do("blank")
     with findings.attempt("Measuring the light"):
-        page = watch_blank_page(helper.watch, partial(scanner.scan, _PART), partial(scanner.scan, _WHOLE))
-    helper.do("dark page")
+        page = watch_blank_page(operator.watch, partial(scanner.scan, _PART), partial(scanner.scan, _WHOLE))
+    operator.do("dark page")
     scan = scanner.scan(_WHOLE)
     gammas = {8 * scan.pixels.itemsize: _report_tone(findings, scan)}
     if 8 not in gammas:
         with findings.attempt("Scanning at 8 bits"):
             gammas[8] = _report_tone(findings, scanner.scan(replace(_WHOLE, depth=8)))
-    light = asdict(report_light(findings, page, gammas[max(gammas)], helper.minutes, "scans")) if page else {}
+    light = (
+        asdict(report_light(findings, page, gammas[max(gammas)], operator.minutes, "scans")) if page else {}
+    )
     for what, check in SCANNER_CHECKS.items():
         findings.check(what, partial(check, scanner))
     return _entry(options, scan, gammas) | light
 
 
 def _report_tone(findings: Findings, scan: Image) -> float:
-    """Return the best figure for the gamma."""
+    """Add the tone curve to the findings, and return the best estimate of its gamma."""
     depth, recorded = 8 * scan.pixels.itemsize, scanner_gamma(scan.origin.device, scan.origin.settings)
     with findings.attempt(f"Measuring the tone curve at {depth} bits"):
         tone = measure_tone(scan)
         line = f"Tone curve at {depth} bits: {tone}."
         if recorded is None:
-            reading = "judges each scan by its pixels" if depth == 16 else "reads its scans as sRGB"
+            reading = "estimates the curve from each scan" if depth == 16 else "reads its scans as sRGB"
             findings.lines.append(f"{line} Without a calibration, leaflab {reading}.")
         elif tone.is_linear == (recorded < MOST_LINEAR_GAMMA):
             findings.lines.append(f"{line} leaflab records gamma {recorded:g} in its scans, which agrees.")
             return tone.likely_gamma if tone.is_from_card else recorded
         else:
-            findings.fail(f"{line} leaflab records gamma {recorded:g}, so use this scanner only calibrated.")
+            findings.fail(f"{line} leaflab records gamma {recorded:g}, so calibrate this scanner before use.")
         return tone.likely_gamma
     return recorded or USUAL_GAMMA
 

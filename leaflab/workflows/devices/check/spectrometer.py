@@ -6,7 +6,7 @@ from typing import Any
 from acquisition import SPECTROMETER_CHECKS, Spectrometer
 from leaflab.workflows.devices.check.findings import (
     Findings,
-    Helper,
+    Operator,
     cold_deficit,
     repeatability_line,
     warm_up_line,
@@ -16,20 +16,20 @@ from leaflab.workflows.devices.opening import NO_NONLINEARITY
 _REPEATS = 5
 
 
-def check_spectrometer(spectrometer: Spectrometer, helper: Helper, findings: Findings) -> dict[str, Any]:
+def check_spectrometer(spectrometer: Spectrometer, operator: Operator, findings: Findings) -> dict[str, Any]:
     """Add to the findings, and return the spectrometer's entry in a model file."""
     entry: dict[str, Any] = {}
     for what, check in SPECTROMETER_CHECKS.items():
-        findings.check(what, partial(check, spectrometer, helper.do))
+        findings.check(what, partial(check, spectrometer, operator.do))
     if not findings.failures:
         with findings.attempt("Measuring the light"):
-            warming = helper.watch(lambda: float(spectrometer.read().spectra.values.mean()))
+            warming = operator.watch(lambda: float(spectrometer.read().spectra.values.mean()))
             readings = [spectrometer.read() for _ in range(_REPEATS)]
             levels = [float(reading.spectra.values.mean()) for reading in readings]
             noise = max(reading.noise for reading in readings)
             findings.lines += [
                 repeatability_line(levels, noise, "readings", "a reading at its worst wavelength"),
-                warm_up_line(warming, helper.minutes),
+                warm_up_line(warming, operator.minutes),
             ]
             entry["cold_deficit"] = round(cold_deficit(warming), 4)
     detector = spectrometer.describe()

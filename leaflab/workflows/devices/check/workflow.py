@@ -11,7 +11,7 @@ from typing import Any
 from imaging import InputError, check_output, output_path
 from leaflab.version import VERSION
 from leaflab.workflows.devices.check.camera import check_camera
-from leaflab.workflows.devices.check.findings import Findings, Helper
+from leaflab.workflows.devices.check.findings import Findings, Operator
 from leaflab.workflows.devices.check.scanner import check_scanner
 from leaflab.workflows.devices.check.spectrometer import check_spectrometer
 from leaflab.workflows.devices.opening import is_simulated, open_camera, open_scanner, open_spectrometer
@@ -60,11 +60,11 @@ def check_devices(
 ) -> DeviceCheck:
     """Check the named device of each kind, and write a model file that holds no serial number or address.
 
-    `ask` gives the owner a task and waits. Each lamp is watched for `minutes` as it warms up.
+    `ask` shows an instruction and waits. Each lamp is watched for `minutes` as it warms up.
     """
     if not 0 <= minutes <= _LONGEST_MINUTES:
         raise InputError(
-            f"Warming up can be watched for 0 to {_LONGEST_MINUTES} minutes.", options=["minutes"]
+            f"The warm-up time must be from 0 to {_LONGEST_MINUTES} minutes.", options=["minutes"]
         )
     check_output(out)
     steps: dict[str, tuple[Callable[..., Any], Callable[..., dict[str, Any]]]] = {
@@ -77,14 +77,16 @@ def check_devices(
         open_device, check = steps[kind]
         bench = Bench() if is_simulated(name) else None
         findings = result.findings[kind] = Findings(name)
-        announce(f"Checking the {kind}." if bench else f"Checking the {kind}, for over {minutes:g} minutes.")
-        with findings.attempt("Using it"), open_device(name, bench) as device:
+        announce(
+            f"Checking the {kind}." if bench else f"Checking the {kind}. This takes over {minutes:g} minutes."
+        )
+        with findings.attempt("Using the device"), open_device(name, bench) as device:
             findings.identity = device.identity
             result.described[kind] = {
                 "model": _PRIVATE.sub("", device.identity).strip() or kind,
                 "source": f"`leaflab devices --check`, release {VERSION}",
-            } | check(device, Helper(ask, minutes, bench), findings)
-    # A name that the owner gave may be a serial number, and errors repeat it.
+            } | check(device, Operator(ask, minutes, bench), findings)
+    # A device's name may be its serial number, and error messages repeat it.
     private = [name for name in names.values() if name != "auto" and not is_simulated(name) and len(name) > 3]
     report = [_without(line, private) for line in result.report]
     described = ModelFile.model_validate(

@@ -28,7 +28,7 @@ _BAND_TABLE_SIZE = 17
 
 
 @dataclass(frozen=True, eq=False)
-class Guidance:
+class MethodInputs:
     calibration: "Calibration | None" = None
     seeds: Path | None = None
     """A label image of scribbles, or a folder of them named after the images."""
@@ -69,7 +69,7 @@ class Guidance:
     def seeds_of(self, item: ImageInput) -> Path | None:
         if self.seeds is None or not self.seeds.is_dir():
             return self.seeds
-        return companion(item, self.seeds, _LABEL_SUFFIXES) or self.seeds / f"{item.stem}.png"
+        return file_named_after(item, self.seeds, _LABEL_SUFFIXES) or self.seeds / f"{item.stem}.png"
 
     def segment(self, item: ImageInput, image: Image, method: str, params: Mapping[str, Any]) -> Segmentation:
         learns = find_method(method).trained
@@ -89,7 +89,7 @@ class Guidance:
 
     @cached_property
     def _band_tables(self) -> list["imaging.ColourLut"]:
-        """Predicted reflectance in bands some 50 nm wide, three to a table."""
+        """Look-up tables from RGB to reflectance in bands about 50 nm wide. Each table gives three bands."""
         assert self.calibration is not None
         spectra = self.calibration.predict(imaging.ColourLut.nodes(_BAND_TABLE_SIZE)).spectra
         assert spectra is not None
@@ -97,7 +97,7 @@ class Guidance:
         return [imaging.ColourLut.of(three) for three in np.split(bands, _BANDS // 3, axis=1)]
 
 
-def companion(item: ImageInput, folder: Path, suffixes: Sequence[str]) -> Path | None:
+def file_named_after(item: ImageInput, folder: Path, suffixes: Sequence[str]) -> Path | None:
     """The file in this folder that is named after the image, and is not the image itself."""
     stems = (item.stem,) if item.page else (item.stem, item.path.stem)
     paths = (
