@@ -50,8 +50,6 @@ from .interpretation import lab_converter as lab_converter
 from .lut import ColourLut as ColourLut
 from .networks import open_network as open_network
 from .networks import run_network as run_network
-from .notebook import encode_png as encode_png
-from .notebook import small_picture as small_picture
 from .output import LEDGER as LEDGER
 from .output import atomic_path as atomic_path
 from .output import back_up as back_up
@@ -62,6 +60,8 @@ from .output import remove_output as remove_output
 from .output import sync_to_disk as sync_to_disk
 from .pixels import shrink as shrink
 from .pixels import to_uint8 as to_uint8
+from .previews import encode_png as encode_png
+from .previews import small_picture as small_picture
 from .process.child import serve_parent as serve_parent
 from .process.parent import ChildCancelledError as ChildCancelledError
 from .process.parent import ChildDiedError as ChildDiedError

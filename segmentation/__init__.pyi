@@ -18,6 +18,7 @@ from .leaves.markers.rectify import Rectified as Rectified
 from .leaves.markers.rectify import rectify_dots as rectify_dots
 from .leaves.markers.rectify import rectify_sheet as rectify_sheet
 from .leaves.markers.ruler import RulerUnit as RulerUnit
+from .leaves.markers.ruler import Stretch as Stretch
 from .leaves.markers.ruler import read_ruler as read_ruler
 from .leaves.markers.squares import find_squares as find_squares
 from .leaves.markers.squares import skew_of as skew_of

@@ -16,6 +16,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from leaflab.allocator import keep_freed_memory
+
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -81,6 +83,7 @@ def _start_worker(module: str | None, task_folder: str, coordinator: int) -> Non
         os._exit(1)
 
     threading.Thread(target=leave_with_coordinator, daemon=True).start()
+    keep_freed_memory()
     if module:
         import_module(module)
 

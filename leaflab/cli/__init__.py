@@ -8,6 +8,7 @@ from importlib import import_module
 import typer
 
 from imaging.errors import InputError, LeaflabError
+from leaflab.allocator import keep_freed_memory
 from leaflab.cli.app import app
 from leaflab.option_names import with_options
 
@@ -29,6 +30,7 @@ def main() -> None:
     # Searching the imported libraries for cycles, as they load and again at exit, is a fifth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    keep_freed_memory()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # not every locale has a Δ
     try:
         load_app()(prog_name="leaflab")

@@ -50,7 +50,7 @@ class Segmentation:
         return f"Segmentation({self.count} regions in {self.labels.shape[1]} × {self.labels.shape[0]} pixels)"
 
     def _repr_png_(self) -> bytes:
-        from imaging.notebook import SIDE_PX, encode_png
+        from imaging.previews import SIDE_PX, encode_png
 
         step = max(self.labels.shape) // SIDE_PX + 1
         colours = np.random.default_rng(0).integers(40, 256, (self.count + 1, 3), np.uint8)

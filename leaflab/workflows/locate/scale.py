@@ -1,5 +1,7 @@
 """Which scale to believe. A wrong size in mm is worse than none."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +26,8 @@ SCALE_FLAGS = (
 _AGREEMENT = 0.02
 _SQUARE_ON = 1.06
 _SAME_RULER = 0.2
-_NEAR, _SHORTEST_RULER = 0.25, 0.15  # of the picture's length
+_RULER_TOLERANCE, _FEWEST_STRETCHES = 0.06, 3
+_NEAR, _SHORTEST_RULER, _AROUND_RULER = 0.25, 0.15, 0.35  # of the picture's length
 
 Choice = tuple[Scale | None, list[str]]
 
@@ -44,7 +47,7 @@ def choose_scale(original: Image, view: View, card: "FoundChart | None", options
         scale, flags = view.image.scale, []
     elif options.dots_mm is not None:
         return None, []
-    elif _holds(own, original, view, card):
+    elif own and _holds(own, original, view, card):
         return own, []
     else:
         is_ruler_seen = _shows_ruler(view)
@@ -53,17 +56,37 @@ def choose_scale(original: Image, view: View, card: "FoundChart | None", options
     return scale, [*flags, "dpi_tag_ignored"] if own and scale and not _agree(own, scale) else flags
 
 
-def _holds(scale: Scale | None, image: Image, view: View, card: "FoundChart | None") -> bool:
-    return bool(
-        scale and (scale.source != RESOLUTION_TAG or is_plausible_scan(image, scale, view.found, card))
-    )
+def _holds(scale: Scale, image: Image, view: View, card: "FoundChart | None") -> bool:
+    if scale.source != RESOLUTION_TAG:
+        return True
+    return is_plausible_scan(image, scale, view.found, card) and not _ruler_contradicts(scale, view)
+
+
+def _ruler_contradicts(scale: Scale, view: View) -> bool:
+    """Whether a ruler can be read in several places, and none of them fits this scale."""
+    count = 0
+    for stretch in _ruler_stretches(view):
+        if abs(np.log(stretch.mm_per_px / scale.mm_per_px)) < _RULER_TOLERANCE:
+            return False
+        count += 1
+    return count >= _FEWEST_STRETCHES
+
+
+def _ruler_stretches(view: View) -> "Iterator[segmentation.Stretch]":
+    """Readings around the longest object that looks like a ruler. Searching the whole picture is slow."""
+    pieces = [region for region, reason in view.found.set_aside if reason == RULER]
+    if pieces:
+        margin = round(_AROUND_RULER * max(view.image.height, view.image.width))
+        longest = max(pieces, key=lambda piece: max(piece.mask.shape))
+        box = tuple(slice(max(side.start - margin, 0), side.stop + margin) for side in longest.box)
+        yield from segmentation.read_ruler(replace(view.image, pixels=view.image.pixels[box]), "mm", "inch")
 
 
 def _shows_ruler(view: View) -> bool:
     length = sum(max(region.mask.shape) for region, reason in view.found.set_aside if reason == RULER)
     is_long = length > _SHORTEST_RULER * max(view.image.height, view.image.width)
     # Of a clear ruler, the network sees only scraps.
-    return is_long or (length > 0 and any(segmentation.read_ruler(view.image, "mm")))
+    return is_long or any(_ruler_stretches(view))
 
 
 def _agree(one: Scale, other: Scale) -> bool:
@@ -74,7 +97,8 @@ def _from_dpi(original: Image, view: View, card: "FoundChart | None", dpi: float
     scale = Scale.from_dpi(dpi, "dpi")
     other = view.image.scale
     is_contradicted = other and not _agree(other, scale) and _holds(other, original, view, card)
-    return scale, ["dpi_contradicted"] * bool(is_contradicted) + ["dpi_on_photo"] * original.origin.is_photo
+    is_contradicted = is_contradicted or _ruler_contradicts(scale, view)
+    return scale, ["dpi_contradicted"] * is_contradicted + ["dpi_on_photo"] * original.origin.is_photo
 
 
 def _from_square(image: Image, found: Found, side_mm: float) -> Choice:

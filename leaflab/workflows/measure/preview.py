@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import Region, encode_png, encode_preview, lab_to_srgb, small_picture, to_uint8
+from imaging import Region, encode_png, encode_preview, small_picture
 from leaflab.workflows.locate import Located
 
 _PINK = (255, 45, 149)
@@ -16,18 +16,7 @@ _OUTLINE_TOLERANCE = 1 / 2500
 
 def preview_jpeg(located: Located, max_side: int, quality: int = 70) -> bytes:
     """The image as sRGB, through whatever gives its colour."""
-    image = located.image
-    shrink = min(1.0, max_side / max(image.height, image.width))
-    size = max(1, round(image.width * shrink)), max(1, round(image.height * shrink))
-    # Skipping pixels first makes the cost follow the preview's size and not the scan's.
-    stride = max(1, int(0.5 / shrink))
-    sparse = (
-        cv2.resize(image.pixels, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_NEAREST_EXACT)
-        if min(size) > 1
-        else image.pixels
-    )
-    srgb = lab_to_srgb(located.to_lab(cv2.resize(sparse, size, interpolation=cv2.INTER_AREA)))
-    return encode_preview(to_uint8(srgb), max_side, quality)
+    return encode_preview(small_picture(located.image.pixels, located.to_lab, max_side), max_side, quality)
 
 
 def outlined_png(located: Located) -> bytes:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import MM_PER_INCH, Encoding, Image, full_scale
+from imaging import MM_PER_INCH, Encoding, Image, to_unit
 from segmentation.leaves.masks import Plane
 
 RulerUnit = Literal["mm", "inch"]
@@ -37,18 +37,15 @@ class Stretch(NamedTuple):
     """x + iy, in pixels."""
 
 
-def read_ruler(image: Image, unit: RulerUnit) -> Iterator[Stretch]:
-    weights = (
-        [0.01, 0, 0]
-        if image.encoding is Encoding.LAB
-        else np.array([0.3, 0.5, 0.2]) / full_scale(image.pixels)
-    )
-    grey, zoom = cv2.transform(image.pixels.astype(np.float32), np.array([weights])), 1
+def read_ruler(image: Image, *units: RulerUnit) -> Iterator[Stretch]:
+    """Each stretch of ticks that follows the pattern of one of these units."""
+    weights = [0.01, 0, 0] if image.encoding is Encoding.LAB else [0.3, 0.5, 0.2]
+    grey, zoom = to_unit(cv2.transform(image.pixels, np.array([weights]))), 1
     while min(grey.shape) >= _TILE:
         for centre, step in _stripes(grey):
             if ticks := _ticks(grey, centre, step):
                 spacing, lengths, ink = ticks
-                if mm := _mm_between_ticks(lengths, ink, unit):
+                if mm := _mm_between_ticks(lengths, ink, units):
                     yield Stretch(mm / (spacing * zoom), len(lengths), zoom * centre)
         grey, zoom = cv2.pyrDown(grey), 2 * zoom
 
@@ -65,7 +62,7 @@ def _stripes(grey: Plane) -> Iterator[tuple[complex, complex]]:
     tiled = np.lib.stride_tricks.sliding_window_view(grey - cv2.blur(grey, (15, 15)), window.shape)
     found: list[tuple[float, complex, complex]] = []
     for row, tiles in enumerate(tiled[::stride, ::stride]):
-        strength = np.abs(np.fft.rfft2(tiles * window))[:, rows, columns]
+        strength = np.abs(np.fft.rfft2(tiles * window)[:, rows, columns])
         noise = 3 * strength[:, 0].mean(axis=1, keepdims=True) + _FAINTEST
         clarity = strength[:, 0] / (strength[:, 1:].max(axis=1) + noise)
         centres = stride * (np.arange(len(tiles)) + 1 + 1j * (row + 1))
@@ -133,7 +130,7 @@ def _lengths(strip: Plane, places: NDArray, row: int) -> tuple[NDArray, NDArray]
     return length / _SAMPLES, cv2.blur(ink[None], (2 * _SAMPLES, 1))[0, at]
 
 
-def _mm_between_ticks(lengths: NDArray, ink: NDArray, unit: RulerUnit) -> float | None:
+def _mm_between_ticks(lengths: NDArray, ink: NDArray, units: tuple[RulerUnit, ...]) -> float | None:
     numbers, fits = np.arange(len(lengths)), []
     for name, intervals in _PATTERNS.items():
         ranks = sum((numbers - np.arange(intervals[-1])[:, None]) % interval == 0 for interval in intervals)
@@ -143,7 +140,7 @@ def _mm_between_ticks(lengths: NDArray, ink: NDArray, unit: RulerUnit) -> float 
     ranks = sum((numbers - first) % interval == 0 for interval in _PATTERNS[name])
     usual = [np.median(lengths[ranks == rank]) for rank in range(len(_PATTERNS[name]) + 1)]
     is_graded = usual[0] > _SHORTEST_TICK and min(usual[1:]) > 1.08 * usual[0]
-    if fit < _LEAST_FIT or not is_graded or (name == "inch") != (unit == "inch"):
+    if fit < _LEAST_FIT or not is_graded or ("inch" if name == "inch" else "mm") not in units:
         return None
     if name != "inch":
         return 0.5 if name == "half mm" else 1.0

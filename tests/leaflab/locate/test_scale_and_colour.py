@@ -171,6 +171,31 @@ def test_a_tag_is_kept_for_a_small_crop_but_not_for_an_impossible_size(scan):
     assert scale_at(10) is None
 
 
+def with_ruler(pixels, px_per_mm):
+    fine = np.full((22 * 20, 130 * 20, 3), (225, 200, 120), np.uint8)
+    for tick in range(121):
+        left, length_mm = 100 + 20 * tick, 7 if tick % 10 == 0 else 5 if tick % 5 == 0 else 3
+        fine[: 20 * length_mm, left : left + 5] = 30
+        if tick % 10 == 0:
+            cv2.putText(fine, str(tick // 10), (left - 25, 230), 0, 2.6, (30, 30, 30), 6)
+    ruler = cv2.resize(fine, None, fx=px_per_mm / 20, fy=px_per_mm / 20, interpolation=cv2.INTER_AREA)
+    page = cv2.copyMakeBorder(pixels, 0, len(ruler) + 40, 0, 0, cv2.BORDER_REPLICATE)
+    page[-20 - len(ruler) : -20, 30 : 30 + ruler.shape[1]] = ruler
+    return page
+
+
+def test_a_ruler_in_the_picture_checks_the_resolution():
+    pixels = np.full((600, 800, 3), 245, np.uint8)
+    cv2.ellipse(pixels, (400, 300), (250, 110), 20, 0, 360, (60, 120, 45), cv2.FILLED)
+    pixels = with_ruler(pixels, 5)
+    right, wrong = (Image(pixels, scale=Scale.from_dpi(dpi, "resolution")) for dpi in (127, 150))
+    assert locate_leaves(right).image.scale == right.scale
+    located = locate_leaves(wrong)
+    assert (located.image.scale, located.flags) == (None, ("dpi_tag_ignored", "ruler_seen"))
+    for dpi, flags in ((127, ()), (150, ("dpi_contradicted",))):
+        assert locate_leaves(Image(pixels), options=LocateOptions(dpi=dpi)).flags == flags
+
+
 @pytest.mark.parametrize(("dpi", "is_kept"), [(300, False), (600, True)])
 def test_a_crowded_little_jpeg_keeps_only_a_fine_resolution(dpi, is_kept):
     pixels = np.full((400, 600, 3), 245, np.uint8)
