@@ -114,11 +114,23 @@ class FoundChart:
         return self.pitch_px > _SQUARE_ON * min(self.pitches_px) and not self.is_tilted
 
     @property
+    def depth_ratio(self) -> float:
+        """The camera's distance to the farthest corner of the main block, over that to the nearest."""
+        corners = np.array(list(np.ndindex(2, 2))) * (self.layout.shape - 1)
+        nearness = np.abs(cell_areas(self.homography, corners)) ** (1 / 3)
+        return float(nearness.max() / nearness.min())
+
+    @property
+    def middle_cell(self) -> NDArray[np.float64]:
+        """The clockwise corners, in pixels, of a square one pitch wide at the middle of the main block."""
+        corners = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+        is_mirrored = cell_areas(self.homography, corners[:1])[0] < 0
+        return project(self.homography, (self.layout.shape - 1) / 2 + corners[:: -1 if is_mirrored else 1])
+
+    @property
     def is_tilted(self) -> bool:
         across, down = self._steps((self.layout.shape - 1) / 2)
-        corners = np.array(list(np.ndindex(2, 2))) * (self.layout.shape - 1)
-        sides = np.abs(cell_areas(self.homography, corners)) ** (1 / 3)  # inversely as the distance
-        depth = sides.max() / sides.min()
+        depth = self.depth_ratio
         shear = abs(np.cos(np.angle(across / down)))
         is_stretched = self.pitch_px > _SQUARE_ON * min(self.pitches_px)
         return bool(shear > _SQUARE_ON - 1 or depth > (_LEAST_TILTED_DEPTH if is_stretched else _SQUARE_ON))

@@ -39,7 +39,7 @@ def choose_scale(original: Image, view: View, card: "FoundChart | None", options
         return _from_dpi(original, view, card, options.dpi)
     if options.square_mm is not None:
         scale, flags = _from_square(view.image, without_card(view.found, card, view.image), options.square_mm)
-    elif options.card_mm is not None:
+    elif options.card_mm is not None and not _is_from_card(view):
         scale, flags = _from_card(card, options.card_mm)
     elif options.ruler is not None:
         scale, flags = _from_ruler(view.image, options.ruler)
@@ -54,6 +54,10 @@ def choose_scale(original: Image, view: View, card: "FoundChart | None", options
         is_ignored = own is not None or original.origin.is_tag_contradicted
         return None, ["dpi_tag_ignored"] * is_ignored + ["ruler_seen"] * is_ruler_seen
     return scale, [*flags, "dpi_tag_ignored"] if own and scale and not _agree(own, scale) else flags
+
+
+def _is_from_card(view: View) -> bool:
+    return view.to_original is not None and view.image.scale is not None and view.image.scale.source == "card"
 
 
 def _holds(scale: Scale, image: Image, view: View, card: "FoundChart | None") -> bool:

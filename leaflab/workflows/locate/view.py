@@ -10,11 +10,16 @@ from numpy.typing import NDArray
 
 import segmentation
 from imaging import Image, lab_converter
+from leaflab.workflows.locate.colour import card_in
 from leaflab.workflows.locate.options import LocateOptions
 from segmentation import SCANNER_EDGE, Found
 
 _FLAT_SHEET_MM = 0.6
 _MOST_DOT_SKEW = 1.25
+# A card's depth ratio: below the first, it is noise. Above the second, even the correction is in doubt.
+_FLAT_CARD, _STEEP_CARD = 1.004, 1.02
+_SMALLEST_PITCH = 0.03  # of the picture. A smaller card says too little about its far side.
+_OBLONG = 1.15  # No tilt under 30° makes square cells this oblong.
 _SMALLEST_MARKER = 1e-3  # of the picture
 
 
@@ -61,10 +66,26 @@ def choose_view(image: Image, options: LocateOptions) -> View:
     seen = segmentation.find_field_sheet(image) if image.origin.is_photo or view.may_hold_markers else None
     if seen is None or (to_pixels := seen.to_pixels) is None:
         view.flags = ("field_sheet_incomplete",) if seen else ()
-        return view
+        return _straightened_by_card(view, options.card_mm, options) if options.card_mm else view
     flags = ("field_sheet_bent",) if seen.misfit_mm > _FLAT_SHEET_MM else ()
     return _straightened(
         view, lambda picture: segmentation.rectify_sheet(picture, seen.sheet, to_pixels), flags
+    )
+
+
+def _straightened_by_card(view: View, pitch_mm: float, options: LocateOptions) -> View:
+    """A tilt of only 5° puts leaves 5 % off in area if they lie a hand's width from the card."""
+    card = card_in(view.image, options)
+    if card is None or card.depth_ratio < _FLAT_CARD:
+        return view
+    is_small = card.pitch_px < _SMALLEST_PITCH * max(view.image.height, view.image.width)
+    if is_small or card.pitch_px > _OBLONG * min(card.pitches_px):
+        view.flags += ("marker_skewed",)
+        return view
+    cell = card.middle_cell
+    flags = (*view.flags, "marker_skewed") if card.depth_ratio > _STEEP_CARD else view.flags
+    return _straightened(
+        view, lambda picture: segmentation.rectify_dots(picture, cell, pitch_mm, "card"), flags
     )
 
 

@@ -80,7 +80,7 @@ def locate_leaves(
         calibration=applied,
         leaves=found.leaves,
         set_aside=found.set_aside,
-        flags=(*flags, *view.flags, *found.flags, *scale_flags, *colour_flags),
+        flags=tuple(dict.fromkeys([*flags, *view.flags, *found.flags, *scale_flags, *colour_flags])),
         to_original=view.to_original,
         outline_source=_outline_source(options),
     )

@@ -62,7 +62,9 @@ FLAGS = {
         options=("dpi",),
     ),
     "dpi_contradicted": Flag(
-        "The resolution that you gave differs from the scan's own.", (MILLIMETRES,), ("dpi",)
+        "The resolution that you gave differs from the file's own, or from a ruler in the picture.",
+        (MILLIMETRES,),
+        ("dpi",),
     ),
     "dpi_on_photo": Flag(
         "You gave a resolution for a camera's photo. It holds at only one distance and zoom.", (MILLIMETRES,)

@@ -35,8 +35,8 @@ def rectify_sheet(image: Image, sheet: FieldSheet, to_pixels: NDArray[np.float64
     return rectified
 
 
-def rectify_dots(image: Image, dots: NDArray[np.float64], side_mm: float) -> Rectified:
-    """The whole photo, moved as little as will make the dots a true square."""
+def rectify_dots(image: Image, dots: NDArray[np.float64], side_mm: float, source: str = "dots") -> Rectified:
+    """The whole photo, moved as little as will make four clockwise points a true square."""
     centre = dots.mean(axis=0)
     quarter_turns = 1j ** np.arange(4)
     first_corner = np.mean((dots - centre) @ (1, 1j) / quarter_turns)
@@ -48,7 +48,7 @@ def rectify_dots(image: Image, dots: NDArray[np.float64], side_mm: float) -> Rec
     low = np.clip(frame.min(axis=0), -_MOST_GROWTH * size, square.min(axis=0))
     high = np.clip(frame.max(axis=0), square.max(axis=0), (1 + _MOST_GROWTH) * size)
     shift = np.array([(1, 0, low[0]), (0, 1, low[1]), (0, 0, 1)])
-    scale = Scale(side_mm / float(abs(first_corner) * np.sqrt(2)), "dots")
+    scale = Scale(side_mm / float(abs(first_corner) * np.sqrt(2)), source)
     return _warp(image, np.linalg.inv(to_square) @ shift, high - low, scale)
 
 

@@ -126,6 +126,15 @@ def test_a_card_gives_scale_and_colour(with_card):
     assert min(delta_e00(colour, truth.lab) for truth in with_card.leaves) < 3
 
 
+@pytest.mark.parametrize(("tilt", "flags"), [(3, ()), (15, ("marker_skewed",))])
+def test_a_card_corrects_the_tilt_of_a_photo(with_card, tilt, flags):
+    photo = CAMERA.photo(with_card.on("white", 25), unevenness=0, tilt=tilt)
+    located = locate_leaves(photo, options=LocateOptions(card_mm=15))
+    assert (located.colour_source, located.image.scale.source, located.flags) == ("card", "card", flags)
+    assert [reason for _, reason in located.set_aside] == ["colour card"]
+    assert worst_error(located, with_card) < 1.5
+
+
 def test_a_calibration_checks_its_device_and_outranks_a_card(with_card):
     reference = colorchecker_reference()
     chips = Chips(reference.ids, LED_SCANNER.sensor.rgb(card_spectra()), None, reference.lab)
