@@ -50,6 +50,7 @@ from .interpretation import lab_converter as lab_converter
 from .lut import ColourLut as ColourLut
 from .networks import open_network as open_network
 from .networks import run_network as run_network
+from .outlines import resample_outline as resample_outline
 from .output import LEDGER as LEDGER
 from .output import atomic_path as atomic_path
 from .output import back_up as back_up

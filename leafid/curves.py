@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leafid.outline import resample_outline
+from imaging import resample_outline
 
 Curve = NDArray[np.complex128]
 

@@ -28,15 +28,6 @@ def outline_length(points: NDArray) -> float:
     return cv2.arcLength(points.astype(np.float32), closed=True)
 
 
-def resample_outline(points: NDArray, count: int) -> NDArray[np.float64]:
-    """`count` points evenly spaced along a closed curve."""
-    closed = np.concatenate([points, points[:1]])
-    across, down = np.diff(closed, axis=0).T
-    along = np.concatenate([[0], np.cumsum(np.sqrt(across**2 + down**2))])
-    at = np.linspace(0, along[-1], count, endpoint=False)
-    return np.stack([np.interp(at, along, closed[:, 0]), np.interp(at, along, closed[:, 1])], axis=1)
-
-
 def smooth_outline(points: NDArray, sigma: float) -> NDArray[np.float64]:
     """Blur a closed curve along its length. `sigma` counts points."""
     reach = int(3.5 * sigma) + 1

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.outline import resample_outline, trace_outline
+from imaging import resample_outline
+from leafid.outline import trace_outline
 from leafid.recognition.embedding import embed_leaf, embed_scene
 from leafid.recognition.fingerprint import fingerprint
 from leafid.recognition.pose import find_pose

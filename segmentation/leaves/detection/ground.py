@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.leaves.detection.network import Prediction
+from segmentation.leaves.detection.shade import shade_and_tint
 from segmentation.leaves.masks import Mask, Plane, filled, grow, pieces, quantile, sample, shrink, square
 
 _SAMPLES = 28  # along the longer side
@@ -15,7 +16,6 @@ _LEAST_PLAIN_SHARE = 0.5
 _SILHOUETTE = 0.93  # of the cells
 _WIDE = 0.03  # of the picture
 _PALE, _NO_SHADOW = 0.88, 1.7  # Warm light tints a shadow, so a darker cell needs more tint.
-_BLACK = 16  # Shade multiplies L* + 16, a* and b* by one factor.
 # The tint that a shadow can have: at the least, in full darkness, and as a share of a coloured ground's own.
 _TINT, _TINT_IN_DARK, _TINT_OF_GROUND = 5.0, 45.0, 0.3
 _DEEPEST_SHADOW, _SMOOTH = 0.4, 0.04  # of the ground's brightness
@@ -62,15 +62,10 @@ def find_ground(lab: NDArray[np.float32], prediction: Prediction) -> Ground | No
         + _TINT_OF_GROUND * np.hypot(*surface.mean((0, 1))[1:])
     )
 
-    lightness, a, b = cv2.split(lab)
-    its_lightness, its_a, its_b = (
-        cv2.resize(plane, lab.shape[1::-1]) for plane in cv2.split(surface.astype(np.float32))
-    )
-    shade = (lightness + _BLACK) / np.maximum(its_lightness + _BLACK, _BLACK)
-    dimming = np.minimum(shade, 1)
-    tint = cv2.magnitude(a - its_a * dimming, b - its_b * dimming) / (
-        float(least) + _TINT_IN_DARK * (1 - dimming) * np.sqrt(1 - dimming)
-    )
+    planes = [cv2.resize(plane, lab.shape[1::-1]) for plane in cv2.split(surface.astype(np.float32))]
+    shade, tint = shade_and_tint(cv2.split(lab), planes)
+    darkness = 1 - np.minimum(shade, 1)
+    tint /= float(least) + _TINT_IN_DARK * darkness * np.sqrt(darkness)
     return Ground(float(levels[-1 - len(levels) // 12] - levels[len(levels) // 12]), shade, tint)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import Region
+from segmentation.leaves.detection.shade import shade_and_tint
 from segmentation.leaves.masks import filled, grow, pieces, sample, shrink, widened
 
 _MOST_TINT = 8.0  # in a* and b*, after allowing for shade
@@ -37,8 +38,7 @@ def without_false_holes(cells: Region, lab: NDArray[np.float32]) -> Region:
         tissue = np.median(lab[beside.box][grow(beside.mask, 2) & cells.mask[beside.box]], axis=0)
         inner = shrink(beside.mask)
         colours = lab[beside.box][inner if inner.any() else beside.mask]
-        shade = np.minimum((colours[:, :1] + 16) / (ground[0] + 16), 1.3)
-        tints = np.hypot(*(colours[:, 1:] - shade * ground[1:]).T)
+        _, tints = shade_and_tint(colours.T, ground, 1.3)
         span = ground - tissue
         shares, outside = ((each - tissue) @ span / (span @ span + 1) for each in (colours, around))
         if inner.any():
