@@ -31,7 +31,7 @@ from imaging import (
     write_image,
     xyz_to_lab,
 )
-from imaging.colorimetry import lit_observer
+from imaging.colorimetry import weighted_observer
 from imaging.tables import Samples, read_reference, read_samples
 from leaflab.workflows.calibrate.glare import measure_glare
 from simulators import Sensor, to_fine
@@ -134,8 +134,8 @@ def photo_errors() -> None:
 
     card, rows = colorchecker_reference().spectra, []
     for light in ("D50", "A", "LED-B3", "FL2", "FL11"):
-        wavelengths, lit = lit_observer(light)
-        power = to_fine(wavelengths, lit.sum(axis=1) / lit_observer("E")[1].sum(axis=1))
+        wavelengths, lit = weighted_observer(light)
+        power = to_fine(wavelengths, lit.sum(axis=1) / weighted_observer("E")[1].sum(axis=1))
         errors = []
         for path in sorted((DATA / "spectra/sensitivities").iterdir())[::4]:
             curves = np.loadtxt(path, delimiter=",", skiprows=1)

@@ -1,4 +1,4 @@
-"""The shared vocabulary: images, spectra, colour, and the files that hold them."""
+"""Types and functions that all packages share: images, spectra, colorimetry and file formats."""
 
 import lazy_loader
 

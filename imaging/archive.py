@@ -1,4 +1,4 @@
-"""The container of stored formats: a zip of one versioned JSON manifest and numpy arrays, with no pickle."""
+"""The container for leaflab's file formats: a zip of a versioned JSON manifest and arrays, with no pickle."""
 
 import json
 import zipfile
@@ -18,7 +18,7 @@ _MANIFEST = "manifest.json"
 def write_archive(
     path: Path, kind: str, version: int, manifest: Mapping, arrays: Mapping[str, NDArray]
 ) -> None:
-    """The same contents always give the same bytes."""
+    """Write an archive of this kind and version. The same contents always give the same bytes."""
     with zipfile.ZipFile(path, "w") as archive:
         header = {"format": f"leaflab {kind}", "version": version, **manifest}
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(header, indent=1))
@@ -30,8 +30,11 @@ def write_archive(
 def read_archive(
     path: Path, kind: str, newest_version: int, max_bytes: int = 1 << 29
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """The manifest, with its `version`, and the arrays."""
-    not_ours = f"{path} is not a leaflab {kind}, or is damaged. Check the name, or restore a copy."
+    """Return the manifest, which includes `version`, and the arrays by name.
+
+    Raises InputError for a file of another kind, a damaged one, or one newer than `newest_version`.
+    """
+    wrong_file = f"{path} is not a leaflab {kind}, or is damaged. Check the name, or restore a copy."
     with path.open("rb") as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -39,7 +42,7 @@ def read_archive(
                 raise InputError(f"{path} unpacks to more than {max_bytes >> 20} MB, the limit for a {kind}.")
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format"] != f"leaflab {kind}":
-                raise InputError(not_ours)
+                raise InputError(wrong_file)
             if manifest["version"] > newest_version:
                 raise InputError(f"{path} was made by a newer leaflab. Upgrade leaflab to open it.")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
@@ -50,5 +53,5 @@ def read_archive(
             zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, TypeError,
             ValueError,
         ) as error:  # fmt: skip
-            raise InputError(not_ours) from error
+            raise InputError(wrong_file) from error
     return manifest, arrays

@@ -1,4 +1,4 @@
-"""Checking the arguments that Python users give."""
+"""Type checks for arguments of the Python API."""
 
 from os import PathLike
 from pathlib import Path
@@ -7,6 +7,7 @@ from imaging.errors import InputError
 
 
 def as_path(given: object, argument: str) -> Path:
+    """Convert to a Path. `argument` is the name to show in the error."""
     if not isinstance(given, str | PathLike):
         raise wrong_type(given, argument, "a file or folder name")
     return Path(given)

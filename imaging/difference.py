@@ -8,7 +8,7 @@ def delta_e00(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """CIEDE2000 between (..., 3) Lab colours, following Sharma, Wu and Dalal (2005)."""
     pair = np.stack(np.broadcast_arrays(np.asarray(first, dtype=float), np.asarray(second, dtype=float)))
     lightness, a, b = np.moveaxis(pair, -1, 0)
-    a = a * (1.5 - 0.5 * _saturation(np.hypot(a, b).mean(axis=0)))
+    a = a * (1.5 - 0.5 * _chroma_weight(np.hypot(a, b).mean(axis=0)))
     chroma = np.hypot(a, b)
     hue = np.degrees(np.arctan2(b, a)) % 360
 
@@ -33,9 +33,9 @@ def delta_e00(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     hue_distance = 2 * np.sqrt(chroma[0] * chroma[1]) * np.sin(np.radians(hue_step) / 2)
     hue_term = hue_distance / (1 + 0.015 * mean_chroma * hue_weight)
     blue_rotation = np.radians(60) * np.exp(-(((mean_hue - 275) / 25) ** 2))
-    cross_term = -2 * _saturation(mean_chroma) * np.sin(blue_rotation) * chroma_term * hue_term
+    cross_term = -2 * _chroma_weight(mean_chroma) * np.sin(blue_rotation) * chroma_term * hue_term
     return np.sqrt(lightness_term**2 + chroma_term**2 + hue_term**2 + cross_term)
 
 
-def _saturation(chroma: NDArray[np.float64]) -> NDArray[np.float64]:
+def _chroma_weight(chroma: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.sqrt(chroma**7 / (chroma**7 + 25.0**7))

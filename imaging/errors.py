@@ -11,7 +11,7 @@ class LeaflabError(Exception):
     The message suits every interface, so it names no command-line option.
 
     Attributes:
-        options: The Python keywords of the settings that can mend the failure.
+        options: The Python keywords of the settings that can fix the failure.
 
     Example:
         >>> try:
@@ -26,7 +26,7 @@ class LeaflabError(Exception):
         self.options = tuple(options)
 
     def about(self, subject: object) -> Self:
-        """The same error, with a message that starts by naming its subject, such as a file."""
+        """Return a copy whose message starts with `subject`, such as a file name."""
         named = copy(self)
         named.args = (f"{subject}: {self}",)
         return named

@@ -1,4 +1,4 @@
-"""The image type: pixels, what they mean, how large they are and where they came from."""
+"""The image type: pixels with their colour encoding, scale and origin."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,19 +16,19 @@ from imaging.errors import InputError
 
 MM_PER_INCH = 25.4
 RESOLUTION_TAG = "resolution"
-"""The source of a scale that a file's resolution tag gave."""
+"""`Scale.source` for a scale that comes from the file's resolution tag."""
 
 CONVERTED_TO = "converted_to"
-"""The setting that marks an image whose pixels have already been through a calibration."""
+"""The key in `Origin.settings` that marks an image as already converted by a calibration."""
 SET_BY_USER = "set_by_user"
-"""The setting that lists, between spaces, the colour options that the user changed for a capture."""
+"""The key in `Origin.settings` that lists, separated by spaces, colour options that the user changed."""
 
 Setting = str | int | float | bool
 
 
 class Encoding(StrEnum):
     DEVICE_RGB = "device_rgb"
-    """Values as a device gave them. A calibration, else the ICC profile, else sRGB interprets them."""
+    """A device's own values. They are interpreted by a calibration, else the ICC profile, else as sRGB."""
     SRGB = "srgb"
     LAB = "lab"
     """CIELAB under D50, as float32."""
@@ -40,7 +40,7 @@ class Scale:
 
     Attributes:
         mm_per_px: The side of one pixel, in mm.
-        dpi: The same, as pixels an inch.
+        dpi: The same, in pixels per inch.
         source: What gave the scale, as it appears in the `scale_source` column.
 
     Example:
@@ -53,7 +53,7 @@ class Scale:
 
     def __post_init__(self) -> None:
         if not (isfinite(self.mm_per_px) and self.mm_per_px > 0):
-            raise InputError(f"A scale must be a positive size, not {self.mm_per_px} mm a pixel.")
+            raise InputError(f"A scale must be a positive size, not {self.mm_per_px} mm per pixel.")
 
     @classmethod
     def from_dpi(cls, dpi: float, source: str = "dpi") -> Self:
@@ -68,11 +68,11 @@ class Scale:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """Where an image came from. What is not known is None or empty."""
+    """Where an image came from. Unknown fields are None or empty."""
 
     path: Path | None = None
     device: str | None = None
-    """Make and model, the same after replugging."""
+    """Make and model."""
     settings: Mapping[str, Setting] = field(default_factory=dict)
     captured_at: str | None = None
     """ISO 8601."""
@@ -80,11 +80,11 @@ class Origin:
     longitude: float | None = None
     is_photo: bool = False
     tagged_dpi: float | None = None
-    """The file's resolution tag, whether or not it can be believed."""
+    """The file's resolution tag, even if it is not trusted as a scale."""
     is_tag_contradicted: bool = field(default=False, compare=False)
-    """The file's other metadata disagree with that tag, or show that it was resized or cropped."""
+    """Whether other metadata disagree with that tag, or show that the image was resized or cropped."""
     colour_doubt: str | None = field(default=None, compare=False)
-    """The flag for uncalibrated colours, where the tone curve had to be judged from the pixels."""
+    """The flag to put on uncalibrated colours when the tone curve had to be guessed from the pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,15 +141,15 @@ class Image:
         return f"Image({self.width} × {self.height}, {self.pixels.dtype} {self.encoding}, {scale})"
 
     def _repr_png_(self) -> bytes:
-        # Through the package, which loads them on first use: both modules build on this one.
+        # Called through the package to avoid an import cycle: both modules import this one.
         return imaging.encode_png(imaging.small_picture(self.pixels, imaging.lab_converter(self)))
 
 
 def full_scale(values: NDArray) -> float:
-    """The largest RGB value of this array's type."""
+    """Return the value of white for this array's type: 255, 65535, or 1 for floats."""
     return float(np.iinfo(values.dtype).max) if values.dtype.kind == "u" else 1.0
 
 
 def to_unit(values: NDArray) -> NDArray[np.float32]:
-    """RGB of any type as float32 from 0 to 1."""
+    """Convert uint8, uint16 or float RGB to float32 from 0 to 1."""
     return np.divide(values, full_scale(values), dtype=np.float32)

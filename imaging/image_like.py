@@ -1,4 +1,4 @@
-"""Accepting a picture in whatever form Python users have it, and saying what is wrong with anything else."""
+"""Converting file names, arrays and Pillow images to an `Image`."""
 
 from os import PathLike
 from typing import Any
@@ -13,7 +13,7 @@ from imaging.image import Encoding, Image, full_scale
 from imaging.tone_curve import with_tone_curve
 
 ImageLike = Image | NDArray | str | PathLike
-"""A picture from Pillow is accepted too."""
+"""A Pillow image is accepted too."""
 
 _ROUNDING = 1e-3
 _HIGHLIGHTS = 1.0

@@ -1,4 +1,4 @@
-"""The colour of an image that has no calibration: by its ICC profile, else as sRGB."""
+"""Converting an uncalibrated image to CIELAB: by its ICC profile, or else as sRGB."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -12,22 +12,23 @@ from imaging.errors import InputError
 from imaging.image import Encoding, Image
 
 ToLab = Callable[[NDArray], NDArray[np.float32]]
-"""From (..., 3) pixels of an image, in its own type, to Lab under D50."""
+"""A function from (..., 3) pixels, in the image's own dtype, to CIELAB under D50."""
 
 _NODES = 49
 _RELATIVE, _ABSOLUTE = 1, 3
-_MOST_CHROMA_OF_PAPER = 10.0
-_LIGHTEST_ENCODED_MID_GREY = 65.0
+_MAX_PAPER_CHROMA = 10.0
+_MAX_ENCODED_MID_GREY_L = 65.0
 
 
 def colour_source(image: Image) -> str:
-    """What `lab_converter` relies on, as it appears in the `colour_source` column."""
+    """Return how `lab_converter` interprets the image: "lab", "icc" or "srgb"."""
     if image.encoding is Encoding.LAB:
         return "lab"
     return "icc" if image.encoding is Encoding.DEVICE_RGB and image.icc_profile else "srgb"
 
 
 def lab_converter(image: Image) -> ToLab:
+    """Return the function that converts this image's pixels, or any part of them, to CIELAB."""
     source = colour_source(image)
     if source == "lab":
         return _copy_lab
@@ -35,10 +36,11 @@ def lab_converter(image: Image) -> ToLab:
 
 
 def profile_to_lab(values: NDArray, profile: bytes) -> NDArray[np.float64]:
-    """Lab of (..., channels) values under an ICC profile for grey, RGB or CMYK.
+    """Convert (..., channels) values to CIELAB with a grey, RGB or CMYK ICC profile.
 
-    Colours are absolute, so that paper is not read as perfect white. A profile whose white is no paper's
-    has stored its illuminant there (D65, usually), and is read relative to that white.
+    The absolute colorimetric intent is used, so that paper is not read as perfect white. Some profiles store
+    their illuminant (usually D65) as the media white. They are recognised by its strong tint, and read with
+    the relative intent.
     """
     import imagecodecs
 
@@ -55,7 +57,7 @@ def profile_to_lab(values: NDArray, profile: bytes) -> NDArray[np.float64]:
     try:
         white = np.full((1, values.shape[-1]), 0 if space == "cmyk" else 255, np.uint8)
         tint = convert(white, _ABSOLUTE)[0, 1:] - convert(white, _RELATIVE)[0, 1:]
-        return convert(values, _ABSOLUTE if np.hypot(*tint) < _MOST_CHROMA_OF_PAPER else _RELATIVE)
+        return convert(values, _ABSOLUTE if np.hypot(*tint) < _MAX_PAPER_CHROMA else _RELATIVE)
     except (imagecodecs.CmsError, ValueError) as error:
         raise InputError(
             "The embedded ICC profile is damaged, so the colours are unknown. Save the image again."
@@ -63,8 +65,8 @@ def profile_to_lab(values: NDArray, profile: bytes) -> NDArray[np.float64]:
 
 
 def is_linear_profile(profile: bytes) -> bool:
-    """Whether an RGB or grey profile shows half of full scale as light as linear values would."""
-    return bool(_rgb_to_lab(np.full((1, 3), 0.5), profile)[0, 0] > _LIGHTEST_ENCODED_MID_GREY)
+    """Whether an RGB or grey profile has a linear tone curve, judged by the lightness of mid-grey."""
+    return bool(_rgb_to_lab(np.full((1, 3), 0.5), profile)[0, 0] > _MAX_ENCODED_MID_GREY_L)
 
 
 def _rgb_to_lab(rgb: NDArray, profile: bytes) -> NDArray[np.float64]:

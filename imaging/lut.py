@@ -1,4 +1,4 @@
-"""3-D lookup tables, which make any smooth function of RGB cost a few nanoseconds a pixel."""
+"""3-D lookup tables, which apply any smooth function of RGB in a few nanoseconds per pixel."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class ColourLut:
-    """Three outputs at each node of an (N, N, N) grid over RGB, interpolated in tetrahedra.
+    """An (N, N, N, 3) table over RGB, with tetrahedral interpolation.
 
-    Node i lies at (i / (N - 1)) ** warp. A warp above 1 crowds the shadows, as linear RGB needs.
+    Node i lies at (i / (N - 1)) ** warp. A warp above 1 puts more nodes in the shadows, which linear RGB
+    needs.
     """
 
     table: NDArray[np.float32]
@@ -27,18 +28,18 @@ class ColourLut:
             or not 0 < self.warp < 100
         ):
             raise ValueError(
-                f"A table of shape {self.table.shape} with warp {self.warp} is no grid over RGB."
+                f"A table of shape {self.table.shape} with warp {self.warp} is not a 3-D lookup table."
             )
 
     @staticmethod
     def nodes(size: int, warp: float = 1.0) -> NDArray[np.float64]:
-        """The RGB of every node, one a row."""
+        """Return the (size³, 3) RGB of all nodes, from 0 to 1."""
         steps = np.linspace(0, 1, size) ** warp
         return np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1).reshape(-1, 3)
 
     @classmethod
     def of(cls, values: NDArray, warp: float = 1.0) -> Self:
-        """A table of these outputs at `nodes`."""
+        """Make a table from the (size³, 3) outputs at `nodes`."""
         size = round((values.size / 3) ** (1 / 3))
         return cls(np.ascontiguousarray(values, np.float32).reshape(size, size, size, 3), warp)
 
@@ -48,8 +49,8 @@ class ColourLut:
         return cls.of(function(cls.nodes(size, warp)), warp)
 
     def refined(self) -> Self:
-        """With a node halfway between each two."""
-        # Looked up without the warp, whose darkest nodes lie closer together than 16 bits can tell.
+        """Return the same table with a new node halfway between each pair of neighbours."""
+        # Looked up without the warp, because the darkest warped nodes are less than a 16-bit step apart.
         steps = np.rint(np.linspace(0, 65535, 2 * len(self.table) - 1)).astype(np.uint16)
         nodes = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1)
         return self.of(ColourLut(self.table)(nodes), self.warp)
@@ -59,7 +60,7 @@ class ColourLut:
         return self._look_up(pixels, np.float32, 0)
 
     def words(self, pixels: NDArray, *, signed: bool = False) -> NDArray[np.uint16]:
-        """The outputs rounded and clipped to 16 bits. `signed` keeps negative ones, in two's complement."""
+        """Look up as uint16, rounded and clipped. `signed` keeps negative outputs, in two's complement."""
         return self._look_up(pixels, np.uint16, -32768 if signed else 0)
 
     def _look_up(self, pixels: NDArray, dtype: type, lowest: int) -> NDArray:
@@ -83,7 +84,7 @@ class ColourLut:
 
     @cached_property
     def _padded(self) -> NDArray[np.float32]:
-        """With a spare value at the end, because a node is read as four lanes."""
+        """The flat table plus one spare value, because the kernel reads four floats for each node."""
         return np.append(self.table.astype(np.float32, copy=False), np.float32(0))
 
 

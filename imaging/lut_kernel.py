@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import binding, ir
 
 GROUP = 8
-"""Pixels that are worked on together."""
+"""The number of pixels that are processed together with SIMD instructions."""
 
 _INT, _FLOAT, _ADDRESS = ir.IntType(32), ir.FloatType(), ir.IntType(64)
 _NODE = ir.VectorType(_FLOAT, 4)
@@ -21,37 +21,38 @@ _PROTOTYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int64, ctyp
 _COMPILING = threading.Lock()
 
 Kernel = Callable[[int, int, int, int, int, int, float], None]
-"""Takes the addresses of pixels, grid positions, table and result; then the number of groups, from 1; the
-nodes along a side; and the lowest 16-bit result. It runs without the GIL.
+"""The compiled function, which runs without the GIL.
 
-`positions[value]` is a pixel value's place along the grid. A node of the table is read as four floats.
+Its arguments are the addresses of the pixels, grid positions, table and result; the number of groups (at
+least 1); the number of nodes per side; and the lowest 16-bit result. `positions[value]` is the grid
+coordinate of a pixel value.
 """
 
 
 def kernel(pixel_type: np.dtype, result_type: np.dtype) -> Kernel:
-    """For uint8 or uint16 pixels, and a float32 or uint16 result."""
+    """Return the compiled function for uint8 or uint16 pixels and a float32 or uint16 result."""
     with _COMPILING:
         return _compile(8 * pixel_type.itemsize, result_type == np.uint16)[0]
 
 
 @cache
-def _compile(pixel_bits: int, gives_words: bool) -> tuple[Kernel, binding.ExecutionEngine]:
-    """The engine owns the machine code, so it is kept."""
+def _compile(pixel_bits: int, to_uint16: bool) -> tuple[Kernel, binding.ExecutionEngine]:
+    """The engine is returned too, because it owns the machine code and must stay alive."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
         binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=1, jit=True
     )
     engine = binding.create_mcjit_compiler(
-        binding.parse_assembly(str(_module(pixel_bits, gives_words))), machine
+        binding.parse_assembly(str(_module(pixel_bits, to_uint16))), machine
     )
     engine.finalize_object()
     return _PROTOTYPE(engine.get_function_address("interpolate")), engine
 
 
-def _module(pixel_bits: int, gives_words: bool) -> ir.Module:
+def _module(pixel_bits: int, to_uint16: bool) -> ir.Module:
     module = ir.Module()
-    elements = ir.IntType(pixel_bits), _FLOAT, _FLOAT, ir.IntType(16) if gives_words else _FLOAT
+    elements = ir.IntType(pixel_bits), _FLOAT, _FLOAT, ir.IntType(16) if to_uint16 else _FLOAT
     signature = ir.FunctionType(
         ir.VoidType(), [*(kind.as_pointer() for kind in elements), _ADDRESS, _INT, _FLOAT]
     )
@@ -60,7 +61,7 @@ def _module(pixel_bits: int, gives_words: bool) -> ir.Module:
     entry, loop, end = (function.append_basic_block() for _ in range(3))
     code = _Builder(entry)
     row = code.mul(size, _INT(3))
-    steps = [code.spread(step, GROUP) for step in (code.mul(row, size), row, _INT(3))]
+    steps = [code.broadcast(step, GROUP) for step in (code.mul(row, size), row, _INT(3))]
     code.branch(loop)
 
     code.position_at_end(loop)
@@ -76,7 +77,7 @@ def _module(pixel_bits: int, gives_words: bool) -> ir.Module:
     corners, weights = _tetrahedra(code, places, steps)
     for pixel in range(GROUP):
         value = _blend(code, table, corners, weights, pixel)
-        value = code.pick(_as_words(code, value, lowest) if gives_words else value, [0, 1, 2])
+        value = code.pick(_to_uint16(code, value, lowest) if to_uint16 else value, [0, 1, 2])
         target = code.bitcast(code.gep(result, [_INT(3 * pixel)]), value.type.as_pointer())
         code.store(value, target, align=2)
     following = code.add(group, _ADDRESS(1))
@@ -101,7 +102,7 @@ class _Builder(ir.IRBuilder):
     def pick(self, vector: ir.Value, lanes: list[int]) -> ir.Value:
         return self.shuffle_vector(vector, vector, ir.VectorType(_INT, len(lanes))(lanes))
 
-    def spread(self, scalar: ir.Value, lanes: int) -> ir.Value:
+    def broadcast(self, scalar: ir.Value, lanes: int) -> ir.Value:
         return self.pick(self.vector([scalar]), [0] * lanes)
 
     def extreme(self, order: str, first: ir.Value, *others: ir.Value) -> ir.Value:
@@ -114,9 +115,10 @@ class _Builder(ir.IRBuilder):
 def _tetrahedra(
     code: _Builder, places: Sequence[ir.Value], steps: Sequence[ir.Value]
 ) -> tuple[list[ir.Value], list[ir.Value]]:
-    """Four corners, as indices into the table, and their weights.
+    """Return the four corners of each pixel's tetrahedron, as indices into the table, and their weights.
 
-    The corners lie on a path across the cell, along the axes in the order of the pixel's progress on each.
+    The corners lie on a path across the cell, which follows the axes from the largest fraction to the
+    smallest.
     """
     cells = [code.fptosi(place, ir.VectorType(_INT, GROUP)) for place in places]
     red, green, blue = (
@@ -151,8 +153,8 @@ def _blend(
     return total
 
 
-def _as_words(code: _Builder, value: ir.Value, lowest: ir.Value) -> ir.Value:
-    clipped = code.extreme("<", code.extreme(">", value, code.spread(lowest, 4)), _NODE(65535.0))
-    # Adding a whole turn of the word makes truncation round negative values correctly too.
+def _to_uint16(code: _Builder, value: ir.Value, lowest: ir.Value) -> ir.Value:
+    clipped = code.extreme("<", code.extreme(">", value, code.broadcast(lowest, 4)), _NODE(65535.0))
+    # Adding 65536 makes negative values positive, so that truncation rounds them correctly too.
     whole = code.fptosi(code.fadd(clipped, _NODE(65536.5)), ir.VectorType(_INT, 4))
     return code.trunc(whole, ir.VectorType(ir.IntType(16), 4))

@@ -1,4 +1,4 @@
-"""Writing files atomically, and never over an input or over something that leaflab did not write."""
+"""Writing files atomically, without replacing an input or a file that leaflab did not write."""
 
 import errno
 import hashlib
@@ -16,7 +16,7 @@ from typing import Literal
 from imaging.errors import InputError
 
 Kind = Literal["result", "capture"]
-"""A result can be computed again; a capture cannot."""
+"""A result can be computed again. A capture cannot, so a result never replaces one."""
 
 LEDGER = ".leaflab-outputs"
 _CHUNK_BYTES = 1 << 20
@@ -50,10 +50,11 @@ def output_path(
     kind: Kind = "result",
     durable: bool = False,
 ) -> Iterator[Path]:
-    """Like `atomic_path`, for a file at a place that the user chose.
+    """Like `atomic_path`, for a path that the user chose.
 
-    A hidden ledger in `root` (by default the file's own folder) lists what leaflab wrote. A file is replaced
-    only by one of its own kind, and never if it is another program's or the user has edited it.
+    A hidden file in `root` (by default the file's own folder), the ledger, lists the checksums of the files
+    that leaflab wrote. An existing file is replaced only if it is listed there, unchanged, with the same
+    `kind`.
     """
     root = root or path.parent
     check_output(path, inputs=inputs, root=root, kind=kind)
@@ -66,7 +67,7 @@ def output_path(
 def check_output(
     path: Path, *, inputs: Iterable[Path] = (), root: Path | None = None, kind: Kind = "result"
 ) -> None:
-    """Raise if `output_path` would refuse this path. Call it before long work."""
+    """Raise InputError if `output_path` would refuse this path. Call it before long work."""
     blocker = next((folder for folder in path.parents if folder.exists()), None)
     if blocker and not blocker.is_dir():
         raise InputError(f"{blocker} is a file, so results cannot go inside it. Choose another output path.")
@@ -97,13 +98,13 @@ def is_own_output(path: Path, root: Path | None = None, kind: Kind = "result") -
 
 
 def remove_output(path: Path, root: Path | None = None) -> None:
-    """Remove an earlier run's result, so that it is not taken for current. Any other file stays."""
+    """Delete an earlier run's result, so that it is not mistaken for a new one. Other files are kept."""
     if is_own_output(path, root):
         path.unlink()
 
 
 def back_up(path: Path) -> Path | None:
-    """Copy a file that is about to be replaced, if there is one, to the first free NAME.N.bak."""
+    """Copy a file to the first free NAME.N.bak, and return that path. None if it is missing or empty."""
     if not path.exists() or not path.stat().st_size:
         return None
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
@@ -135,6 +136,7 @@ def sync_to_disk(path: Path) -> None:
 
 
 def file_digest(path: Path) -> str:
+    """Return the file's SHA-256, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,4 +1,4 @@
-"""Quick changes to the size and depth of RGB pixels."""
+"""Fast resizing and bit-depth conversion of RGB pixels."""
 
 import cv2
 import numpy as np
@@ -8,7 +8,10 @@ from imaging.image import full_scale
 
 
 def shrink(pixels: NDArray, longest_side: int) -> NDArray:
-    """Resize quickly: to twice the size without averaging, then by averaging four pixels."""
+    """Resize (H, W, ...) pixels so that the longer side has this length.
+
+    For speed, a large reduction first samples at twice the final size and then averages 2 × 2 pixels.
+    """
     zoom = longest_side / max(pixels.shape[:2])
     width, height = (max(1, round(length * zoom)) for length in pixels.shape[1::-1])
     if zoom > 0.5:
@@ -18,5 +21,5 @@ def shrink(pixels: NDArray, longest_side: int) -> NDArray:
 
 
 def to_uint8(rgb: NDArray) -> NDArray[np.uint8]:
-    """RGB of any type as 8 bits."""
+    """Convert uint8, uint16 or float RGB (from 0 to 1) to uint8."""
     return cv2.convertScaleAbs(rgb, alpha=255 / full_scale(rgb))

@@ -21,7 +21,7 @@ _UNSET_CLOCK = ("1969", "1970")
 
 
 def read_raw(path: Path) -> Image:
-    """Upright sensor values from black (0) to the sensor's white level (65535)."""
+    """Read upright, linear sensor values from black (0) to the sensor's white level (65535)."""
     try:
         import rawpy
     except ImportError:
@@ -29,7 +29,7 @@ def read_raw(path: Path) -> Image:
     try:
         with path.open("rb") as file, rawpy.imread(file) as raw:
             tags, settings = _own_tags(path) or _preview_tags(raw), _settings(raw)
-            # Each of these defaults would make the values depend on the scene, or bend them.
+            # rawpy's defaults would make the values non-linear, or dependent on the scene.
             pixels = raw.postprocess(
                 gamma=(1, 1),
                 no_auto_bright=True,
@@ -39,7 +39,9 @@ def read_raw(path: Path) -> Image:
                 adjust_maximum_thr=0,
             )
     except rawpy.LibRawError:
-        raise InputError(f"{path} is damaged, or is a kind of RAW file that LibRaw cannot read.") from None
+        raise InputError(
+            f"{path} is damaged, or is a kind of RAW file that LibRaw cannot read. Convert it to DNG."
+        ) from None
     if pixels.shape[2] != 3:
         raise InputError(f"{path} is from a sensor with {pixels.shape[2]} channels, but RGB is needed.")
     origin = replace(tagged_origin(tags), path=path, is_photo=True, settings=settings)
@@ -47,14 +49,14 @@ def read_raw(path: Path) -> Image:
 
 
 def _settings(raw: "RawPy") -> dict[str, Setting]:
-    """Sensor values scale with the exposure, so a calibration holds for its own alone."""
+    """Record the exposure, because a calibration is valid only for the exposure that it was made with."""
     shot = raw.other
     exposure = {"exposure_s": shot.shutter_speed, "f_number": shot.aperture, "iso": shot.iso_speed}
     return {"raw": True} | {name: float(f"{value:.3g}") for name, value in exposure.items() if value > 0}
 
 
 def _own_tags(path: Path) -> Tags:
-    """ARW, CR2, DNG, NEF, PEF and SRW are TIFF files."""
+    """Read the EXIF tags of the formats that are TIFF files: ARW, CR2, DNG, NEF, PEF and SRW."""
     exif = PIL.Image.Exif()
     with path.open("rb") as file:
         if file.read(4) not in PREFIXES:
@@ -65,7 +67,7 @@ def _own_tags(path: Path) -> Tags:
 
 
 def _preview_tags(raw: "RawPy") -> Tags:
-    """A JPEG preview has the camera's EXIF, or else one that LibRaw makes from what it has read."""
+    """Read the EXIF tags of the JPEG preview. They are the camera's, or a few that LibRaw generates."""
     import rawpy
 
     try:
@@ -80,5 +82,5 @@ def _preview_tags(raw: "RawPy") -> Tags:
         return tags
     # LibRaw's GPS tags are left out, because it garbles their hemispheres.
     taken = tag_text(tags, "DateTime")
-    camera = {name: tags[name] for name in ("Make", "Model")}
+    camera = {name: tags[name] for name in ("Make", "Model") if name in tags}
     return camera if taken.startswith(_UNSET_CLOCK) else camera | {"DateTimeOriginal": taken}

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A mask cropped to its bounding box, so that its cost follows its size and not the sheet's.
+    """A boolean mask cropped to its bounding box, whose top left pixel is at (`top`, `left`) in the image.
 
-    For a leaf, the mask is tissue: real holes are False.
+    For a leaf, the mask is its tissue: real holes are False.
     """
 
     top: int
@@ -25,13 +25,13 @@ class Region:
     def from_mask(
         cls, mask: NDArray[np.bool_], top: int = 0, left: int = 0, flags: tuple[str, ...] = ()
     ) -> Self:
-        """Crop a mask, whose corner lies at (top, left) in the image, to its bounding box."""
+        """Crop a mask to its bounding box. (top, left) is the position of the uncropped mask in the image."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         return cls(top + y, left + x, mask[y : y + height, x : x + width].copy(), flags)
 
     @property
     def box(self) -> tuple[slice, slice]:
-        """The index of the bounding box: `image.pixels[region.box]` lines up with `region.mask`."""
+        """The slices of the bounding box: `image.pixels[region.box]` lines up with `region.mask`."""
         height, width = self.mask.shape
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
@@ -44,7 +44,7 @@ class Region:
 
 
 def paint_labels(regions: Sequence[Region], height: int, width: int) -> NDArray[np.uint16]:
-    """A label image in which 0 is background and the regions count from 1."""
+    """Return a (height, width) label image, in which 0 is background and the regions are numbered from 1."""
     labels = np.zeros((height, width), np.uint16)
     for number, region in enumerate(regions, start=1):
         np.copyto(labels[region.box], np.uint16(number), where=region.mask)

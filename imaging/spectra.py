@@ -19,7 +19,10 @@ _MAX_STEP_NM = 25.0  # a little over 20 nm, the coarsest step that colour instru
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
-    """One row of `values` for each id. Reflectance is a fraction; measured values above 1 are kept."""
+    """Reflectance `values` of shape (ids, wavelengths), with the wavelengths in nm.
+
+    Reflectance is a fraction. Measured values above 1 are kept.
+    """
 
     ids: tuple[str, ...]
     wavelengths: NDArray[np.float64]
@@ -65,10 +68,11 @@ class Spectra:
 
 
 def resampling_matrix(source: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The matrix M for which `values @ M` moves spectra from one grid to another.
+    """Return the (source, target) matrix M for which `values @ M` resamples spectra.
 
     A much finer source is fitted with a local quadratic, which averages noise without flattening peaks.
-    Otherwise the four nearest points are interpolated, as in ASTM E2022. The source's ends are held.
+    Otherwise the four nearest points are interpolated, as in ASTM E2022. Beyond the source's range, its first
+    and last values are repeated.
     """
     matrix = np.zeros((len(source), len(target)))
     steps = np.gradient(target) if len(target) > 1 else np.zeros(1)

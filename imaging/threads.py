@@ -1,4 +1,4 @@
-"""Fitting on one thread."""
+"""Limiting BLAS to one thread while fitting."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """numpy and scipy each keep their own threads, which fight over small matrices and double the time."""
+    """Use one BLAS thread. numpy and scipy each have a thread pool, and on small matrices the two compete."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
 

@@ -1,4 +1,4 @@
-"""The tone curve of a scan that has no ICC profile: from the scanner's settings, else from its pixels.
+"""Finding the tone curve of a scan without an ICC profile: from the scanner's settings, or else its pixels.
 
 Most scanners give linear values at 16 bits. Read as sRGB, a leaf of L* 35 would come out near 10.
 """
@@ -24,18 +24,18 @@ _LIDE_SCANNER = re.compile(r"LiDE", re.IGNORECASE)
 _LIDE_20, _LIDE_20_GAMMA = "LiDE20", 2.0
 
 _SAMPLED_PIXELS = 1 << 14
-_FEWEST_PIXELS = 6
-_SAME_LEVEL = 1e-3
-# Leaves of every colour absorb blue. Levels are shares of full scale.
-_MOST_BLUE_SHARE, _NOISE_LEVEL, _PAPER_LEVEL = 0.75, 0.035, 0.45
+_MIN_PIXELS = 6
+_ROUNDING = 1e-3
+# Leaves of every colour absorb blue. Levels are fractions of full scale.
+_MAX_LEAF_BLUE_RATIO, _NOISE_LEVEL, _PAPER_LEVEL = 0.75, 0.035, 0.45
 _DARKEST_ENCODED_LEAF = 0.165
-"""In its brighter channel. This is L* 17 in sRGB, darker than any lit leaf, and L* 48 in linear values."""
+"""For the brighter of red and green. This is L* 17 in sRGB, darker than any well-lit leaf."""
 _BRIGHTEST_LINEAR_BLUE = 0.13
 """A leaf reflects 3 to 12 % of blue light, which a gamma near 2 stores as 0.17 or more."""
 
 
 def scanner_gamma(device: str | None, settings: Mapping[str, Setting]) -> float | None:
-    """The gamma that a SANE scanner applies with these settings, if its backend's source tells."""
+    """Return the gamma that a SANE scanner applies with these settings, or None if it is not known."""
     if "resolution" not in settings or "depth" not in settings or settings.get("custom_gamma"):
         return None
     if "gamma_correction" in settings:
@@ -49,7 +49,10 @@ def scanner_gamma(device: str | None, settings: Mapping[str, Setting]) -> float 
 
 
 def with_tone_curve(image: Image) -> Image:
-    """The image with a profile for its tone curve, or with a doubt in its origin, where sRGB may be wrong."""
+    """Return the image with an ICC profile for its tone curve, where sRGB would be wrong.
+
+    If the curve is only guessed or stays unknown, `origin.colour_doubt` is set.
+    """
     origin = image.origin
     if not _lacks_tone_curve(image):
         return image
@@ -58,19 +61,20 @@ def with_tone_curve(image: Image) -> Image:
     if image.pixels.dtype == np.uint8 and not image.scale:
         return image
     sample = _sample(image)
-    is_deep = np.abs(255 * sample - np.rint(255 * sample)).max() > _SAME_LEVEL  # not 8 bits, widened
-    seems = _judge(sample)
-    if seems == "encoded" or (seems == "either" and not is_deep):
+    # False for 8-bit values stored in 16 bits
+    has_over_8_bits = np.abs(255 * sample - np.rint(255 * sample)).max() > _ROUNDING
+    guess = _guess_tone_curve(sample)
+    if guess == "encoded" or (guess == "either" and not has_over_8_bits):
         return image
     is_own_scan = "depth" in origin.settings  # leaflab asks every scanner for linear values at 16 bits
-    if is_deep and (seems == "linear" or is_own_scan):
-        doubt = None if seems == "linear" and is_own_scan else ASSUMED_LINEAR
+    if has_over_8_bits and (guess == "linear" or is_own_scan):
+        doubt = None if guess == "linear" and is_own_scan else ASSUMED_LINEAR
         return replace(image, icc_profile=gamma_profile(1.0), origin=replace(origin, colour_doubt=doubt))
     return replace(image, origin=replace(origin, colour_doubt=TONE_CURVE_UNKNOWN))
 
 
 def with_recorded_tone_curve(image: Image) -> Image:
-    """As `with_tone_curve`, but by the scanner's settings alone, so that it suits a part of an image."""
+    """Like `with_tone_curve`, but from the scanner's settings only, so that it also works on a strip."""
     gamma = scanner_gamma(image.origin.device, image.origin.settings) if _lacks_tone_curve(image) else None
     return replace(image, icc_profile=gamma_profile(gamma)) if gamma else image
 
@@ -82,7 +86,7 @@ def is_linear(image: Image) -> bool:
 
 def is_gamma_encoded(image: Image) -> bool:
     """Whether the image has no linear profile, and its leaves are too light to suggest linear values."""
-    return not is_linear(image) and _judge(_sample(image)) != "linear"
+    return not is_linear(image) and _guess_tone_curve(_sample(image)) != "linear"
 
 
 def _sample(image: Image) -> NDArray[np.float32]:
@@ -95,18 +99,18 @@ def _lacks_tone_curve(image: Image) -> bool:
     return not (image.icc_profile or is_converted or image.origin.is_photo)
 
 
-def _judge(sample: NDArray) -> Literal["linear", "encoded", "either"]:
-    """Which tone curve makes the things that may be leaves as dark as leaves are."""
+def _guess_tone_curve(sample: NDArray) -> Literal["linear", "encoded", "either"]:
+    """Return the tone curve under which the leaf-coloured pixels of (n, 3) RGB are as dark as real leaves."""
     red, green, blue = sample.T
     brighter = np.maximum(red, green)
-    is_leafy = (blue < _MOST_BLUE_SHARE * brighter) & (brighter > _NOISE_LEVEL)
-    if is_leafy.sum() < _FEWEST_PIXELS:
+    is_leafy = (blue < _MAX_LEAF_BLUE_RATIO * brighter) & (brighter > _NOISE_LEVEL)
+    if is_leafy.sum() < _MIN_PIXELS:
         return "encoded" if _quantile(blue, 0.002) > _BRIGHTEST_LINEAR_BLUE else "either"
-    # Yellowed paper passes for leaf too, and may be nearly all of these pixels.
+    # A low quantile, because nearly all of these pixels may be yellowed paper.
     if _quantile(blue[is_leafy], 0.02) > _BRIGHTEST_LINEAR_BLUE:
         return "encoded"
     tissue = brighter[is_leafy & (brighter < _PAPER_LEVEL)]
-    is_dark = len(tissue) >= _FEWEST_PIXELS and _quantile(tissue, 0.7) < _DARKEST_ENCODED_LEAF
+    is_dark = len(tissue) >= _MIN_PIXELS and _quantile(tissue, 0.7) < _DARKEST_ENCODED_LEAF
     return "linear" if is_dark else "either"
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from imaging import MissingExtraError
-from imaging.tables.write import as_typed
+from imaging.tables.write import unescape_formula
 
 if TYPE_CHECKING:
     import pandas
@@ -25,10 +25,10 @@ def read_frame(path: Path) -> "pandas.DataFrame":
     converters = dict.fromkeys(_ID_COLUMNS, str)
     frame = _pandas().read_csv(path, converters=converters, keep_default_na=False, na_values=[""])
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = frame[name].map(as_typed, na_action="ignore")
+        frame[name] = frame[name].map(unescape_formula, na_action="ignore")
     if "flags" in frame:
         frame["flags"] = frame["flags"].astype(object).fillna("").astype(str)
-    return frame.rename(columns=as_typed)
+    return frame.rename(columns=unescape_formula)
 
 
 def _pandas() -> Any:

@@ -1,4 +1,4 @@
-"""What is known of the things that get measured: NCS notation and the optics of leaves."""
+"""Data about the materials that are measured: NCS colour notation and leaf optics."""
 
 import lazy_loader
 

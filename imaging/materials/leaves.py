@@ -13,7 +13,7 @@ STORED_FULL_SCALE = 10_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LeafOptics:
-    """One row a leaf, in random order. Reflectance is the leaf's own, as measured over black."""
+    """Arrays with one row per leaf, in random order. Reflectance is as measured on a black backing."""
 
     wavelengths: NDArray[np.float64]
     reflectance: NDArray[np.float64]
@@ -32,6 +32,7 @@ class LeafOptics:
 
 @cache
 def leaf_optics() -> LeafOptics:
+    """Load the table of simulated leaves. Its arrays are read-only."""
     with np.load(TABLE) as stored:
         columns = dict(stored)
     for name in ("reflectance", "transmittance"):
@@ -42,5 +43,5 @@ def leaf_optics() -> LeafOptics:
 
 
 def over_backing(reflectance: NDArray, transmittance: NDArray, backing: NDArray | float) -> NDArray:
-    """The reflectance of a leaf together with the light that its backing sends back through it."""
+    """Return a leaf's apparent reflectance, including the light that the backing sends back through it."""
     return reflectance + transmittance**2 * backing / (1 - reflectance * backing)

@@ -10,7 +10,7 @@ _PREFIX = r"(?:NCS)?\s*S?\s*"
 _DASH = r"\s*[-\u2010-\u2015]\s*"
 _FLAGS = re.IGNORECASE | re.ASCII
 _NOTATION = re.compile(rf"{_PREFIX}(\d\d)\s?(\d\d)(?:{_DASH}|\s*)(N|[YRBG](?:\d\d[YRBG])?)", _FLAGS)
-_ATTEMPT = re.compile(rf"NCS\s|S\s*\d{{3,5}}{_DASH}|\d{{4}}{_DASH}[NYRBG]", _FLAGS)
+_LOOSE_NOTATION = re.compile(rf"NCS\s|S\s*\d{{3,5}}{_DASH}|\d{{4}}{_DASH}[NYRBG]", _FLAGS)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Ncs:
 
 
 def parse_ncs(text: str) -> Ncs:
-    """Read a notation, with or without `NCS S`, in any letter case. Refuse one that names no colour."""
+    """Parse a notation, with or without `NCS S`, in any letter case. Raises InputError if it is invalid."""
     match = _NOTATION.fullmatch(text.strip())
     if not match:
         raise InputError(f"'{text}' is not NCS notation, which looks like S 2040-Y10R or S 3000-N.")
@@ -44,8 +44,8 @@ def parse_ncs(text: str) -> Ncs:
 
 
 def looks_like_ncs(text: str) -> bool:
-    """Whether a chip's name is meant as NCS notation, rightly written or not."""
-    return bool(_NOTATION.fullmatch(text.strip()) or _ATTEMPT.match(text.strip()))
+    """Whether a chip's name is meant as NCS notation, even if it has a mistake."""
+    return bool(_NOTATION.fullmatch(text.strip()) or _LOOSE_NOTATION.match(text.strip()))
 
 
 def _hue_name(hue: int | None) -> str:

@@ -1,1 +1,1 @@
-"""Running work in a child process, where a hang or a crash can be ended without harm to the caller."""
+"""Running work in a child process, so that a hang or crash does not harm the caller."""

@@ -1,4 +1,4 @@
-"""The parent's side: starting a child, waiting for its replies with a deadline, and ending it."""
+"""The parent process: starting a child, waiting for its replies with a timeout, and stopping it."""
 
 import os
 import pickle
@@ -16,31 +16,31 @@ from typing import IO, Any
 from imaging.errors import LeaflabError
 
 _POLL_S = 0.05
-_DYING_S = 3.0
+_KILL_WAIT_S = 3.0
 _DIED = object()
 
 
 class ChildStoppedError(Exception):
-    """The child gave no reply, and can take no more requests. Callers say what that means to their user."""
+    """The child gave no reply and can take no more requests. Callers turn this into a message for users."""
 
 
 class ChildDiedError(ChildStoppedError):
-    """It crashed or was killed."""
+    """The child crashed or was killed."""
 
 
 class ChildTimeoutError(ChildStoppedError):
-    """It passed its deadline, and has been killed."""
+    """The child did not reply in time, and has been killed."""
 
 
 class ChildCancelledError(ChildStoppedError):
-    """The caller stopped waiting. The child is still at work, so close it."""
+    """The caller stopped waiting. The child is still working, so close it."""
 
 
 class ChildProcess:
     """Runs `python -m module`, which must call `serve_parent`. It takes one request at a time.
 
-    `quiet` discards what the child prints. With `dies_with_parent` off, an orphan finishes its request and
-    then closes in order.
+    `quiet` discards what the child prints. If `dies_with_parent` is False and the parent dies, the child
+    finishes its request and shuts down cleanly.
     """
 
     def __init__(
@@ -55,18 +55,17 @@ class ChildProcess:
         self._replies: SimpleQueue[Any] = SimpleQueue()
         self._closing = Lock()
         child_end, parent_end = os.pipe()
-        self._lifeline = os.fdopen(parent_end, "wb")
+        self._alive_pipe = os.fdopen(parent_end, "wb")
         is_posix = os.name == "posix"
-        lifeline = [str(child_end if is_posix else os.getpid())] if dies_with_parent else []
+        parent_link = [str(child_end if is_posix else os.getpid())] if dies_with_parent else []
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *lifeline],
+            [sys.executable, "-P", "-m", module, *parent_link],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if quiet else None,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **(environment or {})},
             pass_fds=[child_end] if is_posix else [],
-            # Ctrl-C is for the parent, which then closes the child in order. A new session would do that
-            # too, but Linux shares the processor equally between sessions, whatever their niceness.
+            # Only the parent should get Ctrl-C. It then shuts the child down cleanly.
             process_group=0 if is_posix else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -82,7 +81,7 @@ class ChildProcess:
         return self._process.poll() is None
 
     def ask(self, *request: Any, deadline_s: float | None = None, cancel: Event | None = None) -> Any:
-        """What the child's function returns for these arguments. A `LeaflabError` of its is raised here."""
+        """Call the child's function with these arguments. Return its result or raise its `LeaflabError`."""
         self._requests.put(pickle.dumps((request, deadline_s), pickle.HIGHEST_PROTOCOL))
         reply = self._wait(inf if deadline_s is None else deadline_s, cancel)
         if reply is _DIED:
@@ -93,16 +92,19 @@ class ChildProcess:
             raise error
         return value
 
-    def close(self, patience_s: float = 0.0) -> None:
-        """Give the child this long to end by itself, then kill it. Any thread may call this, at any time."""
+    def close(self, grace_s: float = 0.0) -> None:
+        """Give the child `grace_s` seconds to exit, then kill it.
+
+        Safe to call from any thread at any time.
+        """
         self._requests.put(None)
         with self._closing:
             try:
                 with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(patience_s)
+                    self._process.wait(grace_s)
             finally:
                 self._kill()
-                self._lifeline.close()
+                self._alive_pipe.close()
 
     def _wait(self, deadline_s: float, cancel: Event | None) -> Any:
         give_up = time.monotonic() + deadline_s
@@ -111,7 +113,7 @@ class ChildProcess:
                 raise ChildCancelledError
             with suppress(Empty):
                 return self._replies.get(timeout=min(left_s, _POLL_S))
-            if self._lifeline.closed:
+            if self._alive_pipe.closed:
                 return _DIED
         self.close()
         raise ChildTimeoutError
@@ -134,6 +136,6 @@ class ChildProcess:
             else:
                 with suppress(ProcessLookupError, PermissionError):  # it ended just now
                     os.killpg(self._process.pid, signal.SIGKILL)  # with any processes that it has started
-        # A process stuck in a kernel driver dies only when the driver lets go, which may be never.
+        # A process that is stuck in a kernel driver may never die, so do not wait for ever.
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_DYING_S)
+            self._process.wait(_KILL_WAIT_S)

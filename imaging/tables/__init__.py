@@ -1,4 +1,4 @@
-"""Tables and instrument files: the one place that reads and writes them."""
+"""Reading and writing tables and instrument files."""
 
 import lazy_loader
 

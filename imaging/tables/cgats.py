@@ -16,7 +16,7 @@ def is_cgats(source: Source) -> bool:
 
 
 def read_cgats(source: Source) -> Table:
-    """The file's first table. Later ones hold such things as a display's curves."""
+    """Read the file's first table. Later ones hold other data, such as a display's calibration curves."""
     keywords: dict[str, str] = {}
     fields: list[str] = []
     data: list[tuple[int, list[str]]] = []
@@ -66,7 +66,7 @@ def _tokens(line: str) -> list[str]:
 
 
 def _tab_cells(line: str, width: int) -> list[str] | None:
-    """The cells of a row from a spreadsheet, where names have unquoted spaces and cells may be empty."""
+    """Split a row saved by a spreadsheet, where names have unquoted spaces and cells may be empty."""
     cells = line.strip().split("\t")
     if len(cells) != width or '"' in line or "#" in line:
         return None
@@ -82,8 +82,8 @@ def _records(source: Source, data: list[tuple[int, list[str]]], width: int) -> l
         else:
             rows.append((number, tokens))
     if not rows:
-        raise source.error("it has no rows between BEGIN_DATA and END_DATA.")
+        raise source.error("it has no rows between BEGIN_DATA and END_DATA. Export it again.")
     for number, cells in rows:
         if len(cells) != width:
-            raise source.error(f"the row has {len(cells)} values for {width} fields.", number)
+            raise source.error(f"the row has {len(cells)} values for {width} fields. Correct it.", number)
     return rows

@@ -17,7 +17,7 @@ _LAB = (("l", "a", "b"),)
 _XYZ = (("x", "y", "z"),)
 _PRINTER_SOFTWARE = re.compile(r"i1 ?profiler|profilemaker|colorport|measuretool|chartread", re.IGNORECASE)
 _OVERSHOOT = 1.02
-"""Corrected patch means can pass full scale a little."""
+"""Patch means can exceed full scale a little after corrections."""
 _MIN_SHARE_OF_SCALE = 0.005
 _MIN_PURE_COLOURS = 5
 PRINTER_RGB = (
@@ -56,7 +56,7 @@ def _belongs_with(table: Table, column: int, middle: int) -> bool:
 
 
 def read_rgb(table: Table, rgb_max: float | None, default_max: float | None) -> tuple[NDArray, float]:
-    """Device RGB from 0 to 1, and the value that was full scale."""
+    """Return (rows, 3) device RGB from 0 to 1, and the full scale that it was divided by."""
     columns = rgb_columns(table)
     if not columns:
         found = ", ".join(table.header[:8]) if any(table.header) else "no header"
@@ -92,7 +92,7 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
             raise InputError(f"Full scale must be a positive number, not {given:g}.", options=["rgb_max"])
         if is_ti3 and given != 100:
             raise table.error(
-                f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Give no full scale.",
+                f"RGB in a .ti3 file runs from 0 to 100, not {given:g}. Leave the full scale unset.",
                 options=["rgb_max"],
             )
         return given
@@ -102,8 +102,8 @@ def _full_scale(table: Table, largest: float, given: float | None, default: floa
         return 255.0
     if default is None:
         raise table.error(
-            f"it does not say what RGB value is full scale (its largest is {largest:g}). "
-            "Give it: 255 for 8 bits, 65535 for 16 bits, 1 for fractions.",
+            f"it does not say which RGB value is full scale (its largest is {largest:g}). Give it: 255 for "
+            "8 bits, 65535 for 16 bits, 1 for fractions.",
             options=["rgb_max"],
         )
     return default
@@ -118,13 +118,13 @@ def _is_printer_file(table: Table) -> bool:
 
 
 def looks_printed(rgb: NDArray) -> bool:
-    """Whether the values include the pure primaries and secondaries, which no device reads off paper."""
+    """Whether the RGB includes pure primaries and secondaries, as printer values do and scans never do."""
     corners = np.unique(rgb[np.isin(rgb, (0, 1)).all(axis=1)], axis=0)
     return bool(np.count_nonzero(np.ptp(corners, axis=1)) >= _MIN_PURE_COLOURS)
 
 
 def read_colours(table: Table) -> StatedColours | None:
-    """The Lab and XYZ columns as they are written, with what the table says of their illuminant."""
+    """Return the Lab and XYZ columns unconverted, with any illuminant that the table states."""
     lab_columns, xyz_columns = _find_triple(table, _LAB, "lab"), _find_triple(table, _XYZ, "xyz")
     if not (lab_columns or xyz_columns):
         return None
@@ -134,12 +134,15 @@ def read_colours(table: Table) -> StatedColours | None:
             xyz = table.numbers(xyz_columns)
             xyz = xyz / (100 if xyz[:, 1].max() > 2 else 1)
     except InputError:
-        if lab is None:  # Beside Lab, XYZ only confirms the white.
+        if lab is None:  # If there is Lab, XYZ is only used to check the white point.
             raise
     values = imaging.xyz_to_lab(np.asarray(xyz)) if lab is None else lab
     impossible = (values[:, 0] < -1) | (values[:, 0] > 120) | (np.abs(values[:, 1:]).max(axis=1) > 200)
     if impossible.any():
-        raise table.error("no surface has this colour. L and Y run from 0 to 100.", int(impossible.argmax()))
+        raise table.error(
+            "this colour is impossible for a surface. L and Y must run from 0 to 100.",
+            int(impossible.argmax()),
+        )
     viewings = stated_viewings(table, lab_columns or xyz_columns)
     if white := table.keywords.get("ILLUMINANT_WHITE_POINT_XYZ"):
         numbers = np.array(re.findall(r"\d+\.?\d*", white), float)
@@ -147,7 +150,7 @@ def read_colours(table: Table) -> StatedColours | None:
         named = viewing_with_white(numbers / numbers[1]) if has_white else None
         if named is None:
             raise table.error(
-                f"its white, {white}, is no CIE illuminant's. Export spectra, or colours for D50."
+                f"its white point, {white}, matches no CIE illuminant. Export spectra, or colours for D50."
             )
         viewings = {named}
     is_icc_format = (table.cgats_kind or "").startswith(("CTI3", "IT8.7"))

@@ -10,13 +10,13 @@ from imaging.tables.samples import Samples
 from imaging.tables.table import Table
 
 _CONDITIONS = ("SCE", "SPEX", "M2", "M0", "M1", "M3", "SCI", "SPIN")
-"""The most like a scanner's view first: it sees no mirror reflection, and its lamp has no UV."""
+"""In order of preference. A scanner sees no specular reflection, and its lamp has no UV."""
 _WITH_GLOSS = {"SCI", "SPIN"}
 _CONDITION_COLUMNS = ("measurement mode", "measurement condition", "condition", "mode", "m condition")
 
 
 def split_conditions(table: Table) -> tuple[Table, list[str]]:
-    """Each row's condition, if the table has any, and the table with an id on every row.
+    """Return the table with an id on every row, and each row's measurement condition, if it has any.
 
     Konica Minolta's software may name only the first of a sample's rows.
     """
@@ -31,7 +31,7 @@ def split_conditions(table: Table) -> tuple[Table, list[str]]:
 
 
 def by_condition(path: Path, samples: Samples, conditions: Sequence[str], *, keep_one: bool) -> Samples:
-    """The samples of the most useful condition, or all of them with the condition added to each id."""
+    """Keep the samples of the preferred condition, or keep all and add the condition to each id."""
     present = set(conditions)
     # In a long table the rows are wavelengths, not samples.
     if not present or len(conditions) != len(samples):

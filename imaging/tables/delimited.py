@@ -10,14 +10,14 @@ from imaging.tables.source import Source
 from imaging.tables.table import Table
 
 _DELIMITERS = "\t;,| "
-_LINES_JUDGED = 20
-_CHARACTERS_JUDGED = 2000
+_LINES_SAMPLED = 20
+_CHARACTERS_SAMPLED = 2000
 
 
 def read_delimited(source: Source, start: int = 0, stop: int | None = None) -> Table:
-    """The table on these lines of the file."""
+    """Read the table on lines `start` to `stop` of the file, guessing its delimiter."""
     lines = source.lines[start:stop]
-    last_lines = [line[:_CHARACTERS_JUDGED] for line in lines if line.strip(_DELIMITERS)][-_LINES_JUDGED:]
+    last_lines = [line[:_CHARACTERS_SAMPLED] for line in lines if line.strip(_DELIMITERS)][-_LINES_SAMPLED:]
     with csv_errors(source):
         delimiter = max(_DELIMITERS, key=lambda candidate: _numeric_share(last_lines, candidate))
         source.check_size(cells=source.text.count(delimiter))
@@ -47,6 +47,6 @@ def _split(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
 
 
 def _numeric_share(lines: Sequence[str], delimiter: str) -> float:
-    """The right delimiter splits the most lines, and leaves the most cells as whole numbers."""
+    """Score a delimiter. The right one splits the most lines, and leaves the most cells as valid numbers."""
     rows = (cells for line in lines for _, cells in _split([line], delimiter) if len(cells) > 1)
     return sum(sum(map(is_number, cells)) / max(sum(map(bool, cells)), 1) for cells in rows)

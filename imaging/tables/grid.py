@@ -1,4 +1,4 @@
-"""Finding the table among the cells of a CSV file or worksheet: past titles, notes and empty rows."""
+"""Finding the table among the cells of a CSV file or worksheet, skipping titles, notes and empty rows."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from imaging.tables.wavelengths import header_wavelengths
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
-_ROWS_JUDGED = 40
+_ROWS_SAMPLED = 40
 _UNIT = re.compile(r"[(\[].*[)\]]|nm|%|")
 
 
@@ -25,7 +25,7 @@ def table_from_grid(source: Source, grid: Iterable[Row], usual_mark: str | None 
     if not numeric:
         if not source.is_zip and re.search("[\0\ufffd]", source.text):
             raise source.error(
-                "its encoding is not UTF-8 or UTF-16 text, and it is in no instrument's format that leaflab "
+                "its encoding is not UTF-8 or UTF-16 text, and it is not an instrument format that leaflab "
                 "reads. Save it as CSV UTF-8 or .xlsx, or export it as text."
             )
         raise source.error(
@@ -64,6 +64,7 @@ def rectangular_table(source: Source, header: list[str], body: list[Row], usual_
 
 
 def without_margins(grid: Iterable[Row]) -> list[Row]:
+    """Remove empty rows, empty columns on the left, empty cells at row ends, and spaces around cells."""
     rows = []
     for line, raw_cells in grid:
         cells = [cell.strip() for cell in raw_cells]
@@ -77,20 +78,20 @@ def without_margins(grid: Iterable[Row]) -> list[Row]:
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
-    """The columns that hold numbers in most of the last rows that have any."""
-    judged = [
-        [index for index, cell in enumerate(cells) if is_number(cell)] for _, cells in rows[-_ROWS_JUDGED:]
+    """Return the columns that hold numbers in most of the table's last rows."""
+    sampled = [
+        [index for index, cell in enumerate(cells) if is_number(cell)] for _, cells in rows[-_ROWS_SAMPLED:]
     ]
-    judged = [columns for columns in judged if columns]
-    counts = Counter(column for columns in judged for column in columns)
-    return sorted(column for column, count in counts.items() if 2 * count >= len(judged))
+    sampled = [columns for columns in sampled if columns]
+    counts = Counter(column for columns in sampled for column in columns)
+    return sorted(column for column, count in counts.items() if 2 * count >= len(sampled))
 
 
 def _find_header(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[list[str], int, list[list[str]]]:
     """The column names, the index of the first row of data, and the rows above them."""
 
     def spans_data(cells: list[str]) -> bool:
-        # The corner above the ids may be blank, and so may the odd name in a wide header.
+        # The cell above the ids may be blank, and so may a few names in a wide header.
         blanks = (column for column in numeric if column and not cells[column])
         return len(cells) > numeric[-1] and len(list(blanks)) <= len(numeric) // 10
 

@@ -1,4 +1,4 @@
-"""Tables that are known by the name of one column, and need hold no numbers: a study's list of samples."""
+"""Tables that are found by the name of a key column and may hold no numbers, such as a list of samples."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from imaging.tables.table import Table
 from imaging.tables.workbook import sheet_grids
 
 _DELIMITERS = ",;\t|"
-_MOST_ROWS_ABOVE_HEADER = 50
+_MAX_ROWS_ABOVE_HEADER = 50
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -30,8 +30,8 @@ def read_keyed_table(path: Path | str, key_names: Sequence[str]) -> Table:
     tables = _in_workbook(source, keys) if source.is_zip else _in_text(source, keys)
     if not tables:
         raise source.error(
-            f"it has no column called {key_names[0]}. Give one that name, "
-            "and save the table as CSV UTF-8 or .xlsx."
+            f"it has no column called {key_names[0]}. Rename a column, and save the table as CSV UTF-8 or "
+            ".xlsx."
         )
     if len(tables) > 1:
         raise source.error(
@@ -48,8 +48,8 @@ def _in_workbook(source: Source, keys: set[str]) -> dict[str, Table]:
 
 def _in_text(source: Source, keys: set[str]) -> dict[str, Table]:
     def named_columns(delimiter: str) -> int:
-        # Split loosely here: a title may hold an odd quote.
-        lines = islice(filter(str.strip, source.lines), _MOST_ROWS_ABOVE_HEADER)
+        # Split line by line, because a title may hold an unmatched quote.
+        lines = islice(filter(str.strip, source.lines), _MAX_ROWS_ABOVE_HEADER)
         rows = [(0, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) for line in lines]
         header = _header(rows, keys)
         return len(list(filter(None, header[1]))) if header else 0
@@ -64,7 +64,7 @@ def _in_text(source: Source, keys: set[str]) -> dict[str, Table]:
 
 
 def _split(source: Source, delimiter: str) -> Iterator[Row]:
-    # One more line, which only a quote that is never closed can swallow.
+    # Add an empty line. It ends up in a cell only if a quote is never closed.
     lines = [*(line + "\n" for line in source.lines), "\n"]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     first_line = 1
@@ -76,8 +76,8 @@ def _split(source: Source, delimiter: str) -> Iterator[Row]:
 
 
 def _header(rows: Iterable[Row], keys: set[str]) -> Row | None:
-    """The row with the most names among those that have a key's name. A title may have that word too."""
-    top = islice(rows, _MOST_ROWS_ABOVE_HEADER)
+    """Return the row that has a key's name and the most text cells. A title may contain that name too."""
+    top = islice(rows, _MAX_ROWS_ABOVE_HEADER)
     named = (row for row in top if not keys.isdisjoint(map(name_key, row[1])))
     return max(
         named, key=lambda row: sum(bool(cell) and not is_number(cell) for cell in row[1]), default=None

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets spell them."""
+"""Parsing numbers with decimal points or commas, thousands separators and percent signs."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ def is_missing(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
-    """The decimal mark that these cells prove, else `usual`. None if `12,345` could be either."""
+    """Return the decimal mark that these cells use. If all are ambiguous, like `12,345`, return `usual`."""
     has_comma = False
     for cell in map(_tidy, cells):
         last = max(cell.rfind(","), cell.rfind("."))

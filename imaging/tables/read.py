@@ -1,4 +1,4 @@
-"""Reading a file as a table, RGB samples, a reference or spectra. Its content tells the format."""
+"""Reading a file as a table, RGB samples, a reference or spectra. The format is detected from the content."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -33,16 +33,16 @@ from imaging.viewing import Viewing
 
 
 def read_table(path: Path | str) -> Table:
-    """A CSV, .xlsx or CGATS file."""
+    """Read a CSV, .xlsx or CGATS file as text cells."""
     return _table(Source.read(Path(path)))
 
 
 def read_samples(
     path: Path | str, rgb_max: float | None = None, *, default_rgb_max: float | None = None
 ) -> Samples:
-    """A table of device RGB. Any reference values in it are not read.
+    """Read a table of device RGB, scaled from 0 to 1. Any reference values in it are ignored.
 
-    Full scale is `rgb_max`, else what the format says, else `default_rgb_max`.
+    Full scale is `rgb_max`, or else what the format defines, or else `default_rgb_max`.
     """
     table = _rgb_table(Path(path))
     rgb, scale = read_rgb(table, rgb_max, default_rgb_max)
@@ -53,10 +53,10 @@ def read_samples(
 
 
 def read_reference(path: Path | str, *, illuminant: str | None = None) -> Samples:
-    """Spectra, Lab or XYZ from a table, an instrument file, or a folder of files named by sample.
+    """Read spectra, Lab or XYZ from a table, an instrument file, or a folder of files named by sample.
 
-    Lab and XYZ are converted to D50 and 2°. `illuminant`, such as `D65` or `D65/10`, says what they are for
-    where the file does not, or is wrong.
+    Lab and XYZ are converted to D50 and 2°. `illuminant`, such as `D65` or `D65/10`, overrides the one that
+    the file states or implies.
     """
     path, viewing = Path(path), _viewing(illuminant)
     if path.is_dir():
@@ -118,14 +118,14 @@ def read_pairs(
 
 
 def read_spectra(path: Path | str) -> Spectra:
-    """Reflectance as fractions, on the file's own wavelengths."""
+    """Read reflectance as fractions, at the file's own wavelengths."""
     return read_spectrum_file(Path(path))[0]
 
 
 def read_spectrum_file(
     path: Path, unit: Unit | None = None, *, one_condition: bool = False
 ) -> tuple[Spectra, tuple[str, ...]]:
-    """The file's spectra and the notes on them. `unit` applies where the file states none."""
+    """Return the file's spectra, and notes for the user. `unit` applies where the file states none."""
     source = Source.read(path)
     samples = read_instrument_file(source, unit, one_condition=one_condition)
     if samples is None:

@@ -1,4 +1,4 @@
-"""From the numbers in a file to reflectance as a fraction, or a refusal if they are something else."""
+"""Converting a file's numbers to reflectance as a fraction, and refusing other quantities."""
 
 import re
 from collections.abc import Sequence
@@ -20,10 +20,10 @@ MAX_WAVELENGTHS = 20_000
 MAX_FRACTION = 2.5
 """Fluorescent and glossy samples exceed 1, but not this."""
 _MAX_SPECULAR_FRACTION = 10.0
-"""Iridescent samples reach this; it is believed only of a file that calls itself reflectance."""
+"""Iridescent samples reach this. It is accepted only if the file calls its values reflectance."""
 _MAX_TYPICAL_FRACTION = 1.3
 _MIN_TYPICAL_FRACTION = -0.02
-_MOST_OVERLAPS, _WIDEST_OVERLAP_SHARE = 3, 0.15
+_MAX_OVERLAPS, _WIDEST_OVERLAP_SHARE = 3, 0.15
 
 _OTHER_QUANTITIES = {
     "radiance or irradiance": r"irrad(?!iat)|radiance|(?<![a-z])[uµμm]?W ?/ ?c?m(?![a-z])|\b(rad|irr)\. ?\(",
@@ -35,7 +35,7 @@ _OTHER_QUANTITIES = {
 
 
 def other_quantity(label: str) -> str | None:
-    """What this label, taken from a file, names if that is not reflectance."""
+    """Return the quantity that a file's label names, if that is not reflectance."""
     words = label.replace("_", " ")
     return next(
         (name for name, pattern in _OTHER_QUANTITIES.items() if re.search(pattern, words, re.I)), None
@@ -49,22 +49,25 @@ def refuse_other_quantity(path: Path, label: str) -> None:
         )
 
 
-def unknown_unit(path: Path, doubt: str) -> InputError:
+def unknown_unit(path: Path, cause: str) -> InputError:
     advice = "If they are reflectance, convert the file first, and state its unit: percent or fraction."
-    return file_error(path, f"{doubt} {advice}", options=["unit"])
+    return file_error(path, f"{cause} {advice}", options=["unit"])
 
 
 def percent_from_counts(sample: NDArray, dark: NDArray, white: NDArray) -> NDArray[np.float64]:
-    """Where the white reading equals the dark one there is no signal, which instruments write as 0."""
+    """Compute reflectance in percent.
+
+    Where white equals dark the result is 0, as in instruments' software.
+    """
     return np.divide(100 * (sample - dark), white - dark, out=np.zeros(len(sample)), where=white != dark)
 
 
 def as_reflectance(
     path: Path, ids: Sequence[str], wavelengths: NDArray, values: NDArray, unit: Unit | None, label: str = ""
 ) -> Spectra:
-    """Spectra as fractions on rising wavelengths. Without a unit, the size of the values must settle it.
+    """Return (ids, wavelengths) `values` as fractions at rising wavelengths, or raise InputError.
 
-    `label` is what the file says of the values.
+    Without a `unit`, it is deduced from the size of the values. `label` is the file's description of them.
     """
     if not (np.isfinite(values).all() and np.isfinite(wavelengths).all()):
         raise file_error(path, "some of its values are not numbers. Export it again.")
@@ -86,41 +89,41 @@ def as_reflectance(
 
     # Outside the visible range lamps are weak and the values are noise.
     visible = (wavelengths >= WAVELENGTHS[0]) & (wavelengths <= WAVELENGTHS[-1])
-    judged = values[:, visible] if visible.any() else values
-    peaks = np.percentile(judged, 95, axis=1)
-    divisor = 100 if (unit or _evident_unit(path, ids, judged, peaks)) == "percent" else 1
+    checked = values[:, visible] if visible.any() else values
+    peaks = np.percentile(checked, 95, axis=1)
+    divisor = 100 if (unit or _unit_from_size(path, ids, checked, peaks)) == "percent" else 1
     ceiling = _MAX_SPECULAR_FRACTION if divisor == 100 and "reflectance" in label.lower() else MAX_FRACTION
-    if peaks.max() / divisor > ceiling or np.median(judged) / divisor < _MIN_TYPICAL_FRACTION:
+    if peaks.max() / divisor > ceiling or np.median(checked) / divisor < _MIN_TYPICAL_FRACTION:
         raise file_error(
             path,
-            f"values from {judged.min():.4g} to {judged.max():.4g} are not reflectance; they look like raw "
+            f"values from {checked.min():.4g} to {checked.max():.4g} are not reflectance; they look like raw "
             "counts. Export reflectance against a white standard.",
         )
     return Spectra(tuple(ids), wavelengths, values / divisor)
 
 
 def _outside_overlaps(wavelengths: NDArray) -> NDArray[np.bool_]:
-    """Where the ranges of two detectors overlap, each keeps its half. Mixed, they would make a sawtooth."""
+    """Return which points to keep where two detectors overlap. Each keeps its half, to avoid a sawtooth."""
     kept, backwards = np.ones(len(wavelengths), bool), -np.diff(wavelengths)
     joins = np.flatnonzero(backwards > 0) + 1
-    if len(joins) > _MOST_OVERLAPS or backwards.max() > _WIDEST_OVERLAP_SHARE * np.ptp(wavelengths):
+    if len(joins) > _MAX_OVERLAPS or backwards.max() > _WIDEST_OVERLAP_SHARE * np.ptp(wavelengths):
         return kept
     for join in joins:
         before, after = wavelengths[:join], wavelengths[join:]
-        # One row out of order is no overlap: there the two parts do not share a stretch.
+        # A single row out of order is not an overlap.
         if min(np.sum(before >= after[0]), np.sum(after <= before[-1])) > 1:
             middle = (before[-1] + after[0]) / 2
             kept &= np.concatenate([before <= middle, after > middle])
     return kept
 
 
-def _evident_unit(path: Path, ids: Sequence[str], values: NDArray, peaks: NDArray) -> Unit:
+def _unit_from_size(path: Path, ids: Sequence[str], values: NDArray, peaks: NDArray) -> Unit:
     above = peaks > MAX_FRACTION
     if not above.any():
         if np.median(values) > _MAX_TYPICAL_FRACTION:
             raise unknown_unit(path, "its values could be percent or fractions.")
         return "fraction"
-    # The blackest patches of a chart stay under 1 %, but they are few.
+    # In percent, a chart's darkest patches stay under 1, but there are few of them.
     if np.mean(peaks <= 1) > 1 / 3:
         in_percent = [ids[row] for row in np.flatnonzero(above).tolist()]
         raise file_error(

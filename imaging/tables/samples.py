@@ -19,24 +19,26 @@ from imaging.tables.reference_white import D50Colours
 
 @dataclass(frozen=True, eq=False)
 class Samples:
+    """Named samples. Each array has one row per id, and is None if the file lacks it."""
+
     ids: tuple[str, ...]
     rgb: NDArray | None = None
-    """From 0 to 1."""
+    """(n, 3) device RGB from 0 to 1."""
     spectra: Spectra | None = None
     lab: NDArray | None = None
-    """D50."""
+    """(n, 3) CIELAB under D50."""
     rgb_max: float | None = None
-    """What full scale was in the file."""
+    """The full scale of the RGB in the file."""
     locations: tuple[str, ...] | None = None
-    """Second names, such as the A1 that a CGATS file gives beside a running number, or a row number."""
+    """Alternative ids, such as a CGATS file's patch locations (A1), or row numbers."""
     positions: NDArray | None = None
     """The column and row of each patch on its card, where the table has columns of those names."""
     batch: str | None = None
     """The serial number or production date that a chart's reference states."""
     notes: tuple[str, ...] = ()
-    """What the user should hear about how the file was read."""
+    """Messages for the user about how the file was read."""
     reference_de00: float = 0.0
-    """How far `lab` itself may be off, as a 90 % bound, such as after a change of illuminant."""
+    """The 90 % error bound of `lab` itself, such as after a change of illuminant."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,7 +69,7 @@ def with_colours(samples: Samples, colours: D50Colours | None) -> Samples:
 
 
 def join_samples(samples: Samples, reference: Samples) -> Samples:
-    """The samples that the reference also has, with its spectra and Lab."""
+    """Match samples to the reference by id, and add its spectra and Lab. Unmatched ones are left out."""
     namings = product(*(filter(None, (side.ids, side.locations)) for side in (samples, reference)))
     names, reference_names = max(
         namings, key=lambda pair: len({*map(id_key, pair[0])} & {*map(id_key, pair[1])})
@@ -97,7 +99,7 @@ def join_samples(samples: Samples, reference: Samples) -> Samples:
 
 
 def stack_spectra(parts: Sequence[Spectra]) -> Spectra:
-    """All the spectra in one table. Differing grids give way to whole nm over the range that they share."""
+    """Join spectra into one table. Different grids are resampled to whole nm over their common range."""
     grid = parts[0].wavelengths
     if not all(np.array_equal(part.wavelengths, grid) for part in parts):
         step = max(1, *(round(float(np.median(np.diff(part.wavelengths)))) for part in parts))

@@ -1,4 +1,4 @@
-"""The bytes of a table or instrument file, within the stated limits."""
+"""Reading the bytes and text of a table or instrument file, with size limits."""
 
 import io
 import json
@@ -40,7 +40,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """From UTF-8, or from the UTF-16 that Excel calls "Unicode text"."""
+        """Decoded as UTF-8, or as the UTF-16 that Excel calls "Unicode text"."""
         # Instruments write comments in any encoding. `Table.text` refuses a damaged cell that matters.
         return self.content.decode(json.detect_encoding(self.content), errors="replace")
 

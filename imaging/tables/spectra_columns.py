@@ -28,12 +28,15 @@ _COUNT_NAMES = (("sample", "s"), ("dark", "d"), ("reference", "white", "ref", "r
 _READING_NAME = re.compile(r"chan(nel)?|pixel|index|unnamed0|dark|target|ref(erence)?|whitereference")
 _UNIT_SUFFIX = re.compile(r" ?(\[[^\[\]]*\]|\(%\))$")
 _MIN_WAVELENGTHS = 10
-"""For a column that only its values show to be wavelengths."""
-_MOST_MICROMETRES = 3.0
+"""For a column that is recognised by its values, because its name does not say wavelength."""
+_MAX_MICROMETRES = 3.0
 
 
 def spectra_down(table: Table, unit: Unit | None = None) -> Spectra | None:
-    """None unless a column has wavelengths. A lone spectrum without a name is named after the file."""
+    """Read the spectra, or return None if no column has wavelengths.
+
+    A single unnamed one gets the file's name.
+    """
     axes = _wavelength_columns(table)
     if not axes:
         return None
@@ -52,7 +55,7 @@ def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
     if not columns:
         return None
     wavelengths = table.numbers([axis])[:, 0]
-    if wavelengths.max() <= _MOST_MICROMETRES and re.search(r"[µμu]m\b|micro", table.header[axis]):
+    if wavelengths.max() <= _MAX_MICROMETRES and re.search(r"[µμu]m\b|micro", table.header[axis]):
         wavelengths = (1000 * wavelengths).round(6)
     ids = [table.path.stem]
     counts = [column for names in _COUNT_NAMES if (column := table.find(*names)) is not None]
@@ -80,14 +83,14 @@ def _side_by_side(table: Table, axis: int, unit: Unit | None) -> Spectra | None:
 
 
 def _numeric_columns(table: Table) -> list[int]:
-    """Columns of remarks have no numbers at all."""
+    """Return the columns with at least one number. The others hold remarks."""
     return [
         column for column in range(len(table.header)) if any(is_number(row[column]) for row in table.rows)
     ]
 
 
 def _without_readings(table: Table, columns: list[int]) -> list[int]:
-    """Beside a column called reflectance, the counts or radiances that it came from are not samples."""
+    """If a column is called reflectance, drop the raw counts or radiances that it was computed from."""
     results = [column for column in columns if says_reflectance(table.header[column])]
     if not results:
         return columns
@@ -100,7 +103,10 @@ def _without_readings(table: Table, columns: list[int]) -> list[int]:
 
 
 def _paired(table: Table, axes: Sequence[int], unit: Unit | None) -> Spectra | None:
-    """Each column of wavelengths serves the columns that follow it, and may end before the others."""
+    """Read a table with several wavelength columns.
+
+    Each applies to the columns after it, and may be shorter.
+    """
     parts = []
     for number, (axis, stop) in enumerate(zip(axes, [*axes[1:], len(table.header)], strict=True), 1):
         rows = [index for index, row in enumerate(table.rows) if not all(map(is_missing, row[axis:stop]))]
@@ -115,7 +121,7 @@ def _paired(table: Table, axes: Sequence[int], unit: Unit | None) -> Spectra | N
 
 
 def _stacked(table: Table, axis: int, key: int, unit: Unit | None) -> Spectra:
-    """A long table, with one row for each sample and wavelength."""
+    """Read a table in long format, with one row for each sample and wavelength."""
     numeric = [column for column in _numeric_columns(table) if column not in (axis, key)]
     values = [column for column in numeric if says_reflectance(table.header[column])]
     values = values or [
@@ -164,7 +170,7 @@ def _sample_column(table: Table, axis: int) -> int | None:
 
 
 def _wavelength_columns(table: Table) -> list[int]:
-    """Those that are named so, and those whose values can be nothing else."""
+    """Return the columns whose names or values show that they hold wavelengths."""
     named = [column for column, name in enumerate(table.header) if names_wavelength(name)]
     first = named[0] if named else 0
     if not (named or _holds_wavelengths(table, 0)):

@@ -1,4 +1,4 @@
-"""What a table's text says of the quantity and the unit of its spectra."""
+"""Finding the quantity and unit of spectra in a table's titles and column names."""
 
 import re
 

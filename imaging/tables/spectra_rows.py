@@ -1,4 +1,4 @@
-"""Spectra with one sample a row, and their wavelengths across the header."""
+"""Spectra with one sample per row, and wavelengths as column names."""
 
 import re
 
@@ -13,19 +13,22 @@ from imaging.tables.table import Table
 from imaging.tables.wavelengths import header_wavelengths, names_wavelength
 
 _ROWS_COMPARED = 50
-_NEIGHBOURING_BANDS = 0.5
-"""The share by which reflectance in one band mostly differs from that in the next."""
+_NEIGHBOUR_TOLERANCE = 0.5
+"""Reflectance in neighbouring bands usually differs by less than this fraction."""
 
 
 def spectra_across(table: Table, unit: Unit | None = None) -> Spectra | None:
-    """One sample a row, if the header has wavelengths."""
+    """Read the spectra, or return None if the header has no wavelengths."""
     columns = header_wavelengths(table.header)
     if not columns or names_wavelength(table.header[0]):
         return None
     ends = ((min(columns) - 1, min(columns)), (max(columns) + 1, max(columns)))
     strays = set(range(min(columns), max(columns))) - columns.keys()
     if strays := strays | {column for column, band in ends if _is_misnamed_band(table, column, band)}:
-        raise table.error(f"column {min(strays) + 1} lies among the wavelengths but is not named after one.")
+        raise table.error(
+            f"column {min(strays) + 1} lies among the wavelengths but is not named after one. Rename or "
+            "move it."
+        )
     check_labels(table, table.keywords.get("MEAS_TYPE", ""))
     if table.keywords.get("DEVICE_CLASS", "").upper() in ("DISPLAY", "EMISINPUT"):
         refuse_other_quantity(table.path, "emission")
@@ -38,7 +41,7 @@ def spectra_across(table: Table, unit: Unit | None = None) -> Spectra | None:
 
 
 def _is_misnamed_band(table: Table, column: int, band: int) -> bool:
-    """Whether a column that has digits or nothing for a name carries on the spectra beyond their end."""
+    """Whether a column next to the spectra continues them, but has a blank or mistyped wavelength."""
     if not 0 <= column < len(table.header):
         return False
     name = table.header[column]
@@ -47,7 +50,7 @@ def _is_misnamed_band(table: Table, column: int, band: int) -> bool:
         return False
     rows = table.rows[:_ROWS_COMPARED]
     beyond, last = ([parse_number(row[at]) for row in rows] for at in (column, band))
-    return bool(np.mean(np.isclose(beyond, last, rtol=_NEIGHBOURING_BANDS)) > 0.5)
+    return bool(np.mean(np.isclose(beyond, last, rtol=_NEIGHBOUR_TOLERANCE)) > 0.5)
 
 
 def _unrounded(table: Table, named: NDArray) -> NDArray:

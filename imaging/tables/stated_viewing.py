@@ -1,4 +1,4 @@
-"""The illuminant and observer that a table of colours names, wherever it names them."""
+"""Finding the illuminant and observer that a table of colours names."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _WIDE_OBSERVER = re.compile(
 
 
 def stated_viewings(table: Table, colour_columns: Sequence[int]) -> set[Viewing]:
-    """What the most specific text says: the columns' names, then fields, remarks, and the file's name."""
+    """Search the column names, then keywords and fields, then remarks, then the file name. The first wins."""
     in_brackets = [re.sub(r"^[^(\[]*[(\[]", "(", table.header[column]) for column in colour_columns]
     fields = [f"illuminant {value}" for value in _values(table, _ILLUMINANT_FIELDS)]
     fields += [f"observer {value}" for value in _values(table, _OBSERVER_FIELDS)]

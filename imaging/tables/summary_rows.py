@@ -1,4 +1,4 @@
-"""Closing rows such as "Mean" that a spreadsheet or ImageJ adds below the samples."""
+"""Recognising summary rows, such as "Mean", that a spreadsheet or ImageJ adds below the samples."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ _COLUMNS_COMPARED = 8
 
 
 def count_summary_rows(rows: Sequence[Sequence[str]], numeric: Sequence[int]) -> int:
-    """How many closing rows summarise the others. "Average" may be a sample, so the numbers decide."""
+    """Count the summary rows at the end. A sample may be called "Average", so the values are checked too."""
     samples = len(rows)
     while samples > 1 and _statistics(rows[samples - 1]):
         samples -= 1
@@ -37,7 +37,7 @@ def count_summary_rows(rows: Sequence[Sequence[str]], numeric: Sequence[int]) ->
 
 
 def _statistics(row: Sequence[str]) -> tuple[Statistic, ...]:
-    """Those that the row is named after. ImageJ puts the name after a row number."""
+    """Return the statistics that the row is named after. ImageJ puts the name after a row number."""
     name = next((cell for cell in row[:2] if cell and not is_number(cell)), "")
     return _STATISTICS.get(name_key(name), ())
 
@@ -57,7 +57,7 @@ def _agrees(row: Sequence[str], samples: Sequence[Sequence[str]], column: int, m
         return False
     stated, rounding = parse_number(row[column], mark), 10.0 ** -len(row[column].partition(mark)[2])
     if np.sum in _statistics(row) and stated > values.max():
-        return True  # a total may be stale
+        return True  # the total may not have been updated
     return any(
         np.isclose(statistic(values), stated, rtol=1e-3, atol=rounding) for statistic in _statistics(row)
     )

@@ -1,4 +1,4 @@
-"""A table of text cells, whichever kind of file held it."""
+"""A table of text cells, from any kind of file."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from imaging.errors import InputError
 from imaging.tables.ids import name_key
 from imaging.tables.numbers import decimal_mark, is_missing, is_number, parse_number
 from imaging.tables.source import file_error
-from imaging.tables.write import as_typed
+from imaging.tables.write import unescape_formula
 
 ID_NAMES = (
     "id",
@@ -43,7 +43,7 @@ class Table:
     preamble: str = ""
     """The text above the header."""
     keywords: Mapping[str, str] = field(default_factory=dict)
-    """A CGATS file's keywords, in upper case. Under "#" are any file's comments and footnotes."""
+    """A CGATS file's keywords, in upper case. For any file, the key "#" holds comments and footnotes."""
     cgats_kind: str | None = None
     """A CGATS file's first word, such as CTI3."""
     usual_mark: str | None = None
@@ -59,7 +59,7 @@ class Table:
         return [name_key(name) for name in self.header]
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names that the table has."""
+        """Return the index of the first of these column names that the table has."""
         return next((columns[0] for name in names if (columns := self.find_all(name))), None)
 
     def find_all(self, name: str) -> list[int]:
@@ -84,10 +84,13 @@ class Table:
     def _as_text(self, cell: str, row: int | None) -> str:
         if "\ufffd" in cell:
             raise self.error(f"'{cell}' is not UTF-8 text. Save the table as CSV UTF-8 or .xlsx.", row)
-        return as_typed(cell)
+        return unescape_formula(cell)
 
     def ids(self, value_columns: Sequence[int] = ()) -> tuple[str, ...]:
-        """The cells of `id_column`, or else row numbers. Rows from `measure` are named by image and leaf."""
+        """Return the cells of `id_column`, or else row numbers.
+
+        Rows from `measure` are named by image and leaf.
+        """
         image, leaf = self.find("image"), self.find("leaf")
         if self.find("id") is None and image is not None and leaf is not None:
             return tuple(map(":".join, zip(self.text(image), self.text(leaf), strict=True)))
@@ -100,7 +103,10 @@ class Table:
         return ids
 
     def id_column(self, value_columns: Sequence[int] = ()) -> int | None:
-        """One named as an id, else a column of names in place of a row counter, else the first column."""
+        """Return a column named like an id, or else the first column.
+
+        A name column is preferred to row numbers.
+        """
         if (named := self.find(*ID_NAMES)) is not None:
             return named
         first = None if 0 in value_columns else 0
@@ -137,7 +143,7 @@ class Table:
 
     @cached_property
     def decimal_mark(self) -> str | None:
-        # The first column is judged last, since it may hold ids such as 1.10.
+        # The first column is checked last, since it may hold ids such as 1.10.
         cells = (cell for part in (slice(1, None), slice(1)) for row in self.rows for cell in row[part])
         return decimal_mark((cell for cell in cells if "," in cell or "." in cell), self.usual_mark)
 

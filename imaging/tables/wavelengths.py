@@ -19,7 +19,7 @@ _WAVELENGTH = re.compile(
 
 
 def names_wavelength(name: str) -> bool:
-    """Whether a column of this name holds wavelengths. Programs number repeated names."""
+    """Whether a column of this name holds wavelengths. A number may follow, as programs add to repeats."""
     return _WAVELENGTH_NAME.fullmatch(name_key(name)) is not None
 
 

@@ -26,17 +26,17 @@ def sheet_grids(source: Source) -> dict[str, list[Row]]:
 
 
 def read_workbook(source: Source) -> Table:
-    """The table on the one visible sheet that holds any."""
-    tables, refusals = {}, []
+    """Read the workbook's table. Exactly one visible sheet must hold one."""
+    tables, errors = {}, []
     for title, grid in sorted(sheet_grids(source).items(), key=lambda item: -len(item[1])):
         try:
             table = table_from_grid(source, grid)
-        except InputError as refusal:
-            refusals.append(refusal)
+        except InputError as error:
+            errors.append(error)
         else:
             tables[title] = table
     if not tables:
-        raise refusals[0] if refusals else source.error("it has no visible sheet.")
+        raise errors[0] if errors else source.error("it has no visible sheet.")
     if len(tables) > 1:
         raise source.error(
             f"it has tables on several sheets ({', '.join(tables)}). Hide the others, or save one by itself."

@@ -1,4 +1,4 @@
-"""Writing CSV and CGATS. These are plain writes: results go through `imaging.output_path`."""
+"""Writing CSV and CGATS. These writes are not atomic: wrap them in `imaging.output_path`."""
 
 import csv
 import re
@@ -21,11 +21,14 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
-_ROWS_AT_ONCE = 2000
+_ROWS_PER_CHUNK = 2000
 
 
 def write_csv(destination: Path | TextIO, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
-    """None and NaN become empty cells, and text that a spreadsheet would run gets an apostrophe."""
+    """Write a table.
+
+    None and NaN become empty cells, and text that looks like a formula gets an apostrophe.
+    """
     with _opened(destination) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_csv_cell, header))
@@ -33,15 +36,15 @@ def write_csv(destination: Path | TextIO, header: Sequence[object], rows: Iterab
 
 
 def write_columns(destination: Path | TextIO, columns: Mapping[str, "NDArray | list"]) -> None:
-    """What `write_csv` would write, several times faster for a long table whose figures are float arrays."""
+    """Like `write_csv`, but by column, and several times faster for long columns of floats."""
     count = len(next(iter(columns.values())))
     runs = [(is_float, list(run)) for is_float, run in groupby(columns.values(), _is_float_array)]
     with _opened(destination) as file:
         write_csv(file, list(columns), [])
-        for start in range(0, count, _ROWS_AT_ONCE):
+        for start in range(0, count, _ROWS_PER_CHUNK):
             parts: list[Iterable[str]] = []
             for is_float, run in runs:
-                cut = [column[start : start + _ROWS_AT_ONCE] for column in run]
+                cut = [column[start : start + _ROWS_PER_CHUNK] for column in run]
                 parts += [_float_lines(cut)] if is_float else map(_text_cells, cut)
             file.writelines(",".join(cells) + "\n" for cells in zip(*parts, strict=True))
 
@@ -71,7 +74,7 @@ def write_cgats(
 def write_ti3(
     path: Path, ids: Sequence[str], rgb: "NDArray", lab: "NDArray", spectra: "Spectra | None" = None
 ) -> None:
-    """An input device's measurements for ArgyllCMS, from RGB of 0 to 1."""
+    """Write an input device's measurements for ArgyllCMS. `rgb` is (n, 3) from 0 to 1, and `lab` is D50."""
     fields = ["SAMPLE_ID", "RGB_R", "RGB_G", "RGB_B", "XYZ_X", "XYZ_Y", "XYZ_Z"]
     keywords: dict[str, object] = {
         "DEVICE_CLASS": "INPUT",
@@ -96,8 +99,8 @@ def write_ti3(
     write_cgats(path, fields, rows, kind="CTI3", keywords=keywords)
 
 
-def as_typed(cell: str) -> str:
-    """A cell without the apostrophe that keeps a spreadsheet from running it."""
+def unescape_formula(cell: str) -> str:
+    """Remove the apostrophe that `write_csv` puts before text that looks like a formula."""
     return cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell
 
 

@@ -1,4 +1,4 @@
-"""Spectrometers' own file formats, told apart by their content."""
+"""Spectrometers' own file formats, recognised by their content."""
 
 from imaging.tables.instruments import asd, avantes, cxf, field_text, jcamp, ocean_text, procspec, spc
 from imaging.tables.reflectance import Unit
@@ -10,7 +10,10 @@ from imaging.viewing import Viewing
 def read_instrument_file(
     source: Source, unit: Unit | None, viewing: Viewing | None = None, *, one_condition: bool
 ) -> Samples | None:
-    """The file's measurements, or None if it is in none of these formats."""
+    """Return the file's measurements, or None if it is in none of these formats.
+
+    `unit` applies where the file states none. `viewing` overrides the illuminant stated for Lab colours.
+    """
     if source.is_zip:
         return procspec.read(source)
     if spc.matches(source):

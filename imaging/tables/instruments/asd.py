@@ -1,6 +1,6 @@
 """ASD FieldSpec and LabSpec binaries, after "ASD File Format version 8".
 
-The one kept library for them writes a log file and configures logging when it is imported, so it is not used.
+The only maintained library is not used, because importing it configures logging and writes a log file.
 """
 
 import re

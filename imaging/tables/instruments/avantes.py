@@ -1,4 +1,4 @@
-"""Avantes binaries: AvaSoft 8 (.RFL8, .TRM8) through avaread, and AvaSoft 6 and 7 (.TRM), which it lacks."""
+"""Avantes binary files: AvaSoft 8 (.RFL8, .TRM8) through avaread, and AvaSoft 6 and 7 (.TRM) directly."""
 
 import struct
 
@@ -10,8 +10,8 @@ from imaging.tables.reflectance import percent_from_counts, refuse_other_quantit
 from imaging.tables.samples import Samples
 from imaging.tables.source import Source
 
-# An older file is all 32-bit floats, and starts with its version. These are the places of the wavelength
-# polynomial, of the first and last pixels' numbers, and of the readings.
+# An older file is all 32-bit floats, and starts with its version. These are the indices of the wavelength
+# polynomial, of the first and last pixel numbers, and of the readings.
 _OLDER_LAYOUTS = {struct.pack("<f", 60): (1, 15, 19), struct.pack("<f", 70): (74, 79, 100)}
 _TRANSMISSION, _REFLECTANCE = 3, 4
 _IRRADIANCE_MODES = (5, 6)

@@ -13,8 +13,8 @@ from imaging.tables.samples import Samples, with_colours
 from imaging.tables.source import Source
 from imaging.viewing import Viewing
 
-_SPECTRUM = ".//{*}ReflectanceSpectrum"
-_LAB = ".//{*}ColorCIELab"
+_SPECTRUM_PATH = ".//{*}ReflectanceSpectrum"
+_LAB_PATH = ".//{*}ColorCIELab"
 _MAX_TAGS = 2_000_000
 
 
@@ -31,12 +31,14 @@ def read(source: Source, viewing: Viewing | None, *, one_condition: bool) -> Sam
     with source.parsing("CxF3 file"):
         root = fromstring(source.content)
         specifications = {item.get("Id"): item for item in root.iterfind(".//{*}ColorSpecification")}
-        measured = _measured(root, _SPECTRUM)
-        coloured = _measured(root, _LAB)
+        measured = _measured(root, _SPECTRUM_PATH)
+        coloured = _measured(root, _LAB_PATH)
         lab = _colours(source, coloured, specifications, viewing)
         if not measured:
             if lab is None:
-                raise source.error("it has no CxF3 spectra, nor Lab colours for one CIE illuminant.")
+                raise source.error(
+                    "it has no CxF3 spectra, nor Lab colours for one CIE illuminant. Export it with spectra."
+                )
             return with_colours(Samples(tuple(_sample_id(item) for item, _ in coloured)), lab)
         if [item for item, _ in coloured] != [item for item, _ in measured]:
             lab = None

@@ -11,13 +11,13 @@ from imaging.tables.spectra_columns import says_reflectance
 from imaging.tables.spectra_labels import stated_unit
 
 _DATA_MARKER = re.compile(r"data[=:][\s,;]*", re.IGNORECASE)
-_MOST_HEADER_LINES = 200
+_MAX_HEADER_LINES = 200
 _SIG_COLUMNS = 4
 """Wavelength, white reading, target reading, and reflectance in percent."""
 
 
 def read(source: Source) -> Samples | None:
-    lines = source.lines[:_MOST_HEADER_LINES]
+    lines = source.lines[:_MAX_HEADER_LINES]
     marker = next((number for number, line in enumerate(lines) if _DATA_MARKER.fullmatch(line)), None)
     if marker is None:
         return None
@@ -44,6 +44,8 @@ def _read_sed(source: Source, header: str, start: int) -> Samples:
     if not results:
         refuse_other_quantity(source.path, f"{' '.join(table.header)} counts")
     if (stated := re.search(r"^Channels:\W*(\d{1,9})", header, re.MULTILINE)) and len(table) < int(stated[1]):
-        raise source.error(f"it has {len(table)} of its {stated[1]} points, so it is incomplete.")
+        raise source.error(
+            f"it has {len(table)} of its {stated[1]} points, so it is incomplete. Copy it again."
+        )
     wavelengths, values = table.numbers([axis, results[0]]).T
     return named_after_file(source, wavelengths, values, stated_unit(table, results[0]))

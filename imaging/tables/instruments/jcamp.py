@@ -30,8 +30,8 @@ def matches(source: Source) -> bool:
 def read(source: Source, unit: Unit | None) -> Samples:
     blocks = [block for block in _blocks(source) if "XYDATA" in block or "XYPOINTS" in block]
     if not blocks:
-        raise source.error("it has no ##XYDATA or ##XYPOINTS.")
-    # A compressed value may be one character, and a few may stand for a whole spectrum.
+        raise source.error("it has no ##XYDATA or ##XYPOINTS. Export it again as a spectrum.")
+    # Compression can store a value in one character, and a whole spectrum in a few.
     source.check_size(cells=max(len(source.content), len(blocks) * MAX_WAVELENGTHS))
     for block in blocks:
         refuse_other_quantity(source.path, _value(block, "YUNITS"))
@@ -43,7 +43,7 @@ def read(source: Source, unit: Unit | None) -> Samples:
         points = [_points(source, block) for block in blocks]
     wavelengths = points[0][0]
     if not all(np.array_equal(other, wavelengths, equal_nan=True) for other, _ in points):
-        raise source.error("its spectra have different wavelengths. Export them one to a file.")
+        raise source.error("its spectra have different wavelengths. Export them separately.")
     values = np.array([ordinates for _, ordinates in points])
 
     # SpectraSuite labels all three blocks as percent, though they hold counts.
@@ -52,7 +52,7 @@ def read(source: Source, unit: Unit | None) -> Samples:
         return named_after_file(source, wavelengths, percent_from_counts(*values), "percent")
     y_units = _value(blocks[0], "YUNITS")
     if unit is None and not re.search("refl|transm|%", y_units.lower()):
-        raise source.error(f"its values are in '{y_units}', which is not reflectance.")
+        raise source.error(f"its values are in '{y_units}', which is not reflectance. Export reflectance.")
     return named_after_file(source, wavelengths, values, "percent" if "%" in y_units else unit)
 
 
@@ -91,7 +91,8 @@ def _points(source: Source, block: Block) -> tuple[NDArray, NDArray]:
         wavelengths = wavelengths * number("XFACTOR", "1")
     if not isnan(stated := number("NPOINTS")) and stated != len(ordinates):
         raise source.error(
-            f"it has {len(ordinates)} points where ##NPOINTS says {stated:g}, so it is damaged."
+            f"it has {len(ordinates)} points where ##NPOINTS says {stated:g}, so it is damaged. Export it "
+            "again."
         )
     return wavelengths, ordinates * number("YFACTOR", "1")
 
@@ -105,7 +106,7 @@ def _pairs(line: str) -> list[float]:
 
 
 def _decompress(lines: list[str]) -> list[float]:
-    """The ordinates of (X++(Y..Y)) lines."""
+    """Return the y values of (X++(Y..Y)) lines."""
     values: list[float] = []
     difference = None
     for line in lines:

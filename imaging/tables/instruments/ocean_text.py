@@ -10,7 +10,8 @@ from imaging.tables.source import Source
 from imaging.tables.spectra_columns import spectra_down
 
 _MARKER = ">>>>>"
-# The second form is for translated headers: a dark reading that is present, then a reference that is not.
+# The second pattern is for translated headers: a line that says yes (dark), then one that says no
+# (reference).
 _NO_REFERENCE = re.compile(
     r"Reference Spectrum Present: No|: (?!no\b|non\b|nein\b)\S+\n[^:\n]*r.f.ren[^:\n]*: (no|non|nein)\b",
     re.IGNORECASE,
@@ -23,11 +24,12 @@ def read(source: Source, unit: Unit | None) -> Samples | None:
     if not markers:
         return None
     header = "\n".join(filter(None, source.lines[: markers[0]]))
-    # The first line and the extension name the mode in which the program was.
+    # The first line and the file extension name the program's measuring mode.
     refuse_other_quantity(source.path, header.partition("\n")[0] + " " + source.path.suffix)
     if _NO_REFERENCE.search(header):
         raise source.error(
-            "it was taken without a white reference, so it holds raw counts or irradiance, not reflectance."
+            "it was taken without a white reference, so it holds raw counts or irradiance, not "
+            "reflectance. Measure again in reflectance mode."
         )
     table = read_delimited(source, markers[0] + 1, markers[1] if len(markers) > 1 else None)
     spectra = spectra_down(replace(table, usual_mark=","), unit or "percent")
@@ -36,8 +38,10 @@ def read(source: Source, unit: Unit | None) -> Samples | None:
             "its first column is not wavelengths in nm. Export it with wavelengths on the x axis."
         )
     if (stated := _STATED_POINTS.search(header)) and len(table) < int(stated[1]):
-        raise source.error(f"it has {len(table)} of its {stated[1]} points, so it is incomplete.")
-    # Not every header names the mode, and absorbance is as small as the percentages of a deep black.
+        raise source.error(
+            f"it has {len(table)} of its {stated[1]} points, so it is incomplete. Copy it again."
+        )
+    # Not every header names the mode, and absorbance values are as small as the percentages of a deep black.
     middle = spectra.values[:, len(table) // 3 : len(table) * 2 // 3 + 1]
     if (
         unit is None

@@ -23,7 +23,7 @@ def read(source: Source) -> Samples | None:
         if mode is None or mode[1] not in (b"Reflection", b"Transmission"):
             refuse_other_quantity(source.path, f"{mode[1].decode() if mode else ''} counts")
         wavelengths = _arrays(document, b"channelWavelengths")[0]
-        # The stored result is used, since the stored readings are not always those that it came from.
+        # Use the stored result, because it was not always computed from the stored readings.
         percent = _arrays(document, b"processedPixels")[-1].reshape(wavelengths.shape)
     saturated = b"<saturated>true" in document.partition(b"</sourceSpectra>")[0]
     return named_after_file(source, wavelengths, percent, "percent", saturated=saturated)

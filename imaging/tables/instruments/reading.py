@@ -1,4 +1,4 @@
-"""What the readers of single readings share."""
+"""Shared by the readers of instrument files that do not name their samples."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ def named_after_file(
     saturated: bool = False,
     label: str = "",
 ) -> Samples:
-    """One spectrum, or several that are numbered."""
+    """Make samples named after the file. If `values` has several rows, their names are numbered."""
     values = np.atleast_2d(values)
     stem = source.path.stem
     ids = [stem] if len(values) == 1 else [f"{stem} {number + 1}" for number in range(len(values))]

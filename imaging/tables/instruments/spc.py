@@ -1,4 +1,4 @@
-"""Galactic SPC binary files. The tests check this reader against spc-io, which would install pandas."""
+"""Galactic SPC binary files. spc-io is not used because it installs pandas, but the tests compare with it."""
 
 import struct
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def read(source: Source, unit: Unit | None) -> Samples:
     with source.parsing("SPC file"), np.errstate(all="ignore"):
         axes, rows = zip(*_spectra(source.content), strict=True)
         if not all(np.array_equal(axis, axes[0]) for axis in axes):
-            raise source.error("its spectra have different wavelengths. Export them one to a file.")
+            raise source.error("its spectra have different wavelengths. Export them separately.")
         wavelengths, values = axes[0].astype(np.float64), np.array(rows, np.float64)
     if source.content[_X_TYPE] != _NANOMETRES:
         raise source.error("its x axis is not in nanometres. Export it with wavelengths in nm.")
@@ -69,7 +69,7 @@ def _spectra(content: bytes) -> Iterator[tuple[NDArray, NDArray]]:
         if _FLOAT_EXPONENT in (exponent, own_exponent):
             values = take("<f4", points)
         else:
-            # Whole numbers are fractions of full scale, times a power of two.
+            # Integers are fractions of full scale, times a power of two.
             whole = take("<i2" if flags & _SHORT_VALUES else "<i4", points)
             values = whole * 2.0 ** (
                 (own_exponent if flags & _SEVERAL_SPECTRA else exponent) - 8 * whole.itemsize

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from imaging import InputError
 from imaging.tables import read_keyed_table
 from imaging.tables.numbers import is_missing, parse_number
-from imaging.tables.write import as_typed
+from imaging.tables.write import unescape_formula
 from leaflab.batch.keeping import open_rows
 from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, LeafTable, is_trait
 from leaflab.workflows.samples.naming import SampleRule, file_of
@@ -64,7 +64,7 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
             columns = dict(zip(header, zip(*part, strict=True), strict=True))
             for name, cells in text.items():
                 column = columns.get(name, ("",) * len(part))
-                shared.update((cell, as_typed(cell)) for cell in set(column).difference(shared))
+                shared.update((cell, unescape_formula(cell)) for cell in set(column).difference(shared))
                 cells += map(shared.__getitem__, column)
             for name, arrays in numbers.items():
                 values, non_number = _numbers(columns[name], mark)
@@ -110,7 +110,10 @@ def _read_images(folder: Path, measured: Iterable[str]) -> list[ImageRecord]:
                 f"{folder / 'images.csv'} lacks some of its columns. Move it away and measure again."
             )
         records = map(ImageRecord._make, map(itemgetter(*map(header.index, ImageRecord._fields)), rows))
-        return [ImageRecord._make(map(as_typed, each)) if "'" in "".join(each) else each for each in records]
+        return [
+            ImageRecord._make(map(unescape_formula, each)) if "'" in "".join(each) else each
+            for each in records
+        ]
 
 
 def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.float32] | None:
@@ -133,7 +136,8 @@ def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.f
     if table["image"].tolist() == keys[0] and table["leaf"].tolist() == keys[1]:
         return table["values"]
     places = {
-        key: at for at, key in enumerate(zip(map(as_typed, table["image"]), table["leaf"], strict=True))
+        key: at
+        for at, key in enumerate(zip(map(unescape_formula, table["image"]), table["leaf"], strict=True))
     }
     order = np.array([places.get(key, -1) for key in zip(*keys, strict=True)])
     values = table["values"][order]
