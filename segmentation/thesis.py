@@ -61,13 +61,13 @@ def fill_thin_gaps(mask: Mask) -> Mask:
     """Noise removal, step 1: fill each pixel that has leaf on two opposite sides, until none is left."""
     framed = np.pad(mask, 2)
     flat, stride = framed.ravel(), framed.shape[1]
-    suspects = np.flatnonzero(_dilate(framed, 3) & ~framed)
-    while len(suspects):
-        across = flat[suspects - 1] & flat[suspects + 1]
-        gaps = suspects[across | (flat[suspects - stride] & flat[suspects + stride])]
+    candidates = np.flatnonzero(_dilate(framed, 3) & ~framed)
+    while len(candidates):
+        across = flat[candidates - 1] & flat[candidates + 1]
+        gaps = candidates[across | (flat[candidates - stride] & flat[candidates + stride])]
         flat[gaps] = True
-        suspects = np.unique(gaps[:, None] + (-1, 1, -stride, stride))
-        suspects = suspects[~flat[suspects]]
+        candidates = np.unique(gaps[:, None] + (-1, 1, -stride, stride))
+        candidates = candidates[~flat[candidates]]
     return framed[2:-2, 2:-2].copy()
 
 

@@ -19,7 +19,7 @@ def as_points(colours: NDArray) -> NDArray:
 
 
 def sample(points: NDArray, most: int) -> NDArray:
-    """A random choice of the rows, the same each time."""
+    """At most `most` rows, chosen at random with a fixed seed."""
     if len(points) <= most:
         return points
     return points[np.random.default_rng(0).choice(len(points), most, replace=False)]
@@ -36,7 +36,7 @@ def covariance(points: NDArray) -> NDArray:
 
 
 def squared_distances(points: NDArray, centres: NDArray) -> NDArray:
-    """One row for each centre."""
+    """A (centres, points) array of squared distances."""
     total = np.zeros((len(centres), len(points)), np.float32)
     for values, positions in zip(channels(points), centres.T.astype(np.float32), strict=True):
         gaps = values - positions[:, None]
@@ -104,9 +104,9 @@ def distinct_centres(points: NDArray, count: int) -> NDArray:
 
 
 def scale_space_boxes(colours: NDArray, least_share: float) -> tuple[Labels, NDArray]:
-    """Number pixels by the box of histogram peaks that holds them (0 if none), and give the boxes' centres.
+    """Classify pixels by boxes in colour space. Return each pixel's box (0 if none), and the boxes' centres.
 
-    A box with less than this share of the pixels does not count.
+    A box spans one histogram peak on each axis. It must hold at least `least_share` of the pixels.
     """
     boxes, is_boxed = np.zeros(colours.shape[:2], np.int32), np.ones(colours.shape[:2], bool)
     for channel in channels(colours):

@@ -36,7 +36,10 @@ def colour_gradient(colours: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def step_slope(sigma: float) -> float:
-    """The steepest central difference of a unit step after `blur`. It turns contrast into slope."""
+    """The steepest central difference of a unit step after `blur`.
+
+    Multiply a contrast by it to get a slope.
+    """
     step = np.repeat(np.array([[0, 1]], np.float32), int(4 * sigma) + 2, axis=1)
     return float(derivatives(blur(step, sigma))[0].max())
 

@@ -13,7 +13,10 @@ def widen(mask: Mask, radius: int) -> Mask:
 
 
 def regions_between(edges: Mask, features: NDArray, gap: int = 2) -> Labels:
-    """Close gaps of up to twice `gap` pixels, label what is enclosed and share out the edges by colour."""
+    """Label the areas that the edges enclose, after closing gaps of up to twice `gap` pixels.
+
+    Edge pixels join the adjacent region that is nearest in colour.
+    """
     return fill(mask_components(~widen(edges, gap)), features)
 
 

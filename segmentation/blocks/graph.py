@@ -1,4 +1,4 @@
-"""Merging adjacent regions, cheapest pair first, under any cost."""
+"""Merging adjacent regions under any cost function, the pair with the lowest cost first."""
 
 import heapq
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ LENGTH, STRENGTHS = 0, 1
 """Columns of a border's row."""
 
 Cost = Callable[[NDArray, NDArray, NDArray, NDArray], float]
-"""The price of a merge, from two regions' rows, their border's row and settings. Numba compiles it."""
+"""The cost of a merge, from two regions' rows, their border's row and settings. Numba compiles it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,8 @@ class RegionGraph:
     ) -> Labels:
         """Merge until every pair costs more than `limit`, or `fewest` regions remain.
 
-        With `slack`, a region's borders are priced again only once it has grown by that fraction. This
-        keeps the time linear when a large region swallows specks, at the price of a less exact order.
+        With `slack`, the costs of a region's borders are updated only once it has grown by that fraction. The
+        order is then less exact, but the time stays linear when a large region absorbs many tiny ones.
         """
         roots = _merge(
             _compiled(cost),
@@ -108,7 +108,7 @@ def _borders(labels: NDArray, strengths: NDArray, count: int, steps: bool) -> tu
     most = 2 * height * width
     pairs = np.empty((most, 2), np.int32)
     sums = np.empty((most, STRENGTHS + strengths.shape[2]))
-    latest = np.full(count, -1, np.int32)  # each region keeps a chain of its borders with lower labels
+    latest = np.full(count, -1, np.int32)  # each region has a linked list of its borders with lower labels
     earlier = np.empty(most, np.int32)
     found = 0
     for row in range(height):
@@ -154,11 +154,11 @@ def _merge(
     merges: int,
     slack: float,
 ) -> NDArray:
-    """Return the region that each one ends up in. A border that is gone has the price NaN."""
+    """Return the region that each one ends up in. A border that no longer exists has the cost NaN."""
     count = len(regions)
     parent = np.arange(count).astype(np.int32)
-    priced_at = regions[:, AREA].copy()
-    # Each region has a chain of border ends; end 2 b + s is side s of border b.
+    area_at_update = regions[:, AREA].copy()
+    # Each region has a linked list of border ends. End 2 * b + s is side s of border b.
     head, tail = np.full(count, -1, np.int32), np.full(count, -1, np.int32)
     following = np.empty(2 * len(pairs), np.int32)
     for end in range(len(following)):
@@ -166,33 +166,33 @@ def _merge(
         following[end], head[region] = head[region], end
         if tail[region] < 0:
             tail[region] = end
-    price = np.zeros(len(pairs))
+    costs = np.zeros(len(pairs))
     queue = [(0.0, 0) for _ in range(0)]
     border_with = np.full(count, -1, np.int32)
-    has_stale_prices = True
+    has_stale_costs = True
 
-    while merges > 0 and (queue or has_stale_prices):
+    while merges > 0 and (queue or has_stale_costs):
         if not queue:
             for border in range(len(pairs)):
                 kept, gone = _root(parent, pairs[border, 0]), _root(parent, pairs[border, 1])
-                if kept != gone and not np.isnan(price[border]):
-                    price[border] = cost(regions[kept], regions[gone], borders[border], settings)
-                    if price[border] <= limit:
-                        queue.append((price[border], border))
+                if kept != gone and not np.isnan(costs[border]):
+                    costs[border] = cost(regions[kept], regions[gone], borders[border], settings)
+                    if costs[border] <= limit:
+                        queue.append((costs[border], border))
             heapq.heapify(queue)
-            has_stale_prices = False
+            has_stale_costs = False
             continue
-        quoted, border = heapq.heappop(queue)
-        if quoted != price[border]:
+        queued_cost, border = heapq.heappop(queue)
+        if queued_cost != costs[border]:
             continue
         kept, gone = _root(parent, pairs[border, 0]), _root(parent, pairs[border, 1])
         if kept == gone:
             continue
         if slack > 0:
-            price[border] = cost(regions[kept], regions[gone], borders[border], settings)
-            if price[border] > quoted:
-                if price[border] <= limit:
-                    heapq.heappush(queue, (price[border], border))
+            costs[border] = cost(regions[kept], regions[gone], borders[border], settings)
+            if costs[border] > queued_cost:
+                if costs[border] <= limit:
+                    heapq.heappush(queue, (costs[border], border))
                 continue
         if regions[kept, AREA] < regions[gone, AREA]:
             kept, gone = gone, kept
@@ -202,23 +202,23 @@ def _merge(
             regions[kept, column] += regions[gone, column]
         regions[kept, PERIMETER] -= 2 * borders[border, LENGTH]
         following[tail[kept]], tail[kept] = head[gone], tail[gone]
-        if regions[kept, AREA] < (1 + slack) * priced_at[kept]:
-            has_stale_prices = True
+        if regions[kept, AREA] < (1 + slack) * area_at_update[kept]:
+            has_stale_costs = True
             continue
-        priced_at[kept] = regions[kept, AREA]
+        area_at_update[kept] = regions[kept, AREA]
 
-        # Rebuild the chain with one border for each neighbour.
+        # Rebuild the list with one border for each neighbour.
         end, head[kept] = head[kept], -1
         while end >= 0:
             border, upcoming = end // 2, following[end]
             other = _root(parent, pairs[border, 1 - end % 2])
             pairs[border, 1 - end % 2] = other
-            if other == kept or np.isnan(price[border]):
-                price[border] = np.nan
+            if other == kept or np.isnan(costs[border]):
+                costs[border] = np.nan
             elif border_with[other] >= 0:
                 for column in range(borders.shape[1]):
                     borders[border_with[other], column] += borders[border, column]
-                price[border] = np.nan
+                costs[border] = np.nan
             else:
                 border_with[other] = border
                 if head[kept] < 0:
@@ -230,9 +230,9 @@ def _merge(
             border, other = end // 2, pairs[end // 2, 1 - end % 2]
             border_with[other] = -1
             fresh = cost(regions[kept], regions[other], borders[border], settings)
-            # With slack, a price that rose is corrected when its turn comes.
-            if slack == 0 or fresh < price[border]:
-                price[border] = fresh
+            # With slack, a cost that rose is corrected when it reaches the front of the queue.
+            if slack == 0 or fresh < costs[border]:
+                costs[border] = fresh
                 if fresh <= limit:
                     heapq.heappush(queue, (fresh, border))
             end = following[end]

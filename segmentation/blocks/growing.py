@@ -66,7 +66,7 @@ def _rows(features: NDArray) -> NDArray[np.float32]:
 
 @njit(cache=True, nogil=True)
 def _neighbours(pixel: int, width: int, count: int) -> tuple[int, int, int, int]:
-    """The four adjacent pixels. Past the frame, the pixel stands in for itself."""
+    """The four adjacent pixels. Outside the image, the pixel itself is given instead."""
     column = pixel % width
     return (
         pixel - 1 if column > 0 else pixel,

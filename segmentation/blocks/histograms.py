@@ -38,7 +38,7 @@ class Peak:
     def width(self) -> float:
         return self.half_heights[1] - self.half_heights[0]
 
-    def holds(self, values: NDArray, *, to_half_height: bool = False) -> Mask:
+    def contains(self, values: NDArray, *, to_half_height: bool = False) -> Mask:
         low, high = self.half_heights if to_half_height else self.valleys
         return (values - low) % FULL < high - low if self.circular else (values >= low) & (values < high)
 
@@ -106,7 +106,7 @@ class PeakFinder:
         *,
         to_half_height: bool = False,
     ) -> Mask | None:
-        """The values under the best peak of any feature, or None if no feature has two peaks."""
+        """A mask of the values in the best peak of any feature, or None if no feature has two peaks."""
         # Where most pixels are grey, the hues of the rest are mostly noise.
         features = linear if hue is None or np.isnan(hue).mean() > 0.5 else [*linear, hue]
         candidates = []
@@ -117,7 +117,7 @@ class PeakFinder:
         if not candidates:
             return None
         peak, values = max(candidates, key=lambda candidate: merit(candidate[0]))
-        inside = peak.holds(values, to_half_height=to_half_height)
+        inside = peak.contains(values, to_half_height=to_half_height)
         return inside if inside.any() and not inside.all() else None
 
     def threshold(self, values: NDArray) -> float:
@@ -218,7 +218,7 @@ def _plane_histogram(points: NDArray, smoothing: float) -> tuple[NDArray, NDArra
 
 
 def _valleys(counts: NDArray, tops: list[int]) -> list[int]:
-    """The two ends, and between them the middle of the lowest stretch between each two tops."""
+    """The bins that separate the peaks: both ends of the histogram, and the lowest point between two tops."""
     floors = (
         left + np.flatnonzero(counts[left:right] == counts[left:right].min())
         for left, right in pairwise(tops)

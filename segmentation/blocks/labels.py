@@ -49,7 +49,7 @@ def mask_components(mask: Mask, connectivity: int = 4) -> Labels:
 
 
 def basins(height: NDArray[np.float32]) -> Labels:
-    """The catchment basins of a relief: each pixel drains to its lowest neighbour."""
+    """The watershed basins of a height map. Each pixel drains to its lowest neighbour."""
     lowest = cv2.erode(height, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
     floor = lowest == height
     right, down = floor[:, 1:] & floor[:, :-1], floor[1:] & floor[:-1]
@@ -72,7 +72,7 @@ def boundaries(labels: NDArray) -> Mask:
 
 
 def edge_pixels(right: Mask, down: Mask) -> Mask:
-    """Draw breaks between pixels on the pixel to their left or above."""
+    """Turn edges that lie between pixels into a mask, by marking the pixel to their left or above them."""
     return np.pad(right, ((0, 0), (0, 1))) | np.pad(down, ((0, 1), (0, 0)))
 
 

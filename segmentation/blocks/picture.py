@@ -26,9 +26,9 @@ class Picture:
     is_srgb: bool
     to_bands: ToBands | None = None
     marks: NDArray[np.int32] | None = None
-    """The user's scribbles: a class number a pixel, or 0."""
+    """The user's scribbles: a class number for each marked pixel, and 0 elsewhere."""
     training: "Picture | None" = None
-    """Another picture, whose marks stand in for this one's."""
+    """Another picture with marks, to learn the classes from."""
 
     @classmethod
     def of(cls, image: Image, to_lab: ToLab | None = None) -> Self:
@@ -55,7 +55,7 @@ class Picture:
 
     @cached_property
     def linear(self) -> NDArray[np.float32]:
-        """sRGB in proportion to light."""
+        """Linear sRGB."""
         return (imaging.srgb_to_linear(self.rgb / FULL) * FULL).astype(np.float32)
 
     @cached_property
@@ -69,7 +69,7 @@ class Picture:
         return FROM_RGB[name](self.rgb) if name in FROM_RGB else FROM_LAB[name](self.lab)
 
     def reduced(self, megapixels: float) -> Self:
-        """This picture with at most so many pixels."""
+        """This picture, scaled down if it is larger than `megapixels`."""
         factor = (megapixels * 1e6 / self.area) ** 0.5
         if factor >= 1:
             return self

@@ -1,4 +1,4 @@
-"""Square tiles, and quadtrees over them. Blocks that cross the frame hold only the pixels inside it."""
+"""Square tiles, and quadtrees over them. A block at the image's edge may be incomplete."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ def with_squares(colours: NDArray) -> NDArray:
 
 
 def uniform_blocks(colours: NDArray, size: int, deviation: float) -> list[Mask]:
-    """For each level, the blocks whose colours stray no more than `deviation` (RMS) from their mean."""
+    """For each level, the blocks whose colours are within `deviation` (RMS) of their mean."""
     uniform = []
     for level in pyramid(tile_sums(with_squares(colours), size)):
         means = level[..., 1:] / level[..., :1]
@@ -78,7 +78,7 @@ def largest_blocks(accepted: Sequence[Mask]) -> Labels:
     return labels
 
 
-def leaves(uniform: Sequence[Mask], size: int, shape: tuple[int, ...]) -> Labels:
+def block_labels(uniform: Sequence[Mask], size: int, shape: tuple[int, ...]) -> Labels:
     """Label the image by the largest uniform blocks. A tile is never split."""
     return expand(largest_blocks([np.ones_like(uniform[0]), *uniform[1:]]), size, shape)
 

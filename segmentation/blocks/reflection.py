@@ -11,7 +11,7 @@ from segmentation.blocks.labels import Labels, members
 from segmentation.blocks.spaces import FULL, channels, length, mix
 
 _BODY_PERCENTILE = 30  # highlights cover little of a surface, so a low percentile of whiteness is matte
-_LEAST_CHROMA = 0.1  # of the intensity; a greyer body cannot be told from its highlight
+_LEAST_CHROMA = 0.1  # of the intensity; a greyer body colour cannot be separated from its highlight
 _STANDS_OUT = 0.12
 
 DARK = 0.2

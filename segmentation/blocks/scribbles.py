@@ -20,8 +20,9 @@ def examples(picture: Picture) -> tuple[Picture, Labels]:
 def scribbles(picture: Picture) -> Labels:
     """Marks on this picture itself.
 
-    If the user made none, they are the cores of the areas nearest in colour to each class of the training
-    image. Without that, the classes are the picture's main colours, numbered from the commonest.
+    If the user made none, each pixel is given the class of the training image that is nearest in colour, and
+    the interiors of those areas become the marks. With no training image either, the classes are the
+    picture's main colours, numbered from the commonest.
     """
     if picture.marks is not None:
         return picture.marks

@@ -68,7 +68,7 @@ def to_bytes(rgb: NDArray) -> NDArray[np.uint8]:
 
 
 def hue_difference(first: NDArray, second: NDArray | float) -> NDArray:
-    """The signed difference of two hues, the short way round."""
+    """The signed difference of two hues, along the shorter arc."""
     difference = first - second
     return difference - FULL * np.round(difference / FULL)
 

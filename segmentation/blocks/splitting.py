@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from segmentation.blocks.labels import Labels, Mask, areas, components, members
 
 Cut = Callable[[NDArray[np.intp]], Mask | None]
-"""Given flat indices of pixels, which of them to set apart, or None if they are uniform."""
+"""Given flat indices of pixels, returns a mask of those to split off, or None if they are uniform."""
 
 _DEEPEST = 12
 _MOST_CLUSTERS = 40
 
 
 def split_regions(shape: tuple[int, int], cut: Cut, smallest: float) -> Labels:
-    """Cut each connected region, and then its connected parts, while they exceed this share of the image."""
+    """Cut each connected region, then its connected parts, down to the fraction `smallest` of the image."""
     labels, is_open = np.ones(shape, np.int32), np.ones(shape, bool)
     for _ in range(_DEEPEST):
         is_open &= (areas(labels) > smallest * labels.size)[labels]
@@ -32,15 +32,17 @@ def split_regions(shape: tuple[int, int], cut: Cut, smallest: float) -> Labels:
     return labels
 
 
-def narrow(pixels: NDArray[np.intp], cut: Cut) -> NDArray[np.intp]:
+def cut_until_uniform(pixels: NDArray[np.intp], cut: Cut) -> NDArray[np.intp]:
     """Keep the chosen side of each cut until what is left is uniform."""
     while (inside := cut(pixels)) is not None:
         pixels = pixels[inside]
     return pixels
 
 
-def peel_clusters(shape: tuple[int, int], extract: Callable[[NDArray], NDArray], smallest: float) -> Labels:
-    """Take one cluster after another from the pixels left, until those are this share of the image."""
+def extract_clusters(
+    shape: tuple[int, int], extract: Callable[[NDArray], NDArray], smallest: float
+) -> Labels:
+    """Extract one cluster after another, until only the fraction `smallest` of the pixels is left."""
     classes = np.zeros(shape[0] * shape[1], np.int32)
     for number in range(1, _MOST_CLUSTERS + 1):
         remaining = np.flatnonzero(classes == 0)

@@ -22,7 +22,7 @@ def figure_of_merit(found: Mask, true: Mask) -> float:
 
 
 def boundary_counts(found: Mask, truths: Sequence[Mask]) -> tuple[int, int, int, int]:
-    """Found pixels that match in any truth, all found pixels, true pixels matched, and all true pixels.
+    """Count the found edge pixels that match any truth, all found ones, the matched true ones, and all true.
 
     Pixels are paired one to one, so a thick or doubled edge gains nothing.
     """
@@ -41,7 +41,7 @@ def boundary_counts(found: Mask, truths: Sequence[Mask]) -> tuple[int, int, int,
 
 @njit(cache=True, nogil=True)
 def _match(true: NDArray, is_found: NDArray, steps: NDArray) -> NDArray:
-    """A largest matching: for each true pixel, the flat index of its found partner, or -1."""
+    """A maximum bipartite matching: for each true pixel, the flat index of its found partner, or -1."""
     partner = np.full(len(true), -1, np.int64)
     owner = np.full(len(is_found), -1, np.int32)
     for step in steps:
@@ -49,7 +49,7 @@ def _match(true: NDArray, is_found: NDArray, steps: NDArray) -> NDArray:
             if partner[index] < 0 and is_found[true[index] + step] and owner[true[index] + step] < 0:
                 partner[index], owner[true[index] + step] = true[index] + step, index
 
-    # Search for chains of swaps. Pixels seen by a failed search can never help, so they stay marked.
+    # Search for augmenting paths. Pixels seen by a failed search can never help, so they stay marked.
     reached_from = np.full(len(is_found), -1, np.int32)
     queue = np.empty(len(true), np.int64)
     for start in range(len(true)):

@@ -11,7 +11,7 @@ from segmentation.blocks.labels import overlaps
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """The pixels shared by each found region and true region that meet."""
+    """For each pair of a found region and a true region that overlap, the number of pixels they share."""
 
     found: NDArray
     true: NDArray
@@ -22,7 +22,7 @@ class Agreement:
         return cls(*overlaps(labels, truth))
 
     def rand_index(self) -> float:
-        """The share of pixel pairs that both put together or both put apart."""
+        """The fraction of pixel pairs that are in one region in both segmentations, or in neither."""
         total = self.shared.sum()
         disputed = self.shared @ (self._sizes(self.found) + self._sizes(self.true) - 2 * self.shared)
         return float(1 - disputed / max(total * (total - 1), 1))

@@ -42,7 +42,7 @@ class Parameter:
         return f"a {'whole ' if self.kind is int else ''}number from {self.low:g} to {self.high:g}"
 
     def parse(self, given: object) -> Value:
-        """Check a value, or its text."""
+        """Check a value, which may be given as text, and return it in the parameter's type."""
         if self.choices:
             if str(given).lower() in self.choices:
                 return str(given).lower()
@@ -113,7 +113,7 @@ class Method:
             )
 
     def settings(self, given: Mapping[str, object]) -> dict[str, Any]:
-        """Every parameter's value: those given, checked, and the defaults of the rest."""
+        """Check the given parameters, and add the defaults of the others."""
         if unknown := sorted(set(given) - set(self.parameters)):
             raise InputError(
                 f"{self.name} has no parameter {unknown[0]!r}. It has {', '.join(self.parameters)}."

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Draft:
-    """A method's own output, from which `segment` makes connected regions without specks."""
+    """A method's raw output. `segment` turns it into connected regions, and removes the tiny ones."""
 
     regions: NDArray | None = None
     """Labels, in which 0 marks pixels to be given to the adjacent region nearest in colour."""
     classes: NDArray | None = None
     """In place of regions: class numbers that mean the same all over the image, or a mask."""
     edges: NDArray[np.bool_] | None = None
-    """Alone, these are closed to make the regions."""
+    """If there are no regions or classes, the areas that these enclose become the regions."""
     polygons: tuple[NDArray, ...] = ()
 
 

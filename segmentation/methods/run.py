@@ -33,7 +33,7 @@ def segment(
     to_bands: ToBands | None = None,
     **params: object,
 ) -> Segmentation:
-    """Divide one picture into regions of like colour.
+    """Divide one picture into regions of similar colour.
 
     Supervised methods take `seeds` or `training`. Given neither, they mark the main colours themselves.
 

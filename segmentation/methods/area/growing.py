@@ -60,7 +60,7 @@ def colour_watershed(
         slope, _ = colour_gradient(blur(picture.rgb, sigma))
         markers = mask_components(slope <= max(np.quantile(slope, flat_share), _FLAT_SLOPE))
         markers *= (areas(markers) >= marker_area * picture.area)[markers]
-    # OpenCV gives up the outermost pixels, so it gets a frame to give up.
+    # OpenCV does not label the outermost pixels, so add a frame.
     framed = np.pad(to_bytes(picture.rgb), ((1, 1), (1, 1), (0, 0)), mode="edge")
     flooded = fill(np.maximum(cv2.watershed(framed, np.pad(markers, 1))[1:-1, 1:-1], 0), picture.rgb)
     return Draft(classes=flooded) if is_marked else Draft(regions=flooded)

@@ -49,7 +49,7 @@ def texture_gmrf(picture: Picture, *, tile: Pixels = 6, penalty: Weight = 0.04) 
     colours = picture.rgb - np.float32(FULL / 2)
     padded = np.pad(colours, ((1, 1), (1, 1), (0, 0)), mode="edge")
     across, down = (padded[1:-1, :-2] + padded[1:-1, 2:]) / 2, (padded[:-2, 1:-1] + padded[2:, 1:-1]) / 2
-    blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, _UNIFORM), tile, picture.shape)
+    blocks = quadtree.block_labels(quadtree.uniform_blocks(colours, tile, _UNIFORM), tile, picture.shape)
     features = np.dstack([colours, length(across - colours), length(down - colours)])
     regions = RegionGraph.of(blocks, features).merged(
         ward_cost, tile**2 * _UNIFORM**2 / 4, [np.inf], slack=0.3

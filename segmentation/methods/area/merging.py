@@ -48,8 +48,8 @@ def histogram_fisher_merge(
     Regions merge if their Fisher distance is under `fisher`. The default is the survey's, and leaves few
     regions in a photograph; try 2.
 
-    Departure: An adjacency factor under 0.5 counts as 0.5. The survey bars such merges, so an enclosed region
-    could never merge.
+    Departure: An adjacency factor under 0.5 counts as 0.5. The survey forbids such merges, but then an
+    enclosed region could never merge.
     """
     luv = picture.space("luv")
     _, chroma, hue = polar(as_points(luv))
@@ -90,7 +90,7 @@ def variance_split_merge(
     Departure: The smallest blocks are 2 pixels wide. `tile=1` gives the survey's.
     """
     colours = picture.space(space)
-    blocks = quadtree.leaves(quadtree.uniform_blocks(colours, tile, split), tile, picture.shape)
+    blocks = quadtree.block_labels(quadtree.uniform_blocks(colours, tile, split), tile, picture.shape)
     graph = RegionGraph.of(blocks, quadtree.with_squares(colours))
     return Draft(regions=graph.merged(_union_variance, merge**2, slack=0.3))
 

@@ -15,7 +15,8 @@ from segmentation.methods.result import Draft
 # Up to each intensity, the saturation below which a colour looks grey.
 _INTENSITIES = (25, 41, 51, 61, 81, 95)
 _GREY_SATURATIONS = np.array([np.inf, 60, 40, 30, 20, 18, np.inf])
-# The authors' limits, taken as counts for 512 × 512 pixels and 256 bins, as shares of the image a unit.
+# The authors' limits are taken as counts for 512 × 512 pixels and 256 bins. Here they become fractions of the
+# image per unit of colour.
 _HUE_SHARPNESS, _INTENSITY_SHARPNESS = (limit * 2.56 / 512**2 for limit in (256, 1536))
 _MOST_VOTES = 7
 
@@ -51,5 +52,5 @@ def _sharp_peaks(finder: PeakFinder, values: NDArray, where: Mask, limit: float,
     classes = where.astype(np.int32)
     for number, peak in enumerate(finder.peaks(values[where], circular=circular), start=2):
         if peak.share * where.mean() / peak.base_width > limit:
-            classes[where & peak.holds(values)] = number
+            classes[where & peak.contains(values)] = number
     return classes

@@ -26,7 +26,7 @@ def quadtree_split(
     Departure: The smallest blocks are 4 pixels wide. `tile=1` gives the survey's.
     """
     uniform = quadtree.uniform_blocks(picture.space(space), tile, deviation)
-    return Draft(regions=quadtree.leaves(uniform, tile, picture.shape))
+    return Draft(regions=quadtree.block_labels(uniform, tile, picture.shape))
 
 
 def quadtree_merge(
@@ -37,10 +37,10 @@ def quadtree_merge(
     Each level is processed at once, which gives the same blocks as the survey's Hilbert scan. Unlike
     splitting, merging never hides a small detail in a large uniform block.
 
-    Departure: 4-pixel blocks, as in `quadtree-split`.
+    Departure: The smallest blocks are 4 pixels wide. `tile=1` gives the survey's.
     """
     uniform = quadtree.uniform_blocks(picture.space(space), tile, deviation)
-    return Draft(regions=quadtree.leaves(quadtree.from_below(uniform), tile, picture.shape))
+    return Draft(regions=quadtree.block_labels(quadtree.from_below(uniform), tile, picture.shape))
 
 
 def regression_quadtree(

@@ -18,9 +18,9 @@ from segmentation.methods.result import Draft
 NETWORK_FILE = Path(__file__).with_name("merging.onnx")
 
 Network = Callable[[NDArray], NDArray]
-"""From rows of cues to the log odds that each pair of regions are different things."""
+"""From rows of cues to the log odds that the two regions belong to different objects."""
 
-_BORDERS_PER_ROUND = 0.15  # the cheapest fraction of the borders, which are tried before prices are updated
+_BORDERS_PER_ROUND = 0.15  # this fraction of the borders, lowest cost first, is tried between updates
 
 
 def learned_merge(picture: Picture, *, coarseness: Fraction = 0.5) -> Draft:
@@ -39,26 +39,26 @@ def shipped_network(cues: NDArray) -> NDArray:
 
 
 def merge_by_network(graph: RegionGraph, network: Network, coarseness: float) -> Labels:
-    """Merge in rounds, so that the network prices many borders in each call.
+    """Merge in rounds, so that the network scores many borders in each call.
 
     The rounds do not depend on `coarseness`. It only decides which of their merges reach the result.
     """
     with np.errstate(divide="ignore"):
         limit = np.log(coarseness) - np.log1p(-coarseness)
     regions, pairs, borders = graph.regions.copy(), graph.pairs.copy(), graph.borders.copy()
-    prices, is_stale = np.empty(len(pairs), np.float32), np.ones(len(pairs), bool)
-    dearest = np.full(len(regions), -np.inf)  # the highest price paid within each region
+    costs, is_stale = np.empty(len(pairs), np.float32), np.ones(len(pairs), bool)
+    highest_cost = np.full(len(regions), -np.inf)  # of the merges that made each region
     roots = np.arange(len(regions))
     while len(pairs):
         if is_stale.any():
-            prices[is_stale] = network(describe_pairs(regions, pairs, borders, is_stale, graph.labels.size))
-        if prices.min() > limit:
+            costs[is_stale] = network(describe_pairs(regions, pairs, borders, is_stale, graph.labels.size))
+        if costs.min() > limit:
             break
-        cheapest = np.argsort(prices, kind="stable")[: 1 + int(_BORDERS_PER_ROUND * len(prices))]
-        merged_into, has_changed = _merge_round(regions, pairs, borders, prices, cheapest, dearest)
-        roots = np.where(dearest[merged_into] <= limit, merged_into, np.arange(len(roots)))[roots]
-        count = _join_borders(pairs, borders, prices, merged_into)
-        pairs, borders, prices = pairs[:count], borders[:count], prices[:count]
+        chosen = np.argsort(costs, kind="stable")[: 1 + int(_BORDERS_PER_ROUND * len(costs))]
+        merged_into, has_changed = _merge_round(regions, pairs, borders, costs, chosen, highest_cost)
+        roots = np.where(highest_cost[merged_into] <= limit, merged_into, np.arange(len(roots)))[roots]
+        count = _join_borders(pairs, borders, costs, merged_into)
+        pairs, borders, costs = pairs[:count], borders[:count], costs[:count]
         is_stale = has_changed[pairs[:, 0]] | has_changed[pairs[:, 1]]
     survives = (roots == np.arange(len(roots))) & (graph.regions[:, AREA] > 0)
     return np.cumsum(survives, dtype=np.int32)[roots].take(graph.labels)
@@ -66,24 +66,24 @@ def merge_by_network(graph: RegionGraph, network: Network, coarseness: float) ->
 
 @njit(cache=True, nogil=True)
 def _merge_round(
-    regions: NDArray, pairs: NDArray, borders: NDArray, prices: NDArray, cheapest: NDArray, dearest: NDArray
+    regions: NDArray, pairs: NDArray, borders: NDArray, costs: NDArray, chosen: NDArray, highest_cost: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Merge across each of these borders that is the cheapest for both of its regions."""
+    """Merge across each of these borders that has the lowest cost for both of its regions."""
     merged_into = np.arange(len(regions))
     is_seen, has_changed = np.zeros(len(regions), np.bool_), np.zeros(len(regions), np.bool_)
-    for border in cheapest:
+    for border in chosen:
         kept, gone = pairs[border]
         if not (is_seen[kept] or is_seen[gone]):
             regions[kept] += regions[gone]
             regions[kept, PERIMETER] -= 2 * borders[border, LENGTH]
-            dearest[kept] = max(dearest[kept], dearest[gone], prices[border])
+            highest_cost[kept] = max(highest_cost[kept], highest_cost[gone], costs[border])
             merged_into[gone], has_changed[kept] = kept, True
         is_seen[kept] = is_seen[gone] = True
     return merged_into, has_changed
 
 
 @njit(cache=True, nogil=True)
-def _join_borders(pairs: NDArray, borders: NDArray, prices: NDArray, merged_into: NDArray) -> int:
+def _join_borders(pairs: NDArray, borders: NDArray, costs: NDArray, merged_into: NDArray) -> int:
     """In place, leave one border for each pair of adjacent regions. Return how many there are."""
     latest = np.full(len(merged_into), -1)  # each region has a linked list of its borders with lower labels
     earlier = np.empty(len(pairs), np.int64)
@@ -102,7 +102,7 @@ def _join_borders(pairs: NDArray, borders: NDArray, prices: NDArray, merged_into
             else:
                 borders[count, column] = borders[border, column]
         if twin < 0:
-            pairs[count, 0], pairs[count, 1], prices[count] = low, high, prices[border]
+            pairs[count, 0], pairs[count, 1], costs[count] = low, high, costs[border]
             earlier[count], latest[high] = latest[high], count
             count += 1
     return count

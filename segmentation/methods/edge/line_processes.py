@@ -1,4 +1,4 @@
-"""Line processes: smoothing an image while paying a cost for each edge that smoothing does not cross.
+"""Line processes: smoothing an image everywhere except across edges, each of which has a cost.
 
 Fields are (channels, H, W). Lines lie between pixels, and are stored as two arrays: to the right, and below.
 """
@@ -18,7 +18,7 @@ from segmentation.methods.result import Draft
 
 DataWeight = Annotated[float, 0.01, 100.0]
 
-_UPDATES_A_ROUND = 10
+_UPDATES_PER_ROUND = 10
 _SETTLED = 0.01  # the share of edge pixels that may still change in a round
 _COLDEST = 0.02
 
@@ -141,7 +141,7 @@ def _smooth(
     data: NDArray,
     lines: Sequence[NDArray],
     data_weight: float,
-    updates: int = _UPDATES_A_ROUND,
+    updates: int = _UPDATES_PER_ROUND,
 ) -> NDArray:
     """Move each value to the weighted mean of its data and the neighbours not behind a line."""
     ties = [1 - line.astype(np.float32) for line in lines]

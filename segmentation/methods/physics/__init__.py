@@ -1,1 +1,1 @@
-"""Methods that follow materials through shading and highlights, in linear light (survey §7)."""
+"""Methods that separate materials and ignore shading and highlights, in linear light (survey §7)."""

@@ -20,11 +20,11 @@ _SURROUND = 2.5
 def spectral_crosspoint(
     picture: Picture, *, sigma: Sigma = 1.5, contrast: Contrast = 10.0, margin: Fraction = 0.05
 ) -> Draft:
-    """Keep the edges across which two spectra cross or slope in opposite directions, as no shadow's do.
+    """Keep the edges across which two spectra cross or slope in opposite directions.
 
-    Edges are Canny's, in RGB. Their two sides are sampled 2σ away and tested in every pair of bands. A
-    difference of logarithms under `margin` counts as noise. Changes of material that pass neither test are
-    missed.
+    A shadow causes neither. Edges are Canny's, in RGB. Their two sides are sampled 2σ away and tested in
+    every pair of bands. A difference of logarithms under `margin` counts as noise. Changes of material that
+    pass neither test are missed.
     """
     edges, angle = colour_edges(picture.rgb, sigma, contrast)
     first, second = (

@@ -12,7 +12,7 @@ from segmentation.blocks.histograms import PeakFinder, plane_maxima
 from segmentation.blocks.labels import Mask
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import FULL, defined_hue, length, polar
-from segmentation.blocks.splitting import narrow, peel_clusters
+from segmentation.blocks.splitting import cut_until_uniform, extract_clusters
 from segmentation.methods.method import Contrast, Fraction, Sigma
 from segmentation.methods.result import Draft
 
@@ -70,11 +70,11 @@ def cylindrical_clustering(
         return finder.best_cut(lambda peak: peak.share, [lightness[pixels], chroma[pixels]], hue[pixels])
 
     def extract(remaining: NDArray) -> NDArray:
-        cluster = narrow(remaining, cut)
+        cluster = cut_until_uniform(remaining, cut)
         others = np.setdiff1d(remaining, cluster, assume_unique=True)
         if not len(others):
             return cluster
-        neighbour = narrow(others, cut)
+        neighbour = cut_until_uniform(others, cut)
         own, other = (colours[sample(pixels, _FISHER_SAMPLES)] for pixels in (cluster, neighbour))
         scatter = covariance(own) + covariance(other) + np.eye(3)
         axis = np.linalg.solve(scatter, own.mean(axis=0) - other.mean(axis=0)).astype(np.float32)
@@ -83,7 +83,7 @@ def cylindrical_clustering(
         parted = both[projected >= finder.threshold(projected)]
         return parted if len(parted) else cluster
 
-    return Draft(classes=fill(peel_clusters(picture.shape, extract, smallest), picture.lab))
+    return Draft(classes=fill(extract_clusters(picture.shape, extract, smallest), picture.lab))
 
 
 def hue_backprojection(

@@ -30,7 +30,7 @@ def opponent_histogram_fill(
 ) -> Draft:
     """Run opponent-histogram, then give each unclassified pixel the class that its neighbours agree on.
 
-    Departure: Low-pass filters, as in `opponent-histogram`.
+    Departure: The filters are low-pass, since band-pass filters would remove the colour of flat areas.
     """
     classes = _peak_classes(picture, sigma, smoothing, base).astype(np.float32)
     window = np.ones((3, 3), np.uint8)

@@ -11,7 +11,7 @@ from segmentation.blocks.histograms import Peak, PeakFinder, sharpness
 from segmentation.blocks.labels import Mask, region_means
 from segmentation.blocks.picture import Picture
 from segmentation.blocks.spaces import Space, channels, defined_hue, polar
-from segmentation.blocks.splitting import narrow, peel_clusters, split_regions
+from segmentation.blocks.splitting import cut_until_uniform, extract_clusters, split_regions
 from segmentation.methods.method import Contrast, Fraction, Sigma
 from segmentation.methods.result import Draft
 
@@ -84,7 +84,7 @@ def munsell_histogram(
     def cut(pixels: NDArray) -> Mask | None:
         return finder.best_cut(sharpness, [value[pixels], chroma[pixels]], hue[pixels])
 
-    clusters = peel_clusters(picture.shape, lambda pixels: narrow(pixels, cut), smallest)
+    clusters = extract_clusters(picture.shape, lambda pixels: cut_until_uniform(pixels, cut), smallest)
     return Draft(classes=fill(clusters, picture.lab))
 
 
@@ -107,6 +107,6 @@ def principal_axis_histogram(
         points = colours.take(pixels, axis=0)
         return finder.best_cut(sharpness, list(principal_axes(points)[1] @ points.T))
 
-    clusters = fill(peel_clusters(picture.shape, lambda pixels: narrow(pixels, cut), smallest), picture.lab)
+    clusters = fill(extract_clusters(picture.shape, lambda pixels: cut_until_uniform(pixels, cut), smallest), picture.lab)
     groups = sequential_clusters(region_means(clusters, picture.lab)[1:], difference)
     return Draft(classes=groups[clusters - 1] + 1)

@@ -1,4 +1,4 @@
-"""One threshold on one feature, for scenes that hold two things."""
+"""One threshold on one feature, to separate an object from its background."""
 
 from typing import Annotated
 

@@ -67,7 +67,7 @@ def test_a_peak_of_hue_wraps_round_the_circle():
     hues = np.concatenate([random.normal(0, 3, 3000), random.normal(40, 3, 1000)]) % 100
     peaks = sorted(PeakFinder().peaks(hues, circular=True), key=lambda peak: -peak.share)
     assert [round(peak.share, 2) for peak in peaks] == [0.75, 0.25]
-    assert peaks[0].holds(hues).tolist() == [True] * 3000 + [False] * 1000
+    assert peaks[0].contains(hues).tolist() == [True] * 3000 + [False] * 1000
 
 
 def test_fuzzy_centres_find_clusters_and_a_centre_belongs_wholly_to_itself():
