@@ -9,7 +9,7 @@ HEADING = """\
 # Flags
 
 The `flags` of a row say why some of its [columns](traits.md) may be wrong or empty. Before you publish
-a column, check the rows whose flags put it in doubt. The table names these groups of columns:
+a column, check the rows in which it may be wrong. The table names these groups of columns:
 
 - **size**: areas
 - **shape**: lengths, width, perimeter, angles, lobes, teeth, ratios and `fourier.csv`
@@ -17,7 +17,7 @@ a column, check the rows whose flags put it in doubt. The table names these grou
 - **colour**: CIELAB, spectra, pigment indices and chlorophyll
 - **millimetres**: every column in mm or mm²
 
-| Flag | Meaning | In doubt |
+| Flag | Meaning | May be wrong |
 |---|---|---|
 """
 

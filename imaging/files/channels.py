@@ -1,4 +1,4 @@
-"""From the many ways that files store samples to three channels of RGB or Lab."""
+"""Converting the samples in an image file to three channels of RGB or Lab."""
 
 from enum import Enum, auto
 
@@ -33,20 +33,21 @@ def standard_depth(samples: NDArray) -> NDArray:
     if lowest >= 0 and highest <= 65535 and np.array_equal(samples, np.rint(samples)):
         return samples.astype(np.uint8 if highest <= 255 else np.uint16)
     raise InputError(
-        f"Its {samples.dtype.name} samples run from {lowest:g} to {highest:g}, so full scale is unknown. "
+        f"Its {samples.dtype.name} samples run from {lowest:g} to {highest:g}, so the value of white is "
+        "unknown. "
         "Save it with 8 or 16 bits, or with floats from 0 to 1."
     )
 
 
 def stretch(samples: NDArray, most: int) -> NDArray:
-    """Unsigned samples whose white is `most`, over the whole range of a type."""
+    """Scale unsigned samples whose white is `most`, such as 4095, to the full range of their type."""
     if most == full_scale(samples):
         return samples
     return np.rint(np.minimum(samples, most) * np.float32(65535 / most)).astype(np.uint16)
 
 
 def over_white(colour: NDArray, alpha: NDArray, white: ArrayLike, *, premultiplied: bool = False) -> NDArray:
-    """Lay a partly transparent picture on a sheet, whose value in the picture's channels is `white`."""
+    """Blend a partly transparent picture with a white background, whose channel values are `white`."""
     if alpha.min() == full_scale(alpha):
         return colour
     opacity, sheet = to_unit(alpha)[..., None], np.asarray(white, np.float32)

@@ -1,4 +1,4 @@
-"""The pages of a PDF, as office copiers save their scans, each drawn at the resolution it was scanned at."""
+"""Reading scans saved as PDF. Each page is rendered at the resolution at which it was scanned."""
 
 import io
 import re
@@ -25,7 +25,7 @@ from imaging.image import Encoding, Image
 _POINTS_PER_INCH = 72.0
 _DRAWING_DPI = 300.0
 _LEAST_SCAN_SHARE = 0.25
-"""Of a page. Pictures that cover less of one with text on it are a document's figures."""
+"""A page with text is not a scan if its pictures cover less than this fraction of it."""
 _SCANNER_DPI = np.array([*range(50, 4801, 25), 120, 240, 360, 720, 127, 254, 508])
 _DPI_TOLERANCE = 0.003
 _PHONE_APP = re.compile(r"camscanner|intsig|adobe scan|genius scan|(office|microsoft) lens", re.IGNORECASE)
@@ -41,7 +41,7 @@ class _Picture:
     source: pdfium.PdfImage
     dpi: float
     share: float
-    """Of the page's area."""
+    """The fraction of the page that it covers."""
 
 
 def count_pdf_pages(path: Path) -> int:
@@ -50,7 +50,7 @@ def count_pdf_pages(path: Path) -> int:
 
 
 def is_text_document(path: Path) -> bool:
-    """Whether every page is text, like a protocol that lies among the scans. A damaged file is not."""
+    """Whether every page is text, as in a protocol saved among the scans. False for a damaged file."""
 
     def is_text(page: pdfium.PdfPage) -> bool:
         has_text = any(True for _ in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
@@ -62,9 +62,9 @@ def is_text_document(path: Path) -> bool:
 
 
 def read_pdf_page(path: Path, number: int | None) -> Image:
-    """The page's size is a scale only if its picture has a resolution that a scanner would give.
+    """Render a page. It has a scale only if its picture has a usual scanner resolution.
 
-    A photo or a resized scan that was fitted to the page has an odd one.
+    A photo or a resized scan that was fitted to the page has an unusual one.
     """
     with _opened(path) as document:
         if number is None and len(document) > 1:
@@ -118,7 +118,7 @@ def _pictures(page: pdfium.PdfPage) -> Iterator[_Picture]:
 
 
 def _main_picture(pictures: list[_Picture]) -> _Picture | None:
-    """The finest of the large pictures. Copiers may store a page in strips, or in layers of unlike detail."""
+    """The large picture with the highest resolution. Copiers may store a page in strips, or in layers."""
     largest = max((picture.share for picture in pictures), default=0)
     large = [picture for picture in pictures if picture.share >= largest / 2]
     return max(large, key=lambda picture: picture.dpi, default=None)
@@ -140,7 +140,7 @@ def _camera_tags(picture: pdfium.PdfImage) -> Tags:
 
 
 def _check_whole(picture: pdfium.PdfImage) -> None:
-    """PDFium draws what it cannot decode as blank paper, without a word."""
+    """Raise if the picture is damaged. PDFium would silently draw it as blank paper."""
     check_size(*picture.get_px_size())
     if not picture.get_metadata().bits_per_pixel:
         raise InputError("The picture on the page is damaged. Scan it again.")

@@ -1,4 +1,4 @@
-"""ICC profiles: of sRGB, and of the colour spaces that files name without embedding a profile.
+"""Making ICC profiles for sRGB, and for colour spaces that a file names without embedding a profile.
 
 A profile of None stands for sRGB.
 """
@@ -33,7 +33,7 @@ _ADOBE_RGB_FILE = "R03"
 
 
 def profile_space(profile: bytes | None) -> bytes:
-    """Such as b"RGB ", b"GRAY" or b"CMYK"."""
+    """The profile's colour space, such as b"RGB ", b"GRAY" or b"CMYK"."""
     return profile[16:20] if profile else b""
 
 
@@ -55,7 +55,7 @@ def curve_profile(to_linear: Callable[[NDArray], NDArray]) -> bytes:
 
 
 def tagged_profile(tags: Tags) -> bytes | None:
-    """By TIFF's colorimetry fields, or by the mark that cameras put on Adobe RGB."""
+    """The profile from TIFF's colorimetry tags, or from the EXIF tags by which cameras mark Adobe RGB."""
     space = tags.get("ColorSpace")
     if space == _UNCALIBRATED_SPACE and tag_text(tags, "InteropIndex") == _ADOBE_RGB_FILE:
         return _profile(_ADOBE_RGB, _ADOBE_GAMMA)
@@ -66,7 +66,7 @@ def tagged_profile(tags: Tags) -> bytes | None:
 
 
 def png_profile(info: Mapping[Any, Any], code_points: bytes | None) -> bytes | None:
-    """By the cICP chunk, else sRGB, else cHRM and gAMA. `info` is Pillow's."""
+    """The profile from a PNG's chunks: cICP first, then sRGB, then cHRM and gAMA. `info` is Pillow's."""
     if code_points:
         primaries, transfer, _, is_full_range = code_points
         if not is_full_range:
@@ -102,7 +102,7 @@ def _coded_gamma(transfer: int) -> float | None:
 
 
 def _profile(chromaticities: Sequence[float], gamma: float | None) -> bytes | None:
-    """A gamma of None is sRGB's curve. Files give sRGB itself as its primaries with a gamma of 2.2."""
+    """A gamma of None is sRGB's curve. sRGB's primaries with a gamma of 2.2 also mean sRGB."""
     if len(chromaticities) != len(_SRGB) or not all(chromaticities[1::2]) or np.isnan(chromaticities).any():
         chromaticities = _SRGB  # programs write zeros for what they do not know
     is_usual_curve = not (gamma and abs(gamma - _USUAL_GAMMA) > _SAME_GAMMA)
@@ -135,5 +135,5 @@ def _matrix_profile(
 
 
 def _undated(profile: bytes) -> bytes:
-    """With a fixed date, so that output is repeatable."""
+    """The profile with a fixed creation date, so that output files are the same in every run."""
     return profile[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + profile[36:]

@@ -92,13 +92,16 @@ def _picture_offsets(path: Path) -> tuple[int, ...]:
 
 @lru_cache(maxsize=16)
 def _find_pictures(path: Path, version: tuple[int, ...]) -> tuple[int, ...]:
-    """Remembered for this version of the file, or reading each of its pages would parse them all."""
+    """The offset of each page. Without the cache, reading one page would parse all the others again."""
     with tifffile.TiffFile(path) as file:
         return tuple(page.offset for page in _pictures(file))
 
 
 def _pictures(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
-    """The pages, without thumbnails, masks and reduced copies. A thumbnail may have its picture under it."""
+    """The pages, without thumbnails, masks and reduced copies.
+
+    A picture may be a sub-page of its thumbnail.
+    """
     pages = [page.aspage() for page in file.pages]
     if pages[0].is_reduced:
         pages += [page.aspage() for page in pages[0].pages or ()]
@@ -122,12 +125,12 @@ def _choose_page(path: Path, file: tifffile.TiffFile, number: int | None) -> tif
         raise InputError("It is a stack of bands or slices, not a picture. Save it as RGB or grey.")
     ends = [offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True)]
     if max(ends) > file.filehandle.size:
-        raise InputError("The file is cut short. Copy it again from its source.")
+        raise InputError("The file is incomplete. Copy it again from its source.")
     return page
 
 
 def _header(file: tifffile.TiffFile, page: tifffile.TiffPage) -> Header:
-    # What made the file is often said only on its first page, which may be a thumbnail.
+    # The device is often named only on the first page, which may be a thumbnail.
     first = _tags(file.pages.first)
     tags = {name: first[name] for name in ("Make", "Model") if name in first} | _tags(page)
     across = tags.get("XResolution")

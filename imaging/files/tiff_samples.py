@@ -1,4 +1,4 @@
-"""What the samples of a TIFF page mean."""
+"""Interpreting a TIFF page's samples: their colour space, depth and transparency."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ def channels_of(page: TiffPage) -> Channels:
 
 
 def interpret(page: TiffPage, samples: NDArray) -> NDArray:
-    """The channels that `channels_of` names, at a standard depth and on white."""
+    """The channels that `channels_of` names, at a standard depth. Transparent parts become white."""
     channels = channels_of(page)
     if page.photometric == PHOTOMETRIC.PALETTE:
         colour = _palette(page)[samples[..., 0].astype(np.intp)]
@@ -67,7 +67,7 @@ def interpret(page: TiffPage, samples: NDArray) -> NDArray:
 
 
 def _alpha_of(page: TiffPage) -> int | None:
-    """Its index from the end. An unspecified extra sample, such as a film scanner's infrared, is not one."""
+    """The alpha channel's index from the end. Other extra samples, such as infrared, are not alpha."""
     extras = page.extrasamples
     return next((index for index in range(-len(extras), 0) if extras[index] in _ALPHAS), None)
 

@@ -1,4 +1,4 @@
-"""From the files and folders that a user names to images with names of their own."""
+"""Listing the images in the files and folders that a user gives, each with a unique name."""
 
 import os
 import textwrap
@@ -24,9 +24,9 @@ _RESULT_FOLDERS = ("masks", "rectified", "labels")
 class ImageInput:
     path: Path
     name: str
-    """How tables refer to it: its path inside the folder that was named, or longer if another shares that."""
+    """Its name in tables: its path inside the given folder, with more folders if that is not unique."""
     stem: str
-    """The name of its outputs, shared with no other input."""
+    """The unique name of its output files, without an extension."""
     page: int | None = None
 
     def read(self) -> "imaging.Image":
@@ -34,25 +34,25 @@ class ImageInput:
 
 
 class Inputs(list[ImageInput]):
-    """The images, with a count by extension of the other files that lay among them."""
+    """The images, with a count by extension of the other files that were skipped."""
 
-    def __init__(self, passed_over: Counter[str]) -> None:
-        self.passed_over = passed_over
+    def __init__(self, other_files: Counter[str]) -> None:
+        self.other_files = other_files
 
     @property
     def notes(self) -> list[str]:
-        if not (count := self.passed_over.total()):
+        if not (count := self.other_files.total()):
             return []
-        kinds = ", ".join(f"{number} {kind}" for kind, number in self.passed_over.most_common())
+        kinds = ", ".join(f"{number} {kind}" for kind, number in self.other_files.most_common())
         files = "1 file that is not an image" if count == 1 else f"{count} files that are not images"
-        return [f"Passed over {files}: {textwrap.shorten(kinds, 200, placeholder=' and others')}."]
+        return [f"Skipped {files}: {textwrap.shorten(kinds, 200, placeholder=' and others')}."]
 
 
 def collect_images(paths: ImagePaths, *, skip: Path | Iterable[Path | None] | None = None) -> Inputs:
-    """Each file, and each image under each folder, once; each page of a TIFF or PDF is an image.
+    """List the given files and the images under the given folders. Each page of a TIFF or PDF is an image.
 
-    A missing file among others is kept, so that it is reported. `skip` is the output folder, or
-    several folders that hold no input.
+    A missing file is kept in the list, so that it is reported as a failure. `skip` is one or more folders not
+    to search, such as the output folder.
     """
     named = [Path(os.path.abspath(path)) for path in as_paths(paths)]  # noqa: PTH100 - resolving would rename links
     if named and not any(path.exists() for path in named):
@@ -78,13 +78,13 @@ def collect_images(paths: ImagePaths, *, skip: Path | Iterable[Path | None] | No
     taken = {stem for stem, count in stem_counts.items() if count == 1}
     for file, name in zip(files, names, strict=True):
         shared = stem_counts[_folded(file.stem)] > 1
-        stem = _claim(name.replace("/", "__").replace(".", "_"), taken) if shared else file.stem
+        stem = _unique_stem(name.replace("/", "__").replace(".", "_"), taken) if shared else file.stem
         pages = imaging.count_pages(file)
         if pages == 1:
             inputs.append(ImageInput(file, name, stem))
             continue
         for page in range(1, pages + 1):
-            inputs.append(ImageInput(file, f"{name}#{page}", _claim(f"{stem}_page{page}", taken), page))
+            inputs.append(ImageInput(file, f"{name}#{page}", _unique_stem(f"{stem}_page{page}", taken), page))
     return inputs
 
 
@@ -103,7 +103,7 @@ def as_paths(given: ImagePaths) -> list[Path]:
 
 
 def _files(path: Path, skipped: set[Path], others: set[Path]) -> Iterator[Path]:
-    """The images. Other files are added to `others`."""
+    """Yield the images. Other files are added to `others`."""
     if not path.is_dir():
         yield path
         return
@@ -132,8 +132,9 @@ def _names(found_in: dict[Path, Path]) -> list[str]:
     return [os.fsencode(name).decode(errors="backslashreplace") for name in names]
 
 
-def _claim(stem: str, taken: set[str]) -> str:
-    stem = stem.encode()[-_MOST_STEM_BYTES:].decode(errors="ignore")
+def _unique_stem(stem: str, taken: set[str]) -> str:
+    """Shorten and number the stem as needed, and add it to `taken`."""
+    stem = os.fsencode(stem)[-_MOST_STEM_BYTES:].decode(errors="ignore")
     candidate, number = stem, 1
     while _folded(candidate) in taken:
         number += 1

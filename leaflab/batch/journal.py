@@ -15,8 +15,8 @@ from leaflab.version import VERSION
 class Journal:
     """The JSON value of each finished input. It is only a cache: deleting it loses nothing but time.
 
-    An entry holds while the `settings`, the version of leaflab, the input, and the files that `related` gives
-    for that input (its outputs, and anything else that it reads) are all unchanged.
+    An entry is valid until the `settings`, the version of leaflab, the input or a related file changes.
+    `related` gives those files for an input: its outputs, and anything else that is read for it.
     """
 
     def __init__(
@@ -61,7 +61,9 @@ class Journal:
             row = (_key(item), self._state(item), json.dumps(value))
             self._database.execute("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", row)
         except sqlite3.OperationalError as error:
-            raise LeaflabError(f"Results cannot be saved: {error}. Make room and run again.") from None
+            raise LeaflabError(
+                f"Results cannot be saved: {error}. Free some disk space and run again."
+            ) from None
 
     def _state(self, item: ImageInput) -> bytes:
         stamps = [_stamp(path) for path in (item.path, *self._related(item))]

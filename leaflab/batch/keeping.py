@@ -1,4 +1,4 @@
-"""Replacing tables without losing a row: an earlier table whose rows would go is kept beside the new one."""
+"""Replacing tables safely. If the new table lacks rows of the old one, a copy of the old one is kept."""
 
 import csv
 import shutil
@@ -13,11 +13,11 @@ from imaging import atomic_path, output_path, remove_output
 from imaging.output import is_own_output
 
 Writers = Mapping[str, Callable[[Path], None] | None]
-"""By file name, what writes it. None removes leaflab's earlier table of that name."""
+"""For each file name, the function that writes it. None removes leaflab's earlier table of that name."""
 
 
 class TableKeeper:
-    """Writes the tables of one run. Those that it keeps share a number: leaves.earlier-1.csv and so on."""
+    """Writes the tables of one run. Its copies of old tables share a number, as in leaves.earlier-1.csv."""
 
     def __init__(self, folder: Path) -> None:
         self.kept: list[Path] = []
@@ -26,7 +26,10 @@ class TableKeeper:
         self._written: set[str] = set()
 
     def replace(self, writers: Writers, *, only_if_nothing_goes: bool = False) -> bool:
-        """Whether the tables were written. A run that is not over passes `only_if_nothing_goes`."""
+        """Write the tables, and return whether that was done.
+
+        An unfinished run passes `only_if_nothing_goes`, so that it writes only if no old row would be lost.
+        """
         self._folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".part", dir=self._folder) as scratch:
             new = {name: Path(scratch, name) for name in writers}
@@ -55,9 +58,7 @@ class TableKeeper:
     def notes(self) -> list[str]:
         names = ", ".join(path.name for path in self.kept)
         return (
-            [f"Some earlier rows are not in the new tables, so the earlier ones were kept: {names}"]
-            if names
-            else []
+            [f"The new tables lack some earlier rows, so the old tables were kept: {names}"] if names else []
         )
 
     def _keep(self, table: Path) -> None:
@@ -85,7 +86,7 @@ def _loses_rows(old: Path, new: Path) -> bool:
 
 
 def _extends(new: Path, old: Path) -> bool:
-    """The usual case, and quick to tell: the new table only adds rows below or columns to the right."""
+    """A quick test for the usual case: the new table only adds rows below or columns to the right."""
     with new.open("rb") as longer, old.open("rb") as shorter:
         return all((line := longer.readline()) == was or line.startswith(was[:-1] + b",") for was in shorter)
 

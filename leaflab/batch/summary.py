@@ -1,4 +1,4 @@
-"""What came of a batch, and its list of failures on disk."""
+"""The result of a batch, and errors.csv."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Summary:
     reused: int
     failures: list[Outcome[ImageInput]]
     names: list[str]
-    """The image of each value."""
+    """The name of the image for each of the `values`."""
 
     @classmethod
     def gather(cls, outcomes: Iterable[Outcome[ImageInput]], folder: Path) -> Self:

@@ -10,7 +10,7 @@ _CHECK_MM = 100
 _FRAME_GAP_MM = 2
 _INSTRUCTIONS = (
     "Lay the leaves flat and apart inside the frame, with a ColorChecker if you have one.",
-    "Keep the sheet flat and take all four corner marks into the photo.",
+    "Keep the sheet flat and include all four corner marks in the photo.",
     "Then run: leaflab measure PHOTO -o results",
 )
 

@@ -1,4 +1,4 @@
-"""What a user can say about where the leaves are and what gives the scale."""
+"""The user's options for finding the leaves and the scale."""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -21,9 +21,9 @@ _SIZES = ("dpi", "square_mm", "dots_mm", "card_mm", "min_area", "min_pixels")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LocateOptions:
-    """The scale of a picture, and how to find its leaves. It is the `locate` of `MeasureSettings`.
+    """Options for finding a picture's scale and leaves, for `MeasureSettings(locate=...)`.
 
-    Its fields are `measure`'s keywords of the same names, such as `dpi`, `square_mm` and `method`.
+    Its fields are the same as `measure`'s keywords, such as `dpi`, `square_mm` and `method`.
 
     Attributes:
         labels: A corrected mask, as an array of leaf numbers, to use in place of the automatic one.
@@ -42,13 +42,16 @@ class LocateOptions:
     card_mm: float | None = None
     """From the centre of one patch of a colour card to the next: the longer distance, if they differ."""
     card_reference: "Samples | None" = None
-    """The colour card's own values, from `calibration.charts.card_reference`. Else any built-in card."""
+    """The colour card's own values, from `calibration.charts.card_reference`.
+
+    By default, any built-in card.
+    """
     ruler: Literal["mm", "inch"] | None = None
     """The unit of a ruler in the picture."""
     crop: tuple[int, int, int, int] | None = None
     """The left, top, right and bottom of the part to measure, in pixels of the file."""
     whole_frame: bool = False
-    """Take the whole picture, or the crop, for one leaf."""
+    """Treat the whole picture, or the crop, as one leaf."""
     min_area: float | None = None
     """The area of the smallest leaf to measure, in mm²."""
     min_pixels: float | None = None
@@ -83,7 +86,7 @@ class LocateOptions:
             object.__setattr__(self, "method", THRESHOLD)
         if self.whole_frame and self.method:
             raise InputError(
-                "The whole frame needs no method to find it. Give only one.",
+                "Choose either the whole frame or a method of finding leaves, not both.",
                 options=["whole_frame", "method"],
             )
         if self.method not in (None, THESIS, THRESHOLD):
@@ -95,7 +98,7 @@ class LocateOptions:
 
 
 def as_box(crop: object) -> tuple[int, int, int, int]:
-    """From four numbers, or from text that has commas between them."""
+    """Read a crop from four numbers, or from text such as "100,50,2000,1500"."""
     try:
         sides = [float(side) for side in (crop.split(",") if isinstance(crop, str) else crop)]  # type: ignore[attr-defined]
         left, top, right, bottom = sides
@@ -103,8 +106,8 @@ def as_box(crop: object) -> tuple[int, int, int, int]:
         sides, left, top, right, bottom = [], 0, 0, 0, 0
     if not (0 <= left < right - 1 and 0 <= top < bottom - 1 and all(map(isfinite, sides))):
         raise InputError(
-            f"A crop is the left, top, right and bottom of a box, in pixels from the top left corner of the "
-            f"picture, such as 100,50,2000,1500. {crop} is not.",
+            f"{crop} is not a valid crop. Give the left, top, right and bottom of a box, in pixels from the "
+            "top left corner of the picture, such as 100,50,2000,1500.",
             options=["crop"],
         )
     return round(left), round(top), round(right), round(bottom)

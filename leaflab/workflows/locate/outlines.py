@@ -1,4 +1,4 @@
-"""Which outlines are measured: the network's, or those that the user asked for."""
+"""Choosing the outlines to measure: those that the network found, or those from the user's mask or method."""
 
 from typing import TYPE_CHECKING
 
@@ -51,7 +51,7 @@ def choose_outlines(
         found = found.keeping(lambda leaf: _lies_within(leaf, frame), "outside the dots")
     if options.has_least_size:
         smallest = _smallest_px(scale, options)
-        found = found.keeping(lambda leaf: leaf.area_px >= smallest, "under the least size")
+        found = found.keeping(lambda leaf: leaf.area_px >= smallest, "under the minimum size")
     return found
 
 
@@ -62,7 +62,7 @@ def without_card(found: Found, card: "FoundChart | None", image: Image) -> Found
 
 
 def _by_grey_level(image: Image, known: Found, options: LocateOptions) -> Found:
-    """A grey level cannot tell a leaf from a ruler, so the network sets such objects aside."""
+    """Find objects by thresholding. That also finds rulers and labels, so the network removes those."""
     if options.method == THESIS:
         objects = segmentation.thesis_leaves(image)
     else:
@@ -89,7 +89,7 @@ def _box(view: View, crop: tuple[int, int, int, int]) -> tuple[int, int, int, in
 
 
 def _lies_within(leaf: Region, frame: np.ndarray) -> bool:
-    """By its centre of mass, so that a leaf whose stalk reaches past the dots is measured whole."""
+    """Test the centre of mass, so that a leaf whose petiole reaches past the dots is still measured."""
     moments = cv2.moments(leaf.mask.view(np.uint8))
     centre = leaf.left + moments["m10"] / moments["m00"], leaf.top + moments["m01"] / moments["m00"]
     return cv2.pointPolygonTest(frame, centre, measureDist=False) >= 0
@@ -98,7 +98,8 @@ def _lies_within(leaf: Region, frame: np.ndarray) -> bool:
 def _smallest_px(scale: Scale | None, options: LocateOptions) -> float:
     if options.min_area and scale is None:
         raise InputError(
-            "A least area in mm² needs a scale, and this picture has none. Give one, or a size in pixels.",
+            "A minimum area in mm² needs a scale, and this picture has none. Give a scale, or a minimum in "
+            "pixels.",
             options=["min_pixels"],
         )
     return max(

@@ -1,4 +1,4 @@
-"""What a run of `measure` did."""
+"""The result of `measure`."""
 
 import html
 from collections import Counter
@@ -21,7 +21,7 @@ MOST_PICTURES = 4
 
 @dataclass(repr=False)
 class Measurements:
-    """What `measure` did. A notebook shows the first pictures with their outlines.
+    """The result of `measure`. A notebook shows the first pictures with their outlines.
 
     Attributes:
         folder: Where the results are.
@@ -34,7 +34,7 @@ class Measurements:
         flags: How many images have each flag.
         resolutions: How many images took their scale from a resolution tag of each dpi.
         failures: The images that could not be measured, each with its `input.name` and `error`.
-        notes: What to check: unmatched IDs, files passed over, and earlier tables that were kept.
+        notes: Messages about unmatched IDs, skipped files, and earlier tables that were kept.
 
     Example:
         >>> result = leaflab.measure("demo/species/round", "round", jobs=1)

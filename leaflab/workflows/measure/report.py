@@ -1,4 +1,4 @@
-"""report.html: every sheet with its outlines, the doubtful ones first."""
+"""report.html: every image with its outlines. Those with the rarest flags come first."""
 
 import heapq
 from collections import Counter
@@ -36,7 +36,7 @@ def write_report(
     library: "Library | None",
 ) -> None:
     """`flag_counts` is the number of sheets with each flag."""
-    # A flag that every sheet has does not tell which to look at.
+    # A flag that every sheet has does not help to choose which sheets to check.
     everywhere = {flag for flag, count in flag_counts.items() if count == sheets > 1}
 
     def rarest_flag(entry: tuple[str, Record]) -> int:

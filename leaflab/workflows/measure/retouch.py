@@ -1,4 +1,4 @@
-"""Correcting the leaves that were found, by taught background or by a label image."""
+"""Correcting the outlines that were found, with a taught model or with a label image."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,15 +17,18 @@ TAUGHT_OUTLINE = "taught_outline"
 PARTLY_LABELLED = "partly_labelled"
 TAUGHT_BACKGROUND = "taught background"
 
-_CRUMB = 0.01
-"""A piece smaller than this share of the leaf that it was cut from is dropped."""
+_SMALLEST_PIECE = 0.01
+"""A piece smaller than this fraction of the leaf that it was cut from is dropped."""
 _SMALLEST_NEW_LEAF, _SMALLEST_NEW_LEAF_PX = 0.005, 30
-"""Of the largest piece of tissue in the picture, and in pixels."""
+"""As a fraction of the largest piece of tissue in the picture, and in pixels."""
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def labels_in_frame(labels: NDArray, located: Located, original_shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """The labels, lined up with the located image. They may be those of a photo before rectifying."""
+    """Align the labels with the located image.
+
+    They may have been painted on a photo before it was rectified.
+    """
     labels, image = leafid.as_label_image(labels), located.image
     if labels.shape == (image.height, image.width):
         return labels
@@ -53,7 +56,7 @@ def with_taught_background(located: Located, background: "leafid.TaughtBackgroun
 
 
 def with_labels(located: Located, labels: NDArray[np.uint8]) -> Located:
-    """Every labelled pixel is taken as it is labelled, and the rest as it was found."""
+    """Apply a label image. Pixels that are not labelled stay as they were found."""
     is_blank = labels == Label.NONE
     found = found_tissue(located)
     corrected = _with_tissue(located, (labels >= Label.HEALTHY) | (found & is_blank))
@@ -75,12 +78,12 @@ def _flagged(leaf: Region, flag: str) -> Region:
 
 
 def _with_tissue(located: Located, tissue: NDArray[np.bool_]) -> Located:
-    """The leaves that this tissue makes. A leaf that gains and loses nothing stays the same object."""
+    """Rebuild the leaves from this mask of tissue. A leaf that does not change stays the same object."""
     owners = paint_labels(located.leaves, *tissue.shape)
     added = tissue & (owners == 0)
     if not added.any() and np.count_nonzero(owners) == np.count_nonzero(tissue):
         return located
-    # Each group is the leaves that added tissue has joined, and that tissue.
+    # Added tissue can join leaves. A group is a list of joined leaves, with the patches added to them.
     groups = {number: ([leaf], list[Region]()) for number, leaf in enumerate(located.leaves, start=1)}
     new = []
     for patch in _pieces(Region(0, 0, added)):
@@ -120,7 +123,7 @@ def _reshaped(leaves: list[Region], patches: list[Region], tissue: NDArray[np.bo
         return [first]
     whole = _union(leaves + patches, tissue.shape)
     whole = replace(whole, mask=whole.mask & tissue[whole.box])
-    pieces = [piece for piece in _pieces(whole) if piece.area_px >= _CRUMB * first.area_px]
+    pieces = [piece for piece in _pieces(whole) if piece.area_px >= _SMALLEST_PIECE * first.area_px]
     if len(pieces) > 1 and len(list(_pieces(first))) > 1:
         pieces = [Region.from_mask(whole.mask, whole.top, whole.left)]
     flags = tuple(dict.fromkeys(flag for leaf in leaves for flag in leaf.flags))
@@ -128,7 +131,7 @@ def _reshaped(leaves: list[Region], patches: list[Region], tissue: NDArray[np.bo
 
 
 def _union(regions: Sequence[Region], shape: tuple[int, ...], margin: int = 0) -> Region:
-    """The regions as one, with a margin as far as an image of this shape has room."""
+    """The regions as one, with an empty margin that stays inside an image of this shape."""
     top, left = np.min([(region.top, region.left) for region in regions], axis=0).clip(margin) - margin
     ends = np.max([(region.box[0].stop, region.box[1].stop) for region in regions], axis=0) + margin
     mask = np.zeros(np.minimum(ends, shape) - (top, left), bool)

@@ -11,7 +11,7 @@ from leaflab.workflows.samples.totals import check_petiole
 
 
 class Sampling:
-    """Checks the rule and reads the table at once, so that a slip in either costs no measuring."""
+    """Checks the rule and reads the table at once, so that a mistake is found before any measuring."""
 
     def __init__(self, inputs: Sequence[ImageInput], rule: str | None, table: Any, petiole: Petiole) -> None:
         check_petiole(petiole)

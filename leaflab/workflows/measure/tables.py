@@ -11,7 +11,7 @@ from leaflab.workflows.measure.sheet import MeasureSettings
 from leaflab.workflows.measure.task import Record
 
 Records = Callable[[], Iterable[tuple[str, Record]]]
-"""Gives each image's name and record, afresh at each call."""
+"""Each call gives a new iterator over the images' names and records."""
 
 FIRST_COLUMNS = (
     "image", "leaf", "area_px", "area_mm2", "perimeter_mm", "length_mm", "width_mm", "scale_source",
@@ -20,7 +20,7 @@ FIRST_COLUMNS = (
 
 
 def table_writers(records: Records, columns: Sequence[str], settings: MeasureSettings) -> Writers:
-    """What writes each table of leaves. None for one that these settings do not give."""
+    """The function that writes each table, or None if these settings do not produce it."""
 
     def table(header: Sequence[str], rows: Iterable[list]) -> Callable[[Path], None]:
         return lambda path: write_csv(path, header, rows)

@@ -1,4 +1,4 @@
-"""A leaf's row of leaves.csv as attributes, which an editor can complete and a type checker can follow."""
+"""A leaf's row of leaves.csv as attributes, for editors' completion and for type checkers."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Keeping a colour card, once it has been located, out of the leaves."""
+"""Removing a colour card, whose position is known, from the leaves that were found."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from segmentation.leaves.masks import covered_by, pieces, share_within
 
 
 def without_card(found: Found, outline: NDArray, shape: tuple[int, ...], *, is_uncovered: bool) -> Found:
-    """Set aside what lies within a card's outline. A leaf that reaches over a covered card stays whole."""
+    """Set aside what lies within a card's outline. A leaf that partly covers the card stays whole."""
     canvas = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(canvas, np.rint(outline).astype(np.int32), 1)
     card = Region.from_mask(canvas.view(bool))
@@ -23,7 +23,7 @@ def without_card(found: Found, outline: NDArray, shape: tuple[int, ...], *, is_u
             leaves.append(leaf)
         elif is_uncovered:
             rest = pieces(leaf.mask & ~covered_by(leaf, card), 1, leaf.top, leaf.left)
-            # What is left of the card's own border is thin.
+            # Thin remainders are the card's own border.
             broad = [
                 part
                 for part in rest

@@ -18,9 +18,9 @@ _WIDTHS_APART = 5
 
 
 def find_dots(image: Image, to_lab: ToLab, found: Found) -> NDArray[np.float64] | None:
-    """Their centres, clockwise as the image is seen.
+    """The centres of the four dots, clockwise, or None if they are not found.
 
-    All four are darker than what lies around them, or all are lighter, so glare cannot stand in for one.
+    All four must be darker than the background, or all lighter, so that a reflection is not taken for a dot.
     """
     zoom = min(1, _SEARCH_SIDE / max(image.height, image.width))
     size = [max(1, round(zoom * side)) for side in (image.width, image.height)]
@@ -41,17 +41,12 @@ def find_dots(image: Image, to_lab: ToLab, found: Found) -> NDArray[np.float64] 
 def _blobs(grey: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The centres and widths of the largest dark, round spots."""
     settings = cv2.SimpleBlobDetector.Params()
-    settings.minThreshold, settings.maxThreshold, settings.thresholdStep, settings.minRepeatability = (
-        10,
-        250,
-        12,
-        3,
-    )
+    settings.minThreshold, settings.maxThreshold = 10, 250
+    settings.thresholdStep, settings.minRepeatability = 12, 3
     settings.minArea, settings.maxArea = 12, max(13, 0.01 * grey.size)
     settings.minInertiaRatio, settings.minConvexity = 0.35, 0.88
-    blobs = sorted(cv2.SimpleBlobDetector.create(settings).detect(grey), key=lambda blob: -blob.size)[
-        :_MOST_BLOBS
-    ]
+    blobs = cv2.SimpleBlobDetector.create(settings).detect(grey)
+    blobs = sorted(blobs, key=lambda blob: -blob.size)[:_MOST_BLOBS]
     return np.reshape([blob.pt for blob in blobs], (-1, 2)), np.array([blob.size for blob in blobs])
 
 

@@ -56,7 +56,7 @@ FIELD_SHEETS = {"a4": FieldSheet(210, 297, 820), "letter": FieldSheet(215.9, 279
 class SheetInView:
     sheet: FieldSheet
     to_pixels: NDArray[np.float64] | None
-    """The homography from mm on the page, or None if fewer than three markers show."""
+    """The homography from mm on the page, or None if fewer than three markers are visible."""
     misfit_mm: float = 0
     """How far the markers' corners are from lying on one flat page."""
 

@@ -1,4 +1,4 @@
-"""Redrawing a photo as if it had been taken square on, in even light."""
+"""Correcting a photo's perspective and uneven light."""
 
 from dataclasses import dataclass, replace
 
@@ -36,7 +36,7 @@ def rectify_sheet(image: Image, sheet: FieldSheet, to_pixels: NDArray[np.float64
 
 
 def rectify_dots(image: Image, dots: NDArray[np.float64], side_mm: float, source: str = "dots") -> Rectified:
-    """The whole photo, moved as little as will make four clockwise points a true square."""
+    """The whole photo, warped as little as possible so that four clockwise points form a square."""
     centre = dots.mean(axis=0)
     quarter_turns = 1j ** np.arange(4)
     first_corner = np.mean((dots - centre) @ (1, 1j) / quarter_turns)
@@ -59,7 +59,7 @@ def _area(corners: NDArray[np.float64]) -> float:
 def _warp(
     image: Image, to_original: NDArray[np.float64], size: NDArray[np.float64], scale: Scale
 ) -> Rectified:
-    # A replicated border carries a leaf that the photo cut on to the new frame, where it is flagged.
+    # Replicating the border extends a leaf that the photo cuts off to the new frame, so it is still flagged.
     pixels = cv2.warpPerspective(
         image.pixels,
         to_original,
@@ -71,7 +71,7 @@ def _warp(
 
 
 def _even_out_light(pixels: NDArray) -> None:
-    """Make the paper the same everywhere, in place. Under a power-law encoding, light is still a factor."""
+    """Make the paper equally bright everywhere, in place. A gain works on gamma-encoded values too."""
     grid = cv2.resize(pixels, (_LIGHT_GRID, _LIGHT_GRID), interpolation=cv2.INTER_AREA)
     light = _light_on_paper(np.log(to_unit(grid).reshape(-1, 3) + 1e-3)).reshape(grid.shape)
     gain = np.exp(np.median(light, axis=(0, 1)) - light).astype(np.float32)
@@ -86,7 +86,7 @@ def _even_out_light(pixels: NDArray) -> None:
 
 
 def _light_on_paper(logs: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Fit a smooth surface to the grid's lightest cells, shedding leaves and shadows as it goes."""
+    """Fit a smooth surface to the grid's lightest cells. Each round drops more leaves and shadows."""
     y, x = np.mgrid[-1 : 1 : _LIGHT_GRID * 1j, -1 : 1 : _LIGHT_GRID * 1j].reshape(2, -1)
     # Every leaf is darker than paper in its darkest channel, even a yellow one.
     darkest = logs.min(axis=1)

@@ -1,4 +1,4 @@
-"""A reference square."""
+"""Finding a reference square."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ _EVEN_COLOUR = 7.0  # the change in L*, a* and b* across three cells
 @dataclass(frozen=True)
 class Square:
     side_px: float
-    """The root of its area."""
+    """The square root of its area."""
     skew: float
-    """1 when it is seen square on."""
+    """1 when it is seen from straight above."""
 
 
 def find_squares(image: Image, to_lab: ToLab, found: Found) -> list[Square]:
-    """The printed squares; else the squares cut from leaves."""
+    """The printed squares. If there are none, any leaves that were cut to a square."""
     printed = [region for region, reason in found.set_aside if reason == PRINTED_SQUARE]
     return (
         _as_squares(_even_patches(image, to_lab, found), image)
@@ -41,12 +41,12 @@ def _even_patches(image: Image, to_lab: ToLab, found: Found) -> list[Region]:
     overview = make_overview(image, to_lab, max(1, 2 * usual_step(image) // 3))
     change = cv2.morphologyEx(cv2.blur(overview.lab, (3, 3)), cv2.MORPH_GRADIENT, None)
     is_even = np.linalg.norm(change, axis=2) < _EVEN_COLOUR
-    hosts = [region for region, reason in found.set_aside if reason not in (COLOUR_CARD, RULER, DUST)]
-    is_hosted = (paint_labels(hosts, image.height, image.width) > 0)[:: overview.step, :: overview.step]
+    others = [region for region, reason in found.set_aside if reason not in (COLOUR_CARD, RULER, DUST)]
+    is_other = (paint_labels(others, image.height, image.width) > 0)[:: overview.step, :: overview.step]
     patches = []
     for patch in pieces(is_even, _SMALLEST_SQUARE):
         solid = filled(patch.mask)
-        if patch.area_px > 0.9 * solid.sum() and is_hosted[patch.box][patch.mask].mean() > 0.5:
+        if patch.area_px > 0.9 * solid.sum() and is_other[patch.box][patch.mask].mean() > 0.5:
             patch = widened(Region(patch.top, patch.left, solid), 2, overview.shape)
             patches.append(Region(patch.top, patch.left, grow(patch.mask, 2)))
     return refine_edges(
@@ -68,7 +68,10 @@ def _as_squares(regions: Iterable[Region], image: Image) -> list[Square]:
 
 
 def skew_of(corners: NDArray) -> float:
-    """The longest of a quadrilateral's sides and scaled diagonals over the shortest: 1 for a square."""
+    """How far four corners are from a square, for which it is 1.
+
+    It is the ratio of the longest to the shortest among the sides, and the diagonals divided by √2.
+    """
     sides = np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=1)
     diagonals = np.linalg.norm(corners[:2] - corners[2:], axis=1) / np.sqrt(2)
     lengths = np.concatenate([sides, diagonals])

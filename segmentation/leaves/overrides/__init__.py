@@ -1,1 +1,1 @@
-"""Outlines that a person chose in place of those that the network finds."""
+"""Other ways to outline leaves than the network: masks, corrections and thresholds."""

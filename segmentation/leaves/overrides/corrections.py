@@ -1,4 +1,4 @@
-"""A person's corrections to a sheet's label image, and following leaves from one version of it to the next.
+"""A user's corrections to a sheet's label image, and matching its leaves before and after a correction.
 
 Points are (x, y) in pixels, with the corner of the image at (0, 0).
 """
@@ -16,7 +16,7 @@ Points = Sequence[tuple[float, float]]
 
 _CUT_RADIUS = 1.5
 _SMALLEST_PIECE = 0.01
-"""Of the leaf. A sliver that a cut shaves off a tooth stays with the piece beside it."""
+"""As a fraction of the leaf. A smaller piece, such as the tip of a tooth, joins the piece beside it."""
 
 
 def remove_leaf(labels: Labels, leaf: int) -> Labels:
@@ -31,7 +31,7 @@ def join_leaves(labels: Labels, leaves: Sequence[int]) -> Labels:
 
 
 def split_leaf(labels: Labels, points: Points) -> Labels:
-    """Part the leaf that a line crosses most. Pixels under the line go to the nearest piece."""
+    """Split the leaf that a line crosses most. Pixels under the line go to the nearest piece."""
     cut = _stroke(labels, points, _CUT_RADIUS)
     crossed = np.bincount(labels[cut], minlength=2)[1:]
     if not crossed.any():
@@ -40,14 +40,14 @@ def split_leaf(labels: Labels, points: Points) -> Labels:
     _, pieces, stats, _ = cv2.connectedComponentsWithStats((leaf.mask & ~cut[leaf.box]).view(np.uint8))
     large = np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _SMALLEST_PIECE * leaf.area_px) + 1
     if len(large) < 2:
-        raise InputError("That line does not part the leaf. Draw it from one side right across to the other.")
+        raise InputError(
+            "That line does not split the leaf. Draw it from one side right across to the other."
+        )
     distances = [cv2.distanceTransform((pieces != piece).view(np.uint8), cv2.DIST_L2, 3) for piece in large]
     nearest = np.argmin(distances, axis=0)
-    parted = labels.copy()
-    np.copyto(
-        parted[leaf.box], nearest + int(labels.max()), where=leaf.mask & (nearest > 0), casting="unsafe"
-    )
-    return parted
+    split = labels.copy()
+    np.copyto(split[leaf.box], nearest + int(labels.max()), where=leaf.mask & (nearest > 0), casting="unsafe")
+    return split
 
 
 def paint_leaf(labels: Labels, points: Points, radius: float, leaf: int | None = None) -> Labels:
@@ -64,7 +64,7 @@ def erase(labels: Labels, points: Points, radius: float) -> Labels:
 def match_leaves(earlier: Labels, regions: Sequence[Region], shape: tuple[int, int]) -> list[int | None]:
     """For each region of an image of this shape, the earlier label of the same physical leaf.
 
-    A split leaf lives on in its larger piece, and of two joined leaves the larger does.
+    After a split, the larger piece keeps the label. After a join, the leaf gets the label of its larger part.
     """
     if earlier.shape != shape:
         earlier = cv2.resize(earlier, shape[::-1], interpolation=cv2.INTER_NEAREST)
@@ -72,8 +72,8 @@ def match_leaves(earlier: Labels, regions: Sequence[Region], shape: tuple[int, i
     for index, region in enumerate(regions):
         counts = np.bincount(earlier[region.box][region.mask], minlength=2)[1:]
         overlaps.append((counts.max(), int(counts.argmax()) + 1, index))
-    heirs = {label: index for overlap, label, index in sorted(overlaps) if overlap}
-    labels = {index: label for label, index in heirs.items()}
+    best_region = {label: index for overlap, label, index in sorted(overlaps) if overlap}
+    labels = {index: label for label, index in best_region.items()}
     return [labels.get(index) for index in range(len(regions))]
 
 

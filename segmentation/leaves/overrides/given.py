@@ -15,7 +15,7 @@ _WHITES = (255, _MAX_LABEL)
 
 
 def leaves_in_labels(image: Image, labels: NDArray[np.integer]) -> Found:
-    """One leaf a label, in the labels' order. A black-and-white mask has one leaf a piece."""
+    """Each label is one leaf, in order. In a black-and-white mask, each connected piece is one leaf."""
     if labels.shape != (image.height, image.width):
         raise InputError(
             f"The mask is {' × '.join(map(str, labels.shape[::-1]))} pixels, but the image is "
@@ -30,12 +30,12 @@ def leaves_in_labels(image: Image, labels: NDArray[np.integer]) -> Found:
 
 
 def whole_frame(image: Image) -> Found:
-    """A close-up that one leaf fills."""
+    """The whole picture as one leaf, for a close-up."""
     return Found((Region(0, 0, np.ones(image.pixels.shape[:2], bool), (WHOLE_FRAME,)),))
 
 
 def within_box(image: Image, box: tuple[int, int, int, int], find: Callable[[Image], Found]) -> Found:
-    """What `find` gives for the part between left, top, right and bottom, placed in the whole image."""
+    """Run `find` inside a box (left, top, right, bottom). The result has the whole image's coordinates."""
     left, top, right, bottom = box
     if left >= image.width or top >= image.height:
         raise InputError(
@@ -68,12 +68,12 @@ def _regions(labels: NDArray[np.integer]) -> list[Region]:
 
 
 def leaves_in_segments(found: Found, segments: NDArray[np.integer]) -> Found:
-    """Redraw found leaves with a general segmentation: each is the segments that lie mostly within it."""
+    """Redraw each leaf as the union of the segments that lie mostly within it."""
     sizes = np.bincount(segments.ravel())
     redrawn, lost = [], []
     for leaf in found.leaves:
         is_leaf = 2 * np.bincount(segments[leaf.box][leaf.mask], minlength=len(sizes)) > sizes
-        # A segment that reaches further than this from a leaf has leaked into the backdrop.
+        # A segment that reaches further than this from a leaf has leaked into the background.
         margin = max(leaf.mask.shape) // 2
         top, left = max(leaf.top - margin, 0), max(leaf.left - margin, 0)
         nearby = segments[top : leaf.box[0].stop + margin, left : leaf.box[1].stop + margin]

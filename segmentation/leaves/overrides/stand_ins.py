@@ -1,4 +1,4 @@
-"""Making the most of a picture that is said to show a leaf, where finding one is poor."""
+"""Fallbacks for a picture that is known to show a leaf, such as a library's, when no leaf is found in it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,10 +11,10 @@ from imaging import Image, Region, ToLab
 DOUBTFUL = "doubtful"
 
 _SMALLEST_DOUBTFUL_SHARE = 0.01
-_GLANCE_SIDE = 48
-# What runs along more of the frame than this is background that was taken for a leaf.
+_SAMPLE_SIDE = 48
+# A "leaf" that covers more than this fraction of the picture's edge is really background.
 _MOST_OF_FRAME = 0.25
-# The range of L* over a scanner's lid or a cleaned background, and over a blank picture.
+# On a plain background, such as a scanner's lid, L* varies by less than this.
 _PLAIN_RANGE = 7.0
 # In a silhouette, this share of the pixels lies within this much L* of black or white.
 _TWO_TONE_SHARE, _TONE_TOLERANCE = 0.9, 15.0
@@ -25,12 +25,12 @@ _MOST_SILHOUETTE_PIXELS = 2**24
 def stand_in_for_leaf(
     image: Image, to_lab: ToLab, set_aside: Sequence[tuple[Region, str]]
 ) -> tuple[Region, ...]:
-    """At most one region, flagged as doubtful."""
+    """The best guess at the leaf, flagged as doubtful, or nothing."""
     return _silhouette(image, to_lab) or _likeliest_object(image, set_aside)
 
 
 def has_plain_background(image: Image, to_lab: ToLab, leaves: Sequence[Region]) -> bool:
-    step = max(image.height, image.width) // _GLANCE_SIDE + 1
+    step = max(image.height, image.width) // _SAMPLE_SIDE + 1
     lightness = to_lab(np.ascontiguousarray(image.pixels[::step, ::step]))[..., 0]
     covered = np.zeros(lightness.shape, np.uint8)
     for leaf in leaves:
@@ -44,7 +44,7 @@ def has_plain_background(image: Image, to_lab: ToLab, leaves: Sequence[Region]) 
 
 
 def _silhouette(image: Image, to_lab: ToLab) -> tuple[Region, ...]:
-    """The largest shape in a black and white picture. A needle may have passed for a ruler or an edge."""
+    """The largest shape in a black and white picture. The finder can mistake a needle for a ruler."""
     if image.height * image.width > _MOST_SILHOUETTE_PIXELS:
         return ()
     lightness = to_lab(image.pixels)[..., 0]

@@ -1,4 +1,4 @@
-"""Outlines by one grey level, as ImageJ's Make Binary and Analyze Particles give them."""
+"""Outlines from a grey threshold, as with ImageJ's Make Binary and Analyze Particles."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ _DUST_OF_PICTURE, _DUST_OF_LARGEST = 8e-5, 0.003
 
 
 def threshold_leaves(image: Image, level: int | None = None, *, keep_small: bool = False) -> list[Region]:
-    """Every object on the side of `level`, from 0 to 255, that covers less of the picture's edge.
+    """The objects darker than `level` (0 to 255), or the lighter ones if the picture's edge is mostly dark.
 
     Grey is the plain mean of red, green and blue. Objects are 8-connected, and their holes are left out.
     """
@@ -19,7 +19,7 @@ def threshold_leaves(image: Image, level: int | None = None, *, keep_small: bool
     grey = cv2.transform(rgb, np.full((1, 3), 1 / 3))
     is_dark = grey <= (isodata_level(grey) if level is None else level)
     is_on_dark = np.concatenate([is_dark[0], is_dark[-1], is_dark[:, 0], is_dark[:, -1]]).mean() > 0.5
-    # A dark rim all round a light sheet is no background.
+    # A thin dark rim around a light sheet is not the background.
     is_on_dark &= is_dark.mean() > 0.4
     objects = list(pieces(is_dark != is_on_dark, 1 if keep_small else _DUST_OF_PICTURE * grey.size))
     smallest = 0 if keep_small else _DUST_OF_LARGEST * max((each.area_px for each in objects), default=0)
@@ -29,7 +29,7 @@ def threshold_leaves(image: Image, level: int | None = None, *, keep_small: bool
 def isodata_level(grey: NDArray[np.uint8]) -> int:
     """ImageJ's default: the level halfway between the means below and above it (Ridler and Calvard 1978).
 
-    As there, pure black and white are ignored, and a peak over twice as high as any other is cut down.
+    As in ImageJ, pure black and white are ignored, and a peak over twice as high as any other is cut down.
     """
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().astype(float)
     second, highest = np.sort(counts)[-2:]

@@ -1,6 +1,8 @@
 """Samples, summaries and the keeping of earlier rows, from pictures on disk."""
 
+import os
 import shutil
+import sys
 
 import numpy as np
 import PIL.Image
@@ -11,6 +13,7 @@ import zxingcpp
 import imaging
 import leaflab
 from imaging import InputError
+from leaflab.batch import collect_images
 from leaflab.workflows.samples import read_barcodes
 
 QUICK = {"jobs": 1, "report": False}
@@ -34,7 +37,7 @@ def trial(tmp_path, draw_sheet):
 def test_the_commands_go_from_scans_to_group_means(trial, cli, rows):
     options = ["--sample-from", "(.+)_", "--samples", "masses.csv", "--jobs", 1]
     said = cli("measure", "scans", "-o", "out", *options, cwd=trial).stderr
-    assert "in no image (1): F" in said and "Passed over 1 file that is not an image: 1 .docx" in said
+    assert "in no image (1): F" in said and "Skipped 1 file that is not an image: 1 .docx" in said
     samples = {row["sample"]: row for row in rows(trial / "out" / "samples.csv")}
     assert list(samples) == ["'=D", "A", "B", "C", "E"]
     area = np.pi * (40.5 * 20.5 + 60.5 * 30.5) * 0.254**2
@@ -61,6 +64,13 @@ def test_text_that_a_spreadsheet_would_run_is_unchanged_in_a_frame(trial):
     table = {"sample": ["=D", "A"], "+treatment": ["+N", "-P"]}
     result = leaflab.measure(trial / "scans", trial / "out", sample_from="(.+)_", samples=table, **QUICK)
     assert result.to_frame("samples")[list(table)][:2].to_dict("list") == table
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_the_pages_of_a_file_whose_name_is_not_utf8_are_listed(tmp_path):
+    page = PIL.Image.new("RGB", (300, 300))
+    page.save(tmp_path / os.fsdecode(b"h\xeatre.tif"), save_all=True, append_images=[page])
+    assert [item.stem for item in collect_images(tmp_path)] == ["htre_page1", "htre_page2"]
 
 
 def test_a_plot_downloads_from_the_report(trial):

@@ -22,7 +22,7 @@ def test_a_split_keeps_every_pixel_and_a_join_reverses_it(line):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [([(0, 0), (99, 0)], "crosses no leaf"), ([(30, 0), (30, 30)], "does not part")]
+    ("line", "cause"), [([(0, 0), (99, 0)], "crosses no leaf"), ([(30, 0), (30, 30)], "does not split")]
 )
 def test_a_line_that_parts_nothing_is_refused(line, cause):
     with pytest.raises(InputError, match=cause):
