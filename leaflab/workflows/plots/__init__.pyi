@@ -1,4 +1,3 @@
-from .parts import ACCENT as ACCENT
 from .parts import INK as INK
 from .parts import Axis as Axis
 from .parts import Series as Series

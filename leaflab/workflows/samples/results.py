@@ -41,7 +41,8 @@ def read_results(folder: Path, *, vectors: bool = True) -> LeafTable:
     images = _read_images(folder, text["image"])
     if unknown := set(text["image"]).difference(record.image for record in images):
         raise InputError(
-            f"{folder / 'leaves.csv'}: '{min(unknown)}' is not an image that was measured. Delete its row."
+            f"{folder / 'leaves.csv'}: '{min(unknown)}' is not an image that was measured. Correct the name "
+            "or delete its row. If its letters look wrong, save the table as CSV UTF-8."
         )
     spectra = fourier = None
     if vectors:

@@ -107,6 +107,7 @@ def principal_axis_histogram(
         points = colours.take(pixels, axis=0)
         return finder.best_cut(sharpness, list(principal_axes(points)[1] @ points.T))
 
-    clusters = fill(extract_clusters(picture.shape, lambda pixels: cut_until_uniform(pixels, cut), smallest), picture.lab)
+    clusters = extract_clusters(picture.shape, lambda pixels: cut_until_uniform(pixels, cut), smallest)
+    clusters = fill(clusters, picture.lab)
     groups = sequential_clusters(region_means(clusters, picture.lab)[1:], difference)
     return Draft(classes=groups[clusters - 1] + 1)
