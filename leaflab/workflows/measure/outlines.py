@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging.tables import write_csv
+from imaging.tables import write_columns
 from leafid import to_points
 from leaflab.workflows.measure.sheet import MeasuredLeaf, Sheet
 
@@ -15,8 +15,10 @@ _MOST_POINTS = 8000
 
 def write_outline_table(path: Path, sheet: Sheet) -> None:
     """Columns leaf, x, y. The centre of the top left pixel is (0, 0)."""
-    rows = ((leaf.row["leaf"], x, y) for leaf in sheet.leaves for x, y in _outline(leaf).round(2).tolist())
-    write_csv(path, ("leaf", "x", "y"), rows)
+    outlines = [_outline(leaf).round(2) for leaf in sheet.leaves]
+    numbers = np.repeat([float(leaf.number) for leaf in sheet.leaves], list(map(len, outlines)))
+    x, y = np.concatenate(outlines).T
+    write_columns(path, {"leaf": numbers, "x": x, "y": y})
 
 
 def write_imagej_rois(path: Path, sheet: Sheet) -> None:

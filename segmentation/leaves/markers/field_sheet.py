@@ -78,10 +78,8 @@ def find_field_sheet(image: Image) -> SheetInView | None:
 def _markers_in(image: Image) -> dict[int, NDArray[np.float64]]:
     step = min(-(-max(image.height, image.width) // _SEARCH_SIDE), image.height, image.width)
     rows, columns = image.height // step, image.width // step
-    small = cv2.resize(
-        image.pixels[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA
-    )
-    grey = cv2.transform(small, np.full((1, 3), 1 / 3))
+    grey = cv2.cvtColor(image.pixels[: rows * step, : columns * step], cv2.COLOR_RGB2GRAY)
+    grey = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
     parameters = cv2.aruco.DetectorParameters()
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     detector = cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(_DICTIONARY), parameters)
