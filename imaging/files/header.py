@@ -1,4 +1,4 @@
-"""What a file says about its pixels, and how much of that can be believed."""
+"""An image file's size, resolution and tags, and whether its resolution can be trusted."""
 
 import json
 from dataclasses import dataclass, field, replace

@@ -19,7 +19,8 @@ _STRIP_PIXELS = 1 << 19
 def write_labels(path: Path, labels: NDArray) -> None:
     if labels.dtype != np.uint16 and not 0 <= labels.min() <= labels.max() <= 65535:
         raise InputError(f"{labels.max()} regions do not fit a 16-bit label image. Use a coarser setting.")
-    _write_png(path, *labels.shape, lambda top, strip: np.copyto(strip, labels[top:][: len(strip)], "unsafe"))
+    height, width = labels.shape
+    _write_png(path, height, width, lambda top, strip: np.copyto(strip, labels[top:][: len(strip)], "unsafe"))
 
 
 def write_regions(path: Path, regions: Sequence[Region], height: int, width: int) -> None:

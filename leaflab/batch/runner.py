@@ -14,7 +14,7 @@ from leaflab.batch.workers import CLUSTER_GONE, Cluster, Job, LocalProcesses, Th
 
 Item = TypeVar("Item")
 
-_CRASHED = "The worker process died on it, perhaps for lack of memory. Try it alone, in one process."
+_CRASHED = "The worker process died on this file, perhaps for lack of memory. Try the file alone."
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _attempts(workers: Workers, items: Sequence[object]) -> Iterator[tuple[Any, 
         try:
             yield _result(workers, future)
         except workers.crash:
-            # A dying worker takes innocent tasks with it. Only one that also dies alone is to blame.
+            # When a worker dies, other tasks fail too. Only a task that also fails alone is reported.
             wait([future for _, future in in_flight])
             try:
                 yield _result(workers, workers.submit(item))

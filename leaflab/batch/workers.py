@@ -15,14 +15,14 @@ from leaflab.option_names import with_options
 _CONNECT_SECONDS = 15
 _SECONDS_BETWEEN_COUNTS = 5.0
 
-CLUSTER_GONE = "The cluster went away. Run the command again to carry on."
+CLUSTER_GONE = "The connection to the cluster was lost. Run the command again to continue."
 
 _log = logging.getLogger("leaflab")
 
 
 @dataclass(frozen=True)
 class Job:
-    """A task with what all its inputs share. It travels to each worker once."""
+    """A function, and the settings that all its inputs share. It is sent to each worker once."""
 
     task: Callable[[Any, Any], Any]
     shared: Any
@@ -36,9 +36,9 @@ class Job:
         except OSError as error:
             return None, str(error)
         except MemoryError:
-            return None, "There is not enough memory for it. Use fewer jobs."
-        except Exception as error:  # One image that trips a fault must not cost the rest of the batch.
-            return None, f"leaflab failed on it ({type(error).__name__}: {error}). Please report this."
+            return None, "There is not enough memory for this file. Use fewer jobs."
+        except Exception as error:  # A bug that one image reveals must not stop the batch.
+            return None, f"leaflab failed on this file ({type(error).__name__}: {error}). Please report this."
 
 
 class Workers(Protocol):
@@ -51,7 +51,7 @@ class Workers(Protocol):
     def submit(self, item: object) -> Future: ...
 
     def wait(self, future: Future) -> None:
-        """Called before a result is taken, by workers that have something to say if it is slow to come."""
+        """Called before each result is taken. A cluster uses it to warn when it has no workers."""
 
     def close(self) -> None: ...
 
@@ -149,7 +149,7 @@ class Cluster:
         if not self._threads and not self._has_warned:
             _log.warning(
                 "The cluster at %s has no worker. Waiting for one: start it with `dask worker %s`. "
-                "If you stop now, the next run carries on from here.",
+                "If you stop now, the next run continues from here.",
                 self._address,
                 self._address,
             )

@@ -14,7 +14,7 @@ from segmentation.leaves.found import DUST, LEAF_MISSED, POSSIBLE_LEAF, SCANNER_
 from segmentation.leaves.masks import filled, sample, shrink
 from segmentation.leaves.outline.edges import refine_edges
 
-_THIN = 3.0  # cells: leaves' area over their outlines' length
+_THIN = 3.0  # leaves' area over their outlines' length, in cells
 _ROUGH_OUTLINE_WILL_DO = (DUST, SCANNER_EDGE)
 
 

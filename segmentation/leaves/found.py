@@ -1,4 +1,4 @@
-"""What a search for leaves gives."""
+"""The result of finding leaves, with the names of its flags and of the objects that are set aside."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -84,7 +84,7 @@ def flag_if_cut(leaf: Region, shape: tuple[int, ...]) -> Region:
 
 
 def _in_reading_order(regions: Sequence[Region]) -> tuple[Region, ...]:
-    """Row by row from the top, left to right. A row takes whatever is centred above its first leaf's foot."""
+    """In rows from the top, left to right. A leaf joins a row if its centre is above the first leaf's end."""
     rows: list[list[Region]] = []
     for region in sorted(regions, key=lambda each: 2 * each.top + len(each.mask)):
         middle = region.top + len(region.mask) / 2

@@ -1,4 +1,4 @@
-"""Which scale to believe. A wrong size in mm is worse than none."""
+"""Choosing a picture's scale. A wrong size in mm is worse than none, so a doubtful scale is not used."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,7 +47,7 @@ def choose_scale(original: Image, view: View, card: "FoundChart | None", options
         scale, flags = view.image.scale, []
     elif options.dots_mm is not None:
         return None, []
-    elif own and _holds(own, original, view, card):
+    elif own and _is_credible(own, original, view, card):
         return own, []
     else:
         is_ruler_seen = _shows_ruler(view)
@@ -60,7 +60,7 @@ def _is_from_card(view: View) -> bool:
     return view.to_original is not None and view.image.scale is not None and view.image.scale.source == "card"
 
 
-def _holds(scale: Scale, image: Image, view: View, card: "FoundChart | None") -> bool:
+def _is_credible(scale: Scale, image: Image, view: View, card: "FoundChart | None") -> bool:
     if scale.source != RESOLUTION_TAG:
         return True
     return is_plausible_scan(image, scale, view.found, card) and not _ruler_contradicts(scale, view)
@@ -89,7 +89,7 @@ def _ruler_stretches(view: View) -> "Iterator[segmentation.Stretch]":
 def _shows_ruler(view: View) -> bool:
     length = sum(max(region.mask.shape) for region, reason in view.found.set_aside if reason == RULER)
     is_long = length > _SHORTEST_RULER * max(view.image.height, view.image.width)
-    # Of a clear ruler, the network sees only scraps.
+    # The network sees only small parts of a transparent ruler.
     return is_long or any(_ruler_stretches(view))
 
 
@@ -100,7 +100,7 @@ def _agree(one: Scale, other: Scale) -> bool:
 def _from_dpi(original: Image, view: View, card: "FoundChart | None", dpi: float) -> Choice:
     scale = Scale.from_dpi(dpi, "dpi")
     other = view.image.scale
-    is_contradicted = other and not _agree(other, scale) and _holds(other, original, view, card)
+    is_contradicted = other and not _agree(other, scale) and _is_credible(other, original, view, card)
     is_contradicted = is_contradicted or _ruler_contradicts(scale, view)
     return scale, ["dpi_contradicted"] * is_contradicted + ["dpi_on_photo"] * original.origin.is_photo
 

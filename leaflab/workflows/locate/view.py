@@ -1,4 +1,4 @@
-"""The picture in which leaves are measured: straightened, if dots or a field sheet allow it."""
+"""The picture in which leaves are measured: corrected for perspective, if it holds markers that allow it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,12 +26,12 @@ _SMALLEST_MARKER = 1e-3  # of the picture
 @dataclass(eq=False)
 class View:
     image: Image
-    """Never corrected by a calibration, which must change colours and not outlines."""
+    """Without a calibration's corrections, so that a calibration never changes an outline."""
     keep_small: bool
     flags: tuple[str, ...] = ()
     to_original: NDArray[np.float64] | None = None
     straighten: Callable[[Image], Image] = lambda image: image
-    """Does to another version of the picture what was done to this one."""
+    """Applies the same correction of perspective to another version of the picture."""
     dots: NDArray[np.float64] | None = None
 
     @cached_property

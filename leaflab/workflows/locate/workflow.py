@@ -1,4 +1,4 @@
-"""Straighten a picture, settle its scale, outline its leaves and choose its colour."""
+"""Straighten a picture, choose its scale, outline its leaves and choose its colour."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -25,7 +25,7 @@ _UNEVEN_LIGHT = 12.0  # L*
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Located:
     image: Image
-    """Corrected and rectified, with the scale that holds. The regions lie in it."""
+    """Corrected and rectified, with the chosen scale. The regions refer to its pixels."""
     to_lab: ToLab
     colour_source: str
     calibration: "Calibration | None"

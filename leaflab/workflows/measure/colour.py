@@ -1,4 +1,4 @@
-"""One leaf's colour and spectrum, and what they rest on."""
+"""One leaf's colour and spectrum, with their source and error bound."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

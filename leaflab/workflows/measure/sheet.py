@@ -200,14 +200,13 @@ def measure_sheet(
     if changes := {name: value for name, value in given.items() if value is not None}:
         settings = replace(settings, **changes)
     located = locate_leaves(image, settings.calibration, settings.locate)
-    # The user's own mask settles the outlines.
-    is_open = settings.locate.labels is None
-    if is_open and settings.taught and settings.taught.background:
+    may_change_outlines = settings.locate.labels is None
+    if may_change_outlines and settings.taught and settings.taught.background:
         located = with_taught_background(located, settings.taught.background)
     if settings.tissue_labels is not None:
         labels = labels_in_frame(settings.tissue_labels, located, image.pixels.shape)
         located, settings = (
-            with_labels(located, labels) if is_open else located,
+            with_labels(located, labels) if may_change_outlines else located,
             replace(settings, tissue_labels=labels),
         )
     return measure_located(located, settings)

@@ -42,7 +42,7 @@ class SheetJob:
     corrected_labels: Path | None = None
     ends_table: Path | None = None
     ends: Mapping[str, tuple[LeafEnds, ...]] = field(default_factory=dict)
-    """What that table says, by image."""
+    """The corrected ends from that table, by image name."""
 
     def outputs(self, item: ImageInput) -> list[Path]:
         """The mask, the label image, the rectified photo, and the outlines for R and for ImageJ."""

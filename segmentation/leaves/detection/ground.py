@@ -1,4 +1,4 @@
-"""The plain background of a picture, if it has one, and what its colour says beyond the network's opinion."""
+"""Modelling a plain background, and correcting the network's probabilities by their colour against it."""
 
 from dataclasses import dataclass, replace
 
@@ -16,10 +16,10 @@ _LEAST_PLAIN_SHARE = 0.5
 _SILHOUETTE = 0.93  # of the cells
 _WIDE = 0.03  # of the picture
 _PALE, _NO_SHADOW = 0.88, 1.7  # Warm light tints a shadow, so a darker cell needs more tint.
-# The tint that a shadow can have: at the least, in full darkness, and as a share of a coloured ground's own.
+# The tint allowed to a shadow: always, extra in full darkness, and extra as a share of the ground's chroma.
 _TINT, _TINT_IN_DARK, _TINT_OF_GROUND = 5.0, 45.0, 0.3
 _DEEPEST_SHADOW, _SMOOTH = 0.4, 0.04  # of the ground's brightness
-# By how much the odds of background fall where no shade explains a colour, and rise where plain shade does.
+# The odds of background fall by the first factor in a tinted cell, and rise by the second in a plain shadow.
 _AGAINST, _FOR = 100, 30
 
 
@@ -30,11 +30,11 @@ class Ground:
     shade: Plane
     """Each cell's brightness over the ground's."""
     tint: Plane
-    """Each cell's distance in a* and b* from the ground under that shade, over the most that is no object."""
+    """How far each cell's a* and b* are from the ground's in that shade. Above 1, shade cannot explain it."""
 
 
 def find_ground(lab: NDArray[np.float32], prediction: Prediction) -> Ground | None:
-    """Fit a smooth surface to the background. Labels, a second sheet and folds depart from it."""
+    """Fit a smooth surface to the background. None if under half of the background fits it."""
     stride = max(1, max(lab.shape) // _SAMPLES)
     some = np.s_[stride // 2 :: stride, stride // 2 :: stride]
     either = prediction.leaf[some] + prediction.other[some]
@@ -104,7 +104,7 @@ def _second_grounds(is_tinted: Mask, either: Plane) -> Mask:
 
 
 def _without_shadows(prediction: Prediction, ground: Ground) -> Prediction:
-    """Take from leaves the plain or shaded ground that adjoins the background."""
+    """Remove from each leaf any bare or shaded background that the network included at its edge."""
     is_leaf = prediction.leaf > 0.5
     is_colourless = ground.tint < 0.25
     if not (is_leaf & is_colourless).any():
@@ -137,7 +137,7 @@ def sharpen_if_silhouette(lab: NDArray[np.float32], prediction: Prediction) -> P
 
 
 def _reaching(mask: Mask, seeds: Mask) -> Mask:
-    """The pieces of a mask that hold a seed."""
+    """The connected parts of a mask that contain a seed."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8), ltype=cv2.CV_16U)
     has_seed = np.zeros(count, bool)
     has_seed.put(labels[seeds & mask], True)

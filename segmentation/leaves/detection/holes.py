@@ -1,4 +1,4 @@
-"""A check on the network's holes: through a real one, the background shows."""
+"""Filling false holes. A real hole shows the background's colour; a lesion or highlight does not."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def without_false_holes(cells: Region, lab: NDArray[np.float32]) -> Region:
             is_tinted = is_spot or misfit > _MOST_MISFIT
         least = _LEAST_GROUND_IN_GREY if is_grey and inner.any() else _LEAST_GROUND
         is_sheen = shares.max() < least * np.sort(outside)[len(outside) // 20]
-        # In grey, a highlight has the ground's very level, but it fades where a hole has a sharp rim.
+        # In grey, a highlight can be as light as the ground. But it fades out, and a hole has a sharp rim.
         is_sheen |= is_grey and (tissue[0] - usual[0]) / (ground[0] - usual[0]) > _FADING
         mask[gap.box] |= gap.mask & (is_tinted or is_sheen)
     return Region(cells.top, cells.left, mask, cells.flags)

@@ -1,4 +1,4 @@
-"""What the finder's network says of each cell. `training/finder` fits it, and holds its card."""
+"""Running the U-Net, which classifies each cell of the overview. `training/finder` fits and describes it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ _PER_LAB_UNIT = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """Probabilities."""
+    """The network's probabilities for each cell."""
 
     leaf: Plane
     contact: Plane

@@ -1,4 +1,4 @@
-"""From the network's probabilities to flagged leaves and named other objects, all in cells."""
+"""Turning the U-Net's probabilities into leaves with flags, and other objects with names, all in cells."""
 
 from dataclasses import dataclass, replace
 
@@ -31,9 +31,9 @@ from segmentation.leaves.masks import (
 )
 from segmentation.leaves.touching.separation import separate
 
-# Chances of leaf: to be reported, to be measured if the first network is sure, and to be measured as a speck.
+# Probabilities of being a leaf: to be reported, to be measured if the U-Net is sure, and for a speck.
 _POSSIBLE, _DOUBTFUL, _SURE_OF_SPECK = 0.12, 0.3, 0.7
-_SURE_AT_FIRST = 0.9  # What the first network is this sure of is never dropped without a flag.
+_SURE_AT_FIRST = 0.9  # An object that the U-Net is this sure of is never dropped without a flag.
 _DUST_OF_PICTURE, _DUST_OF_LARGEST_LEAF = 8e-5, 0.001
 _SCRAP = 0.1  # of the largest leaf
 _RIM = 0.25  # of an object's contrast
@@ -44,7 +44,7 @@ class Objects:
     leaves: list[Region]
     others: list[tuple[Region, str]]
     prediction: Prediction
-    """As the judgement of whole objects leaves it."""
+    """Updated after each whole object has been classified."""
     backdrop: Region | None
     """The photo itself, if it lies in a blank border."""
 
@@ -61,7 +61,7 @@ def find_objects(lab: NDArray[np.float32], prediction: Prediction, *, keep_small
     objects, shape = whole_objects(lab, prediction), prediction.leaf.shape
     chances = judge_objects(objects, lab, prediction)
     sizes = [cells.area_px for cells, chance in zip(objects, chances, strict=True) if chance[0] > 0.5] or [0]
-    # Among hundreds of tiny leaves, the usual one is no dust however large the picture.
+    # On a sheet of tiny leaves, the limit for dust must stay below the leaves' own size.
     dust = max(
         min(_DUST_OF_PICTURE * prediction.leaf.size, 0.1 * max(sizes)), _DUST_OF_LARGEST_LEAF * max(sizes)
     )
@@ -114,7 +114,7 @@ def _is_scrap_at_frame(cells: Region, largest_leaf: int, shape: tuple[int, ...])
 
 
 def _trimmed(cells: Region, lab: NDArray[np.float32]) -> Mask:
-    """Without the rim of background that the network gives to things that it does not take for leaves."""
+    """Remove the rim of background that the U-Net leaves around objects that it thinks are not leaves."""
     near = widened(cells, 2, lab.shape)
     around = np.array(cv2.mean(lab[near.box], (grow(near.mask, 2) & ~near.mask).view(np.uint8))[:3])
     contrast = np.linalg.norm(lab[cells.box] - around, axis=2)

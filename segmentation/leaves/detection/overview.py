@@ -1,4 +1,7 @@
-"""A reduced copy of an image in Lab, on which every decision is made."""
+"""The overview: a reduced copy of an image in Lab, on which objects are found and classified.
+
+Its pixels are called cells, to tell them from the image's own. Each covers a square of the image.
+"""
 
 from dataclasses import dataclass
 from math import ceil, sqrt
@@ -32,7 +35,7 @@ class Overview:
         return wide.repeat(self.step, axis=0).view(bool)
 
     def place(self, cells: Region, mask: NDArray[np.bool_]) -> Region:
-        """The region of the image for an enlarged mask, carried on to the frame where its cells reach it."""
+        """The image's region for an enlarged mask. It is extended over the pixels beyond the last cells."""
         rows, columns = cells.box
         below = self.image_shape[0] % self.step if rows.stop == self.shape[0] else 0
         after = self.image_shape[1] % self.step if columns.stop == self.shape[1] else 0

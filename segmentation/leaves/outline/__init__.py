@@ -1,1 +1,1 @@
-"""Stage 2: each outline is placed at full resolution."""
+"""Placing each outline at full resolution, after the leaves have been found in the overview."""

@@ -22,8 +22,8 @@ _REACH = 3
 _DIRECTIONS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
 _NEIGHBOURS = np.array([(0, 0)] + [(y * far, x * far) for far in (1, 2, _REACH) for y, x in _DIRECTIONS])
 _ADJACENT = 1 + len(_DIRECTIONS)
-# How much a neighbour says about the colour inside and outside, by its layer: another object, three
-# layers outside from the farthest in, three layers inside from the nearest on, and a narrow part.
+# A neighbour's weight in the mean colours, by its layer. Layer 0 is another object, 1 to 3 lie outside (the
+# farthest first), 4 to 6 lie inside (the nearest first), and 7 is a narrow part.
 _INSIDE_WEIGHTS = np.array([0, 0, 0, 0, 0.01, 1, 2, 2], np.float32)
 _OUTSIDE_WEIGHTS = np.array([0, 4, 1, 0.01, 0, 0, 0, 0], np.float32)
 _NARROW = 7
@@ -52,7 +52,7 @@ class Band:
 
 
 def gauge(inside: Colours, outside: Colours) -> Colours:
-    """What a Lab colour is multiplied by to grow by 1 from outside to inside."""
+    """Weights whose dot product with a Lab colour grows by 1 from the outside colour to the inside one."""
     span = inside - outside
     return np.divide(span * _CHANNEL_WEIGHTS, (span**2 @ _CHANNEL_WEIGHTS + 1e-6)[..., None])
 
@@ -73,19 +73,19 @@ def band_along(cells: Region, overview: Overview, taken: Mask) -> Band:
     others = taken[cells.box] & ~mask
     near, core = grow(mask), shrink(mask)
     far, deep = grow(near), shrink(core)
-    # A bump on a broad margin is no stalk.
+    # Narrow parts are stalks and needles, but not small bumps on a broad margin.
     narrow = mask & ~grow(deep, 3) & grow(mask & ~grow(deep, 5), 2)
     layer = sum(
         (each.view(np.uint8) for each in (far, near, mask, core, deep)), np.ones(mask.shape, np.uint8)
     )
     layer[narrow] = _NARROW
     layer[others] = 0
-    # Cells that are single pixels are finer than the blur, so the band is twice as many of them.
+    # Where a cell is one pixel, the blur is wider than a cell, so the band must be twice as wide.
     band = far & ~deep if overview.step == 1 else (near & ~core) | narrow
     rows, columns = np.divmod(np.flatnonzero(band & ~others), mask.shape[1])
     inside, outside = _sides(overview.lab[cells.box], layer, rows, columns)
     tissue, backdrop = _usual(inside), _usual(outside)
-    # A stray cell of backdrop in the mask would otherwise vouch for itself.
+    # A cell of backdrop that is wrongly in the mask must not set its own inside colour.
     stray = mask[rows, columns] & is_near(inside, backdrop, _STRAY * float(np.linalg.norm(tissue - backdrop)))
     inside[stray] = tissue
     return Band(cells, rows, columns, inside, outside, tissue, backdrop)
@@ -109,7 +109,7 @@ def _sides(
     narrow = np.flatnonzero((layer[:, :_ADJACENT] == _NARROW).any(axis=1))
     purity = (colours[narrow] - outside[narrow, None]) ** 2 @ _CHANNEL_WEIGHTS * (layer[narrow] == _NARROW)
     inside[narrow] = colours[narrow, purity.argmax(axis=1)]
-    # On black, a bright vein beside a dull margin would put the level above the margin itself.
+    # On black, a bright vein beside a dull margin would raise the threshold above the margin's colour.
     lighter = inside[:, 0] - outside[:, 0]
     if len(lighter) and (usual := quantile(lighter, 0.5)) > _MIN_EDGE_CONTRAST:
         inside -= (inside - outside) * (1 - _VEIN / np.maximum(lighter / usual, _VEIN))[:, None]

@@ -1,7 +1,7 @@
 """Placing each outline at full resolution, where the leaf covers half of a pixel.
 
-Only the cells along an outline are converted to Lab. A draft keeps the pixels that are nearer the colour
-inside than that outside. That level is then moved until the mask has the area that the leaf covers.
+Only the cells along an outline are converted to Lab. A first draft keeps the pixels whose colour is nearer
+the inside than the outside. That threshold is then moved until the mask has the leaf's sub-pixel area.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from imaging import Image, Region, ToLab, paint_labels
 from segmentation.leaves.detection.overview import Overview, get_cells, in_cells, set_cells
 from segmentation.leaves.masks import Mask, Plane
 from segmentation.leaves.outline.band import Band, are_distinct, band_along, gauge
-from segmentation.leaves.outline.mending import mend
+from segmentation.leaves.outline.cleaning import clean_edge
 from segmentation.leaves.outline.pinholes import open_pinholes
 from segmentation.leaves.outline.profiles import missing_areas
 
@@ -40,12 +40,12 @@ class _Draft:
         return mask
 
     def level_to_gain(self, count: int) -> float:
-        """The level that takes in this many more pixels than the draft, or gives them up if negative."""
+        """The threshold that adds this many pixels to the draft, or removes them if the count is negative."""
         progress = self.progress.ravel()
         doubtful = np.sort(progress.compress(np.abs(progress - _HALFWAY) < _LEEWAY))
         wanted_out = np.searchsorted(doubtful, _HALFWAY, side="right") - count
         bounds = np.concatenate([[_HALFWAY - _LEEWAY], doubtful, [_HALFWAY + _LEEWAY]])
-        # The pixels along a straight edge can be exactly alike, and no level parts those.
+        # The pixels along a straight edge can be exactly alike, and no threshold separates those.
         possible = np.flatnonzero(np.diff(bounds) > 0)
         left_out = possible[np.abs(possible - wanted_out).argmin()]
         return float(bounds[left_out : left_out + 2].mean())
@@ -60,7 +60,7 @@ def refine_edges(
     *,
     avoiding: Sequence[Region] = (),
 ) -> list[Region]:
-    """The image's region for each region of the overview's cells. `chance` is the network's."""
+    """The image's region for each region of the overview's cells. `chance` is the U-Net's probability."""
     if not objects:
         return []
     image = replace(image, pixels=np.ascontiguousarray(image.pixels))
@@ -76,7 +76,7 @@ def refine_edges(
     for draft, missing in zip(drafts, missing_areas(image, [draft.region for draft in drafts]), strict=True):
         level = draft.level_to_gain(missing)
         mask = draft.draw_at(level)
-        mend(mask, draft.band, overview.step)
+        clean_edge(mask, draft.band, overview.step)
         open_pinholes(mask, image.pixels[draft.region.box], to_lab, overview, draft.band, level)
         regions.append(overview.place(draft.band.cells, mask))
     return regions

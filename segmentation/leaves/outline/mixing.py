@@ -1,8 +1,8 @@
 """How much of a pixel a leaf covers, from the pixel's values and those to either side of the edge.
 
 A lens mixes light at an edge, and drawing or resizing mixes encoded values. The two put the edge a fifth of
-a pixel apart, which is several per cent of a needle. Each is a plain mean of the values raised to some
-power, and the colours that the mixed pixels pass through show which.
+a pixel apart, which is several per cent of a needle. In both cases a mixed pixel is a weighted mean of
+the values raised to some power. That power is estimated from the colours of the mixed pixels.
 """
 
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Mixtures:
         """The share of each pixel that is inside, if this power of the values was mixed."""
         pixels, inside, outside = self.pixels**power, self.inside**power, self.outside**power
         span = inside - outside
-        # Errors are weighed as they were encoded.
+        # Noise is about even in the encoded values, so errors are weighted on that scale.
         slope = ((inside + outside) / 2) ** (1 / power - 1)
         gauge = (span * slope) @ _METRIC * slope
         return _dot(pixels - outside, gauge) / _dot(span, gauge)

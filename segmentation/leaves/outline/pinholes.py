@@ -1,7 +1,7 @@
 """Holes too small to be judged in the overview, where they only tinge a cell or two.
 
-At full resolution a pinhole has the backdrop's very colour and is ringed closely by ordinary tissue. A lesion
-has another colour, a highlight fades, and a vein runs on.
+At full resolution a pinhole has exactly the backdrop's colour, with ordinary tissue close around it. A lesion
+has another colour, a highlight fades out gradually, and a vein is long.
 """
 
 import cv2
@@ -27,7 +27,7 @@ _SURROUND_CELLS, _SURROUND_PIXELS = 2, 4
 def open_pinholes(
     mask: Mask, pixels: NDArray, to_lab: ToLab, overview: Overview, band: Band, level: float
 ) -> None:
-    """Cut them from the mask, which like the pixels covers the band's box. Their rims lie at this level."""
+    """Cut pinholes from the mask, at this threshold. The mask and the pixels cover the band's box."""
     if not are_distinct(band.tissue, band.backdrop):
         return
     step = overview.step
@@ -47,7 +47,7 @@ def open_pinholes(
 
 
 def _tinged_cells(lab: Colours, band: Band) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Those that are mostly backdrop, or more so than any cell in a ring around them."""
+    """The cells that are mostly backdrop, or more like it than any cell in a ring around them."""
     weights = gauge(band.tissue, band.backdrop)
     progress = cv2.transform(lab, np.append(weights, -weights @ band.backdrop)[None])
     np.copyto(progress, 1, where=~band.cells.mask)
@@ -61,7 +61,7 @@ def _shows_backdrop(lab: Colours, band: Band) -> Mask:
 
 
 def _clear_pixels_needed(band: Band) -> int:
-    """A glossy leaf's grain in grey, and its creases on black, reach the backdrop's colour here and there."""
+    """More in grey or on black, where single pixels of gloss or of a crease can match the backdrop."""
     if band.is_grey:
         return _FEWEST_PIXELS
     return 2 if band.backdrop[0] < _BLACK else 1

@@ -1,7 +1,7 @@
-"""The area that a mask lacks or has in excess, read from short rows of pixels across its outline.
+"""The error in a mask's area, measured on profiles: short rows of pixels that cross its outline.
 
-A threshold counts whole pixels against colours from some way off. A row gives the share of each pixel that
-is covered, against the colours at its own ends, where a shadow or a vein has had little room to change them.
+A threshold counts only whole pixels, and compares them with colours some way off. A profile gives the share
+of each pixel that the leaf covers. It uses the colours at its own ends, which shadows and veins affect less.
 """
 
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def missing_areas(image: Image, regions: Sequence[Region]) -> list[int]:
 def _profiles(region: Region, image_width: int) -> _Profiles:
     contours, _ = cv2.findContours(region.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     points = np.concatenate(contours)[:, 0]
-    # Reading one profile in several errs by the root of the outline's length times that stride.
+    # Reading only every nth profile gives an error of about sqrt(n × the outline's length).
     affordable = (_PRECISION * region.area_px) ** 2 / len(points)
     stride = max(1, int(min(affordable, len(points) / _FEWEST_PROFILES)))
     at = np.arange(0, len(points), stride)

@@ -1,4 +1,4 @@
-"""Tidying a mask that was drawn pixel by pixel."""
+"""Removing noise from a mask that was drawn pixel by pixel."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from segmentation.leaves.outline.band import Band
 _SPECK, _NOISE, _STREAK = 5, 8, 60
 
 
-def mend(mask: Mask, band: Band, step: int) -> None:
+def clean_edge(mask: Mask, band: Band, step: int) -> None:
     """Drop the specks and fill the gaps that noise leaves along an edge. Rejoin a stalk that came apart."""
     canvas = mask.view(np.uint8)
     contours, nesting = cv2.findContours(canvas, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
