@@ -171,7 +171,7 @@ def _errors_by_cause(card: FoundChart) -> list[float]:
         predicted = fit_layered(relit(rest, slopes, at)).model.estimate(likelier.rgb[[row]]).lab
         return delta_e00(predicted, relit(likelier.take([row]), slopes, places[[row]]).lab)[0]
 
-    with patch.object(trend, "_MOST_PLAIN_DE00", np.inf):
+    with patch.object(trend, "_MAX_PLAIN_DE00", np.inf):
         plain = cross_validate(older, "default").mean
     sloping = np.mean([held_out_in_sloping_light(row) for row in range(len(likelier))])
     return [plain, cross_validate(older, "default").mean, cross_validate(likelier, "default").mean, sloping]

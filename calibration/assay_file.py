@@ -1,4 +1,4 @@
-"""The `.assay` file: a chlorophyll or SPAD fit that needs no calibration, and the device it holds for."""
+"""The `.assay` file: a chlorophyll or SPAD regression for one device, which needs no calibration."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from calibration.assay import Assay
 from calibration.calibration import Calibration
+from calibration.models.gaussian_process import GaussianProcess, Kernel
 from calibration.models.leaf_prior import Backing
-from calibration.models.process import Kernel, Process
-from calibration.pigments import Assay
 from imaging import InputError, Origin, read_archive, write_archive
 
 VERSION = 1
 _KIND = "assay"
-_MOST_BYTES = 1 << 20
+_MAX_BYTES = 1 << 20
 _SCORES = ("mean_root", "count", "rmse", "r2", "quantity")
 _GREENS = ((0.15, 0.25, 0.1), (0.3, 0.45, 0.2), (0.55, 0.6, 0.25))
-_SAME_LAB = 0.3
+_FINGERPRINT_TOLERANCE = 0.3
 
 
-def greens_of(calibration: Calibration, backing: Backing) -> list[float]:
-    """The CIELAB that a calibration gives to a few leaf colours, which tells it from another."""
+def fingerprint(calibration: Calibration, backing: Backing) -> list[float]:
+    """Return the CIELAB that a calibration gives to three greens. Two calibrations differ in these."""
     return calibration.predict(_GREENS, "leaves", backing).lab.ravel().round(3).tolist()
 
 
@@ -54,26 +54,27 @@ class DeviceAssay:
             f"'{self.device}'" if self.device else "the device that took these pictures, which do not name it"
         )
         colour = f", with colour from {self.colour_source}" if self.colour_source else ""
-        return f"{self.assay.describe()}. It holds only for {device}{colour}."
+        return f"{self.assay.describe()}. It is valid only for {device}{colour}."
 
     def check_calibration(self, calibration: Calibration | None, backing: Backing) -> None:
         """Raise unless this is the calibration that the assayed leaves were measured with, if any."""
         if self.calibration_greens is None:
             return
         if not calibration or not np.allclose(
-            greens_of(calibration, backing), self.calibration_greens, atol=_SAME_LAB
+            fingerprint(calibration, backing), self.calibration_greens, atol=_FINGERPRINT_TOLERANCE
         ):
             raise InputError(
-                "The assay holds only with the calibration and backing that its leaves were measured with.",
+                "The assay is valid only with the calibration and backing that its leaves were measured "
+                "with. Use those.",
                 options=["assay", "calibration"],
             )
 
     def check(self, origin: Origin, colour_source: str) -> bool:
-        """Whether an image is known to be like the assayed ones. Raises if it is known not to be."""
+        """Whether an image is known to match the assayed ones. Raises InputError if it is known not to."""
         if self.device and origin.device and self.device.casefold() != origin.device.casefold():
             raise InputError(
-                f"The assay holds for '{self.device}', but the image is from '{origin.device}'. "
-                "Fit one for that device.",
+                f"The assay is for '{self.device}', but the image is from '{origin.device}'. Fit one for "
+                "that device.",
                 options=["assay"],
             )
         if self.colour_source not in (None, colour_source):
@@ -82,9 +83,9 @@ class DeviceAssay:
                 f"{colour_source}. Measure it as the assayed leaves were measured.",
                 options=["assay"],
             )
-        # A camera sets its own exposure and white balance, which only a card in the picture undoes.
-        is_steady = not origin.is_photo or colour_source == "card"
-        return bool(self.device and origin.device) and is_steady
+        # A camera chooses its own exposure and white balance. Only a colour card in the photo corrects them.
+        is_repeatable = not origin.is_photo or colour_source == "card"
+        return bool(self.device and origin.device) and is_repeatable
 
     def save(self, path: Path) -> None:
         assay, process = self.assay, self.assay.process
@@ -97,11 +98,11 @@ class DeviceAssay:
     def open(cls, path: str | PathLike) -> "DeviceAssay":
         """Read a file that `fit_chlorophyll` wrote."""
         try:
-            manifest, arrays = read_archive(Path(path), _KIND, VERSION, _MOST_BYTES)
+            manifest, arrays = read_archive(Path(path), _KIND, VERSION, _MAX_BYTES)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Check the name of the assay.") from None
         try:
-            process = Process(Kernel(**manifest["kernel"]), arrays["centres"], arrays["weights"])
+            process = GaussianProcess(Kernel(**manifest["kernel"]), arrays["centres"], arrays["weights"])
             scores = {name: manifest[name] for name in _SCORES}
             assay = Assay(process, arrays["centre"], fitted_on="lab", **scores)
             assay.estimate(np.zeros(3))

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calibration.assay import Assay
+from calibration.chunks import in_chunks
 from calibration.devices import check_tone_curve, require_device_rgb, verify_origin
 from calibration.measurements import Chips, Estimate, Validation
 from calibration.models.layered import LayeredModel
 from calibration.models.leaf import LeafModel
 from calibration.models.leaf_prior import Backing
 from calibration.models.network import Network
-from calibration.pigments import Assay
 from calibration.screening import LeftOut
 from calibration.uncertainty import ErrorBound, Gamut, metamerism_de00
 from imaging import Image, InputError, Origin, Setting, Spectra, spectra_to_lab
@@ -26,22 +27,23 @@ if TYPE_CHECKING:
 Subject = Literal["general", "leaves"]
 
 LUT_NODES = 33
-# Hue jumps at red and at grey. Only a fine table follows a network that takes it as an input.
+# Hue is discontinuous at red and at grey, so a network that takes it as an input needs a fine table.
 _NETWORK_LUT_NODES = 97
-_NODES_AT_ONCE = 1 << 12
-# A leaf and a chip that give the same RGB differ in colour, which no error among chips can show.
+# Metamerism: a leaf and a chip with the same RGB can differ in colour. Errors on chips cannot show this.
 _LEAF_METAMERISM_DE00 = 3.0
 _DEPTH_OF_FULL_SCALE = {255.0: 8, 65535.0: 16}
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction(Estimate):
+    """Predicted colours with their uncertainty. Each array has the input's shape, without its last axis."""
+
     de00_p90: NDArray[np.float64]
-    """The error that nine in ten such predictions stay under."""
+    """The ΔE00 error that 90 % of such predictions stay under."""
     outside: NDArray[np.bool_]
-    """The colour lies beyond those that the model was fitted on."""
+    """Whether the colour lies outside those that the model was fitted on."""
     leaf_weight: NDArray[np.float64]
-    """The share of the prediction that comes from the leaf model."""
+    """The leaf model's weight in the prediction, from 0 to 1."""
 
     def __repr__(self) -> str:
         return f"Prediction({self.de00_p90.size} colours{'' if self.spectra is None else ' with spectra'})"
@@ -49,15 +51,14 @@ class Prediction(Estimate):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Calibration:
-    """What one device's RGB means, as CIELAB under D50 and, if it was fitted to spectra, as reflectance.
+    """Converts one device's RGB to CIELAB under D50 and, if it was fitted to spectra, to reflectance.
 
     `predict(rgb, subject="general", backing="white")` takes (..., 3) RGB from 0 to 1. It gives `lab`,
-    `spectra`
-    at `WAVELENGTHS`, and `de00_p90`, the ΔE00 that nine in ten such predictions stay under. `to_lab()` gives
-    a quick function from pixels to CIELAB.
+    `spectra` at `WAVELENGTHS`, and `de00_p90`, the ΔE00 that 90 % of such predictions stay under. `to_lab()`
+    gives a fast function from pixels to CIELAB.
 
     Attributes:
-        device, settings: What it holds for, if that is known.
+        device, settings: The device and settings that it is valid for, if they are known.
         chips: The `Chips` that it was fitted to.
         validation: Their cross-validated errors. `validation.mean` is in ΔE00.
 
@@ -72,7 +73,7 @@ class Calibration:
     model_name: str
     layered: LayeredModel
     network: Network | None
-    """Where there is one, it gives the estimates, and `layered` only says how near the chips a colour is."""
+    """If set, it makes the predictions, and `layered` only measures the distance from the chips."""
     validation: Validation
     bound: ErrorBound
     gamut: Gamut
@@ -83,13 +84,13 @@ class Calibration:
     """Full scale in the table that was fitted."""
     sensitivities: Spectra | None = None
     sensitivity_misfit: float | None = None
-    """The mean held-out ΔE00 between the chips' RGB and what the sensitivities make of their spectra."""
+    """The mean held-out ΔE00 between the chips' RGB and the RGB predicted from their spectra."""
     leaf_models: Mapping[Backing, LeafModel] = field(default_factory=dict)
     assay: Assay | None = None
     models_version: int = 1
     """1 for the models of leaflab 0.2.0, which `refit_calibration` brings up to date."""
     lab_table: NDArray[np.float32] | None = field(default=None, repr=False)
-    """The nodes of `to_lab`, where a file supplied them. A network's are quick to make afresh."""
+    """The table of `to_lab`, if it was loaded from a file. A network's table is not stored."""
 
     def __repr__(self) -> str:
         fit = f"{len(self.used)} chips, mean ΔE00 {self.validation.mean:.2f}"
@@ -97,6 +98,7 @@ class Calibration:
 
     @cached_property
     def used(self) -> Chips:
+        """The chips that the model was fitted on: `chips` without `left_out`."""
         return self.chips.without([chip.row for chip in self.left_out])
 
     @property
@@ -104,22 +106,25 @@ class Calibration:
         return self.chips.spectra is not None
 
     def leaf_bound(self, backing: Backing = "white") -> Literal["simulated", "measured"] | None:
-        """What the error bound of leaves on this backing rests on. None if there is no leaf model."""
+        """Whether the leaf model's error bound is from simulated or measured leaves.
+
+        None if there is none.
+        """
         if backing not in self.leaf_models:
             return None
         return "simulated" if self.leaf_models[backing].measured is None else "measured"
 
     @cached_property
     def metamerism_de00(self) -> float | None:
-        """What to add in quadrature to the general bound for materials unlike the chips. Needs spectra."""
+        """The extra error, to add in quadrature, for materials unlike the chips. None without spectra."""
         return None if self.sensitivities is None else metamerism_de00(self.sensitivities)
 
     def estimate(self, rgb: NDArray) -> Estimate:
-        """The general model's answer for (count, 3) RGB, without the cost of its uncertainty."""
+        """Apply the general model to (n, 3) RGB from 0 to 1, without computing the uncertainty."""
         return (self.network or self.layered).estimate(rgb)
 
     def predict(self, rgb: ArrayLike, subject: Subject = "general", backing: Backing = "white") -> Prediction:
-        """From (..., 3) RGB between 0 and 1. A leaf is described as it looks on its backing."""
+        """Predict from (..., 3) RGB from 0 to 1. A leaf's colour includes the effect of its backing."""
         check_subject(subject, backing)
         given = np.asarray(rgb, dtype=np.float64)
         if given.shape[-1:] != (3,) or not np.all(np.abs(given - 0.5) <= 0.5 + 1e-6):
@@ -143,7 +148,7 @@ class Calibration:
     def estimate_with_weight(
         self, rgb: NDArray, subject: Subject, backing: Backing
     ) -> tuple[Estimate, NDArray[np.float64]]:
-        """`predict`'s colours and spectra for (count, 3) RGB, and the leaf model's share in each."""
+        """Like `predict` for (n, 3) RGB, without the uncertainty. Also returns the leaf model's weights."""
         general = self.estimate(rgb)
         if subject == "general" or backing not in self.leaf_models:
             return general, np.zeros(len(rgb))
@@ -159,7 +164,7 @@ class Calibration:
         return Estimate(lab, spectra), weight
 
     def share_outside(self, rgb: NDArray, subject: Subject, backing: Backing) -> float:
-        """The mean of `predict`'s `outside` for (count, 3) RGB, at a small part of the cost."""
+        """Return the fraction of (n, 3) RGB that `predict` would mark `outside`, much faster."""
         leaves = self.leaf_models.get(backing) if subject == "leaves" else None
         return float(self._is_outside(rgb, leaves.weight(rgb) if leaves else np.zeros(len(rgb))).mean())
 
@@ -169,35 +174,35 @@ class Calibration:
     def _de00_p90(
         self, rgb: NDArray, estimate: Estimate, weight: NDArray, subject: Subject, backing: Backing
     ) -> NDArray[np.float64]:
-        of_reference = self.chips.reference_de00
-        bound = np.hypot(self.bound.de00_p90(estimate.lab, self.layered.variance(rgb)), of_reference)
+        reference_error = self.chips.reference_de00
+        bound = np.hypot(self.bound.de00_p90(estimate.lab, self.layered.variance(rgb)), reference_error)
         if subject == "leaves":
             bound = np.hypot(bound, max(self.metamerism_de00 or 0, _LEAF_METAMERISM_DE00))
         if len(near := np.flatnonzero(weight)):
             model = self.leaf_models[backing]
-            # Measured leaves bring a reference of their own.
-            of_reference = model.measured.reference_de00 if model.measured else of_reference
-            of_leaf = np.hypot(model.de00_p90(rgb[near], estimate.lab[near]), of_reference)
-            bound[near] += weight[near] * (of_leaf - bound[near])
+            # Measured leaves have their own reference, with its own error.
+            reference_error = model.measured.reference_de00 if model.measured else reference_error
+            leaf_error = np.hypot(model.de00_p90(rgb[near], estimate.lab[near]), reference_error)
+            bound[near] += weight[near] * (leaf_error - bound[near])
         return bound
 
     def chlorophyll(self, spectra: NDArray) -> NDArray[np.float64] | None:
-        """µg/cm² or SPAD units from predicted leaf spectra, once assayed leaves have been supplied."""
+        """Estimate µg/cm² or SPAD units from (..., 31) predicted leaf spectra. None if there is no assay."""
         return (
             None if self.assay is None else self.assay.estimate(spectra_to_lab(spectra), np.asarray(spectra))
         )
 
     def remaining_variance(self, rgb: NDArray) -> NDArray[np.float64]:
-        """1 where more chips would teach nothing, and larger the more they would."""
+        """Return the model's variance at (n, 3) RGB: 1 near many chips, and larger where more would help."""
         return self.layered.variance(rgb)
 
     @property
     def lut_warp(self) -> float:
-        """The spacing of nodes that is even in lightness."""
+        """The `ColourLut.warp` that spaces the nodes evenly in lightness."""
         return max(1.0, 3 / self.layered.trend.gamma)
 
     def to_lab(self) -> "ColourLut":
-        """The general model as a lookup table for pixels."""
+        """Return the general model as a lookup table from (..., 3) pixels to CIELAB."""
         return self._lut
 
     @cached_property
@@ -209,11 +214,11 @@ class Calibration:
         return self.tabulate(lambda rgb: self.estimate(rgb).lab)
 
     def tabulate(self, function: Callable[[NDArray], NDArray]) -> "ColourLut":
-        """A function from (count, 3) RGB to three values, as a table that is fine enough for this model."""
+        """Tabulate a function from (n, 3) RGB to (n, 3) values, finely enough for this model."""
         from imaging import ColourLut
 
         nodes = ColourLut.nodes(_NETWORK_LUT_NODES if self.network else LUT_NODES, self.lut_warp)
-        return ColourLut.of(in_parts(function, nodes), self.lut_warp)
+        return ColourLut.of(in_chunks(function, nodes), self.lut_warp)
 
     def check_device(self, origin: Origin) -> bool:
         """Whether an image is known to come from the calibrated device. Raises if it is known not to."""
@@ -226,7 +231,7 @@ class Calibration:
         check_tone_curve(depth, self.layered.trend.gamma, image)
 
     def correct(self, image: Image) -> Image:
-        """The image with the corrections that the chips had. Raises if it is not a device's RGB."""
+        """Check the image, and apply the glare correction that the chips had, if any."""
         self.check_pixels(image)
         if self.glare is None:
             return image
@@ -238,8 +243,3 @@ class Calibration:
 def check_subject(subject: Subject, backing: Backing) -> None:
     if subject not in get_args(Subject) or backing not in get_args(Backing):
         raise InputError("The subject must be general or leaves, and the backing white or black.")
-
-
-def in_parts(function: Callable[[NDArray], NDArray], rgb: NDArray) -> NDArray:
-    """A function of many rows, a few thousand at a time so that its work stays in the processor's cache."""
-    return np.concatenate([function(part) for part in np.array_split(rgb, len(rgb) // _NODES_AT_ONCE + 1)])

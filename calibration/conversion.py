@@ -7,7 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.calibration import LUT_NODES, Calibration, Subject, check_subject, in_parts
+from calibration.calibration import LUT_NODES, Calibration, Subject, check_subject
+from calibration.chunks import in_chunks
 from calibration.measurements import Estimate
 from calibration.models.leaf import LeafModel
 from calibration.models.leaf_prior import Backing
@@ -28,17 +29,17 @@ from imaging import (
 
 Target = Literal["lab", "xyz", "srgb", "spectral"]
 
-_SPECTRA_AT_ONCE = 1 << 14
+_SPECTRA_PER_CHUNK = 1 << 14
 _LEAF_LUT_NODES = 49
-_WORD = 65535
-# TIFF 6.0: L is unsigned over the whole word, and a and b are signed in steps of 1/256.
-_LAB_GAIN = np.array([_WORD / 100, 256, 256])
+_UINT16_MAX = 65535
+# TIFF 6.0: L is unsigned and uses all 16 bits. a and b are signed, in steps of 1/256.
+_LAB_GAIN = np.array([_UINT16_MAX / 100, 256, 256])
 _LAB_RANGE = ((0, -128, -128), (100, 127.99, 127.99))
 
 
 @dataclass(frozen=True, eq=False)
 class ColourConversion:
-    """Gives the samples of a TIFF: 16-bit CIELAB or sRGB, or float XYZ whose white has Y = 1."""
+    """Converts (..., 3) pixels to TIFF samples: 16-bit CIELAB or sRGB, or float XYZ with white at Y = 1."""
 
     target: Target
     lut: ColourLut
@@ -53,13 +54,13 @@ class ColourConversion:
 @dataclass(frozen=True, eq=False)
 class SpectralConversion:
     source: tuple[ColourLut, ...] | Network
-    """Tables of three wavelengths each, or a network, which would need far larger ones."""
+    """Tables of three wavelengths each, or a network, which is too irregular to tabulate."""
 
     def __call__(self, pixels: NDArray) -> Iterator[NDArray[np.float32]]:
-        """The spectra of these pixels in order, a few thousand at a time."""
+        """Yield the (n, 31) spectra of (..., 3) pixels in order, a few thousand at a time."""
         rows = pixels.reshape(-1, 3)
-        for start in range(0, len(rows), _SPECTRA_AT_ONCE):
-            yield np.ascontiguousarray(self._spectra(rows[start : start + _SPECTRA_AT_ONCE]), np.float32)
+        for start in range(0, len(rows), _SPECTRA_PER_CHUNK):
+            yield np.ascontiguousarray(self._spectra(rows[start : start + _SPECTRA_PER_CHUNK]), np.float32)
 
     def _spectra(self, rows: NDArray) -> NDArray:
         if isinstance(self.source, Network):
@@ -74,6 +75,7 @@ def make_conversion(
     subject: Subject = "general",
     backing: Backing = "white",
 ) -> ColourConversion | SpectralConversion:
+    """Build the function that converts pixels to `target`. An illuminant other than D50 needs spectra."""
     if target not in get_args(Target):
         raise InputError(f"Images cannot be turned into '{target}'. Choose: {', '.join(get_args(Target))}.")
     check_subject(subject, backing)
@@ -106,21 +108,23 @@ def make_conversion(
 
 
 def _leaf_lut(lab: Callable[[NDArray], NDArray], leaves: LeafModel, warp: float) -> ColourLut:
-    """The leaf model gives way to the general one within a few Lab units, which only a fine table follows.
+    """Tabulate `lab` coarsely everywhere, and twice as finely among leaf colours.
 
-    So the table is computed coarsely everywhere, and at twice as many nodes among the leaves.
+    The leaf model blends into the general one within a few Lab units, which a coarse table cannot follow.
     """
     nodes = ColourLut.nodes(_LEAF_LUT_NODES, warp)
-    fine = ColourLut.of(in_parts(lab, nodes), warp).refined()
+    fine = ColourLut.of(in_chunks(lab, nodes), warp).refined()
     near = ColourLut.of(np.repeat(leaves.weight(nodes), 3), warp).refined().table[..., 0] > 0
     steps = np.linspace(0, 1, len(near)) ** warp
-    fine.table[near] = in_parts(lab, steps[np.argwhere(near)])
+    fine.table[near] = in_chunks(lab, steps[np.argwhere(near)])
     return fine
 
 
 def _spectral_luts(estimate: Callable[[NDArray], Estimate], size: int, warp: float) -> tuple[ColourLut, ...]:
     """Every wavelength is tabulated, because fifteen principal components would double the error."""
-    spectra = in_parts(lambda rgb: _spectra_of(estimate(rgb)).astype(np.float32), ColourLut.nodes(size, warp))
+    spectra = in_chunks(
+        lambda rgb: _spectra_of(estimate(rgb)).astype(np.float32), ColourLut.nodes(size, warp)
+    )
     padded = np.pad(spectra, ((0, 0), (0, -len(WAVELENGTHS) % 3)))
     return tuple(ColourLut.of(three, warp) for three in np.hsplit(padded, padded.shape[1] // 3))
 
@@ -138,5 +142,5 @@ def _colour_conversion(to_lab: ColourLut, target: Target, white: NDArray) -> Col
         samples = lab_to_xyz((to_lab if len(to_lab.table) > LUT_NODES else to_lab.refined()).table, white)
     if target == "srgb":
         adapted = samples @ adaptation_matrix(white, D50_WHITE).T.astype(np.float32)
-        samples = lab_to_srgb(xyz_to_lab(adapted), clip=False) * _WORD
+        samples = lab_to_srgb(xyz_to_lab(adapted), clip=False) * _UINT16_MAX
     return ColourConversion(target, ColourLut.of(samples, to_lab.warp), white)

@@ -1,4 +1,4 @@
-"""Whether an image comes from the device, and has the settings, that a calibration was made with."""
+"""Checking that an image comes from the device and settings that a calibration was made with."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import imaging
 from imaging import CONVERTED_TO, SET_BY_USER, Encoding, Image, InputError, Origin, Setting
 
-_KEEP_COLOUR = {"resolution", SET_BY_USER}
+_NO_EFFECT_ON_COLOUR = {"resolution", SET_BY_USER}
 _RAW = "raw"
 _MAX_LINEAR_GAMMA = 1.4  # halfway between linear and 1.8, the lowest usual gamma
 _MAKE_ALIASES = {"canoscan": "canon", "hewlett": "hp", "packard": "hp", "seiko": "epson"}
@@ -14,13 +14,19 @@ _COMPANY_WORDS = {"co", "company", "corp", "corporation", "inc", "ltd"}
 
 
 def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: Origin) -> bool:
-    """True for a known match and False where either side is unknown. A known mismatch raises."""
+    """Return True for a known match, and False if either side is unknown.
+
+    Raises InputError for a mismatch.
+    """
     if CONVERTED_TO in origin.settings:
         raise InputError("The image has already been calibrated. Use the device's own file.")
-    names = settings.keys() - _KEEP_COLOUR
+    names = settings.keys() - _NO_EFFECT_ON_COLOUR
     is_same_device = _compare_devices(device, settings, origin)
     if (device or settings) and origin.is_photo and settings.get(_RAW) != origin.settings.get(_RAW):
-        raise InputError("Of the calibration and the image, only one is from a RAW file. Use the same kind.")
+        raise InputError(
+            "Either the calibration or the image is from a RAW file, but not both. Use the same kind for "
+            "both."
+        )
     # Older calibrations record fewer options, and were made with the scanner's defaults for the rest.
     if settings and (unknown := set(str(origin.settings.get(SET_BY_USER, "")).split()) - settings.keys()):
         raise InputError(
@@ -33,11 +39,11 @@ def verify_origin(device: str | None, settings: Mapping[str, Setting], origin: O
                 f"The calibration was made with {name} = {settings[name]}, but the image with "
                 f"{origin.settings[name]}. Capture with the same settings, or calibrate again."
             )
-    is_same_bias = _reads_dark(settings) == _reads_dark(origin.settings)
+    is_same_bias = _has_pixma_bias(settings) == _has_pixma_bias(origin.settings)
     return is_same_device and is_same_bias and names <= origin.settings.keys()
 
 
-def _reads_dark(settings: Mapping[str, Setting]) -> bool:
+def _has_pixma_bias(settings: Mapping[str, Setting]) -> bool:
     """Release 0.2.0 let SANE's pixma backend scan at resolutions where dark colours read 3-5 % low."""
     return settings.get("mode") == "48 bits color" and float(settings.get("resolution", 300)) < 300
 
@@ -61,6 +67,7 @@ def check_tone_curve(depth: Setting | None, gamma: float, image: Image) -> None:
 
 
 def require_device_rgb(image: Image) -> None:
+    """Raise InputError if the image is grey, or has been converted from the device's RGB."""
     if image.is_grey:
         raise InputError(
             "The image is grey, so a colour calibration does not apply to it. Capture in colour."
@@ -75,7 +82,7 @@ def _compare_devices(device: str | None, settings: Mapping[str, Setting], origin
     ours, theirs = _words(device), _words(origin.device)
     if set(ours) == set(theirs):
         return True
-    # Only a driver records settings, and it may call a model by another name than the maker's software does.
+    # Only leaflab's drivers record settings, and SANE may name a model differently from the maker's software.
     if bool(settings) != bool(origin.settings) and _may_be_one_model(ours, theirs):
         return False
     raise InputError(
@@ -85,13 +92,13 @@ def _compare_devices(device: str | None, settings: Mapping[str, Setting], origin
 
 
 def _words(name: str) -> list[str]:
-    """The make comes first."""
+    """Split a device name into normalised words, starting with the make."""
     words = (_MAKE_ALIASES.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", name.casefold()))
     return [word for word in words if word not in _COMPANY_WORDS]
 
 
 def _may_be_one_model(ours: list[str], theirs: list[str]) -> bool:
-    """As 'Epson GT-X820' and 'EPSON Perfection V600' are. Two numbers in one series are two models."""
+    """True for 'Epson GT-X820' and 'EPSON Perfection V600', but not for two numbers in the same series."""
     shared = set(ours) & set(theirs)
     if shared in (set(ours), set(theirs)):
         return True

@@ -1,9 +1,9 @@
-"""Fitting a calibration to chips, and adding the user's own leaves to it."""
+"""Fitting and cross-validating a calibration."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from calibration.calibration import Calibration
 from calibration.measurements import Chips, Estimate, Validation
 from calibration.models.layered import fit_layered
-from calibration.models.leaf import fit_leaf_model, refine_leaf_model
-from calibration.models.leaf_prior import BACKING_REFLECTANCE, Backing, LeafPrior
+from calibration.models.leaf import fit_leaf_model
+from calibration.models.leaf_prior import BACKING_REFLECTANCE, LeafPrior
 from calibration.models.network import fit_network
 from calibration.models.sensitivities import estimate_sensitivities
-from calibration.pigments import fit_assay
 from calibration.screening import screen
 from calibration.uncertainty import fit_error_bound, fit_gamut
 from imaging import InputError, Setting, delta_e00, one_blas_thread
@@ -30,13 +29,11 @@ _NETWORKS = {
     "network-rgb": partial(fit_network, with_hsv=False),
 }
 MODELS = ("default", *_NETWORKS)
-_MOST_SENSITIVITY_MISFIT = 2.0
-_MIN_MEASURED_LEAVES = 10
-_MOST_LEAF_DE00 = 5.0
+_MAX_SENSITIVITY_MISFIT = 2.0
 _FEW_CHIPS = 40
 _MANY_CHIPS = 200
-_SAME_COLOUR = 0.5
-_LEAST_DISTINCT_SHARE = 0.6
+_SAME_COLOUR_DISTANCE = 0.5
+_MIN_DISTINCT_SHARE = 0.6
 
 
 @one_blas_thread()
@@ -59,7 +56,7 @@ def fit_calibration(
         glare: A scanner's glare. The chips' RGB must already be corrected for it.
         rgb_max: Full scale in the table that the chips came from. By default, that of `read_pairs`,
             or else 255.
-        quick: For a session in progress: screen no chips, make no leaf model and approximate the errors.
+        quick: Skip outlier screening and the leaf model, and approximate the errors.
 
     Example:
         >>> pairs = leaflab.read_pairs("demo/chips_rgb.csv", "demo/chips_spectra.csv", rgb_max=255)
@@ -75,7 +72,8 @@ def fit_calibration(
     used = chips.without([chip.row for chip in left_out])
     fit = fit_layered(used)
     network = _NETWORKS[model](used) if model in _NETWORKS else None
-    # Closed-form leave-one-out keeps the trend and the kernel, on which one chip in hundreds has no pull.
+    # Closed-form leave-one-out does not refit the trend and kernel. Among hundreds of chips, one hardly
+    # affects them.
     is_closed_form = network is None and (quick or _are_many_and_distinct(used))
     validation = Validation.of(fit.held_out, used) if is_closed_form else cross_validate(used, model)
     calibration = Calibration(
@@ -93,7 +91,7 @@ def fit_calibration(
         rgb_max=float(rgb_max or 255),
         models_version=2,
     )
-    return calibration if quick else _with_leaf_models(calibration)
+    return calibration if quick else with_leaf_models(calibration)
 
 
 def check_model_name(model: str) -> None:
@@ -102,7 +100,7 @@ def check_model_name(model: str) -> None:
 
 
 def cross_validate(chips: Chips, model: str) -> Validation:
-    """Predict each chip from a model that was fitted from the start without it or any repeat of it."""
+    """Predict each chip with a model that was fitted from scratch without that chip or any repeat of it."""
     colours, colour_of = np.unique(_first_of_same_colour(chips), return_inverse=True)
     folds = len(colours) if len(colours) <= _FEW_CHIPS else 10 if len(chips) < _MANY_CHIPS else 4
     fold_of = np.random.default_rng(0).permutation(len(colours))[colour_of] % folds
@@ -119,7 +117,7 @@ def cross_validate(chips: Chips, model: str) -> Validation:
 
 @one_blas_thread()
 def compare_models(calibration: Calibration) -> dict[str, Validation]:
-    """The default model and the paper's network, on the same folds of the chips or of a sample of them."""
+    """Cross-validate the default model and the network on the same folds, with at most 200 chips."""
     chips, known = calibration.used, {calibration.model_name: calibration.validation}
     if len(chips) > _MANY_CHIPS:
         chips, known = chips.take(np.random.default_rng(0).permutation(len(chips))[:_MANY_CHIPS]), {}
@@ -127,73 +125,28 @@ def compare_models(calibration: Calibration) -> dict[str, Validation]:
     return {model: known.get(model) or cross_validate(chips, model) for model in ("default", network)}
 
 
-def add_measured_leaves(calibration: Calibration, leaves: Chips, backing: Backing = "white") -> Calibration:
-    """Refine the leaf model with leaves that were both scanned and measured on this backing."""
-    if calibration.network is not None:
-        raise InputError("The paper's network has no leaf model. Calibrate again with the default model.")
-    if calibration.has_spectra and leaves.spectra is None:
-        raise InputError("This calibration predicts spectra, so the leaves need spectra too.")
-    if len(leaves) < _MIN_MEASURED_LEAVES:
-        raise InputError(f"At least {_MIN_MEASURED_LEAVES} measured leaves are needed, not {len(leaves)}.")
-    leaves = leaves if calibration.has_spectra else replace(leaves, spectra=None)
-    simulated = _with_leaf_models(calibration).leaf_models.get(backing)
-    refined = refine_leaf_model(simulated.model if simulated else calibration.layered, leaves)
-    errors = delta_e00(calibration.predict(leaves.rgb, "leaves", backing).lab, leaves.lab)
-    if errors.mean() > _MOST_LEAF_DE00:
-        raise InputError(
-            f"These leaves are a mean ΔE00 {errors.mean():.1f} from what the calibration predicts. "
-            "Check that the ids match, and that the full scale, the device and its settings are right."
-        )
-    if simulated:
-        refined = replace(
-            refined, colours=np.vstack([simulated.colours, refined.colours]), reach=simulated.reach
-        )
-    return with_assay_of(
-        calibration, replace(calibration, leaf_models={**calibration.leaf_models, backing: refined})
-    )
-
-
-def add_assay(
-    calibration: Calibration,
-    rgb: NDArray,
-    amounts: NDArray,
-    backing: Backing = "white",
-    quantity: str = "chlorophyll",
-) -> Calibration:
-    """Let the calibration report `chlorophyll` in µg/cm², or `spad`, from the RGB of assayed leaves."""
-    rgb, amounts = np.asarray(rgb, float), np.asarray(amounts, float)
-    predicted = calibration.predict(rgb, "leaves", backing)
-    assay = fit_assay(predicted.lab if predicted.spectra is None else predicted.spectra, amounts, quantity)
-    return replace(calibration, assay=replace(assay, rgb=rgb, amounts=amounts, backing=backing))
-
-
-def with_assay_of(earlier: Calibration, calibration: Calibration) -> Calibration:
-    """The calibration with the earlier one's assay fitted again. One from leaflab 0.2.0 kept no leaves."""
-    assay = earlier.assay
-    if assay is None or assay.rgb is None or assay.amounts is None:
-        return replace(calibration, assay=None)
-    return add_assay(calibration, assay.rgb, assay.amounts, cast("Backing", assay.backing), assay.quantity)
-
-
 def _first_of_same_colour(chips: Chips) -> NDArray[np.intp]:
-    """For each chip, the first row with nearly its reference. A repeat must not vouch for its twin."""
+    """Return, for each chip, the first row with nearly the same colour. Repeats must share a fold."""
     from scipy.spatial import KDTree
 
-    return np.array([min(rows) for rows in KDTree(chips.lab).query_ball_point(chips.lab, _SAME_COLOUR)])
+    return np.array(
+        [min(rows) for rows in KDTree(chips.lab).query_ball_point(chips.lab, _SAME_COLOUR_DISTANCE)]
+    )
 
 
 def _are_many_and_distinct(chips: Chips) -> bool:
     colours = len(np.unique(_first_of_same_colour(chips)))
-    return colours > max(_MANY_CHIPS, _LEAST_DISTINCT_SHARE * len(chips))
+    return colours > max(_MANY_CHIPS, _MIN_DISTINCT_SHARE * len(chips))
 
 
-def _with_leaf_models(calibration: Calibration) -> Calibration:
+def with_leaf_models(calibration: Calibration) -> Calibration:
+    """Estimate the device's sensitivities and, if they fit well, fit a leaf model for each backing."""
     chips, trend = calibration.used, calibration.layered.trend
     if chips.spectra is None:
         return replace(calibration, leaf_models={})
     sensitivities = estimate_sensitivities(chips.rgb, chips.spectra)
     misfit = delta_e00(trend.lab(sensitivities.held_out_rgb), trend.lab(chips.rgb[sensitivities.rows])).mean()
-    is_usable = calibration.network is None and misfit <= _MOST_SENSITIVITY_MISFIT
+    is_usable = calibration.network is None and misfit <= _MAX_SENSITIVITY_MISFIT
     leaf_models = {
         backing: fit_leaf_model(trend, sensitivities, backing, LeafPrior.shipped())
         for backing in BACKING_REFLECTANCE

@@ -17,24 +17,27 @@ _LAB_GAIN = np.array([0xFF00 / 100, 256, 256])
 
 
 def lab_profile(to_lab: ColourLut, description: str) -> bytes:
-    """A lookup-table profile. Its white is D50 itself, so every rendering intent gives measured colour."""
+    """Return a lookup-table profile.
+
+    Its white is D50, so every rendering intent gives the measured colour.
+    """
     shaper = np.linspace(0, 1, _CURVE_ENTRIES) ** (1 / to_lab.warp) * 0xFFFF
     table = b"".join(
         [
             b"mft2\0\0\0\0",
             bytes([3, 3, len(to_lab.table), 0]),
-            _fixed(np.eye(3)),
+            _fixed_point(np.eye(3)),
             struct.pack(">HH", _CURVE_ENTRIES, 2),
-            _words(shaper) * 3,
-            _words((to_lab.table + _LAB_OFFSET) * _LAB_GAIN),
-            _words([0, 0xFFFF]) * 3,
+            _uint16_bytes(shaper) * 3,
+            _uint16_bytes((to_lab.table + _LAB_OFFSET) * _LAB_GAIN),
+            _uint16_bytes([0, 0xFFFF]) * 3,
         ]
     )
     return _profile(b"Lab ", description, {b"A2B0": table})
 
 
 def xyz_profile(white: NDArray) -> bytes:
-    """A profile for an image whose three channels are XYZ under this white."""
+    """Return a profile for an image whose three channels are XYZ under this white point."""
     red, green, blue = map(_xyz_tag, adaptation_matrix(white, D50_WHITE).T)
     curves = dict.fromkeys((b"rTRC", b"gTRC", b"bTRC"), b"curv" + bytes(8))
     return _profile(b"XYZ ", "CIE XYZ", {b"rXYZ": red, b"gXYZ": green, b"bXYZ": blue, **curves})
@@ -55,7 +58,7 @@ def _profile(connection_space: bytes, description: str, transform: dict[bytes, b
     header = struct.pack(
         ">I4xI4s4s4s6H4s28x", start + len(data), _VERSION, b"scnr", b"RGB ", connection_space, *_DATE, b"acsp"
     )
-    return (header + _fixed(D50_WHITE)).ljust(_HEADER_BYTES, b"\0") + directory + data
+    return (header + _fixed_point(D50_WHITE)).ljust(_HEADER_BYTES, b"\0") + directory + data
 
 
 def _description_tag(text: str) -> bytes:
@@ -65,12 +68,12 @@ def _description_tag(text: str) -> bytes:
 
 
 def _xyz_tag(xyz: ArrayLike) -> bytes:
-    return b"XYZ \0\0\0\0" + _fixed(xyz)
+    return b"XYZ \0\0\0\0" + _fixed_point(xyz)
 
 
-def _fixed(values: ArrayLike) -> bytes:
+def _fixed_point(values: ArrayLike) -> bytes:
     return np.rint(np.multiply(values, 0x10000)).astype(">i4").tobytes()
 
 
-def _words(values: ArrayLike) -> bytes:
+def _uint16_bytes(values: ArrayLike) -> bytes:
     return np.clip(np.rint(values), 0, 0xFFFF).astype(">u2").tobytes()

@@ -1,4 +1,4 @@
-"""What a calibration is fitted on, and how far estimates stray from it."""
+"""The chips that a calibration is fitted on, its estimates, and their errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from imaging import InputError, Spectra, delta_e00, spectra_to_lab
 if TYPE_CHECKING:
     from imaging.tables import Samples
 
-_MOST_PLAUSIBLE_LAB = 250.0
+_MAX_PLAUSIBLE_LAB = 250.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Chips:
     spectra: Spectra | None
     lab: NDArray[np.float64]
     reference_de00: float = 0.0
-    """How far the reference itself may be off, as a 90 % bound. No fit can show that error."""
+    """The 90 % error bound of the reference itself, which cross-validation cannot reveal."""
 
     def __post_init__(self) -> None:
         # A calibration file is read back only if it holds exactly these types.
@@ -52,7 +52,7 @@ class Chips:
         spectra_count = count if self.spectra is None else len(self.spectra)
         if not (self.rgb.shape == self.lab.shape == (count, 3) and spectra_count == count):
             raise InputError(f"Each of the {count} chips needs one RGB triple and one reference.")
-        usable = ((self.rgb >= 0) & (self.rgb <= 1) & (np.abs(self.lab) < _MOST_PLAUSIBLE_LAB)).all(axis=1)
+        usable = ((self.rgb >= 0) & (self.rgb <= 1) & (np.abs(self.lab) < _MAX_PLAUSIBLE_LAB)).all(axis=1)
         if not usable.all():
             raise InputError(
                 f"Chip {self.ids[np.argmin(usable)]} has a missing or impossible value. "
@@ -61,13 +61,16 @@ class Chips:
 
     @classmethod
     def from_spectra(cls, rgb: ArrayLike, spectra: Spectra) -> Self:
-        """Chips whose Lab comes from the whole measured range of their spectra."""
+        """Make chips from (n, 3) RGB from 0 to 1 and n spectra.
+
+        Lab is computed from the whole measured range.
+        """
         lab = spectra_to_lab(spectra.values, spectra.wavelengths)
         return cls(spectra.ids, np.asarray(rgb, dtype=np.float64), spectra, lab)
 
     @classmethod
     def from_samples(cls, samples: "Samples") -> Self:
-        """From what `read_pairs` gives."""
+        """Make chips from the result of `read_pairs`."""
         if samples.rgb is None or samples.lab is None:
             raise InputError("Chips need both RGB and reference values.")
         return cls(samples.ids, samples.rgb, samples.spectra, samples.lab, samples.reference_de00)
@@ -96,7 +99,7 @@ class Chips:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A model's Lab under D50 and, where it has them, its spectra on `WAVELENGTHS`, of that same colour."""
+    """A model's (n, 3) CIELAB under D50 and any matching (n, 31) spectra on `WAVELENGTHS`."""
 
     lab: NDArray[np.float64]
     spectra: NDArray[np.float64] | None
@@ -104,7 +107,7 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Estimates for chips that the model was not fitted on, and the error of each."""
+    """Estimates for held-out chips, with each one's ΔE00 and spectral RMS error."""
 
     lab: NDArray[np.float64]
     spectra: NDArray[np.float64] | None

@@ -1,4 +1,4 @@
-"""Fitting a stored calibration again, with today's models, from the measurements that it holds."""
+"""Refitting a stored calibration with the current models, from the measurements that it holds."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,14 +7,17 @@ import numpy as np
 
 from calibration.calibration import Calibration
 from calibration.charts import known_cards
-from calibration.fitting import add_measured_leaves, fit_calibration, with_assay_of
+from calibration.fitting import fit_calibration
 from calibration.measurements import Chips
+from calibration.own_leaves import add_measured_leaves, with_assay_of
 from imaging.tables import StatedColours, in_d50
 
 
 def refit_calibration(stored: Calibration) -> tuple[Calibration, list[str]]:
-    """The new calibration, and what the user should hear of it. Measured leaves and assays carry over."""
-    chips, notes = _with_sound_reference(stored.chips) if stored.models_version == 1 else (stored.chips, [])
+    """Return the new calibration, and notes for the user. Measured leaves and assays are kept."""
+    chips, notes = (
+        _with_corrected_reference(stored.chips) if stored.models_version == 1 else (stored.chips, [])
+    )
     calibration = fit_calibration(
         chips,
         stored.model_name,
@@ -32,8 +35,8 @@ def refit_calibration(stored: Calibration) -> tuple[Calibration, list[str]]:
     return calibration, notes
 
 
-def _with_sound_reference(chips: Chips) -> tuple[Chips, list[str]]:
-    """leaflab 0.2.0 took colours under D65 for D50, and every ColorChecker for the older edition."""
+def _with_corrected_reference(chips: Chips) -> tuple[Chips, list[str]]:
+    """leaflab 0.2.0 read D65 colours as D50, and assumed that every ColorChecker is the older edition."""
     if chips.spectra is None:
         colours = in_d50(StatedColours(Path("The stored reference"), chips.lab, None, set()), None)
         return replace(chips, lab=colours.lab, reference_de00=colours.conversion_de00), list(colours.notes)

@@ -1,4 +1,4 @@
-"""Finding chips that would spoil a calibration, and sets of chips that cannot make one."""
+"""Finding clipped and outlying chips, and refusing sets of chips that cannot give a calibration."""
 
 from dataclasses import dataclass, replace
 
@@ -13,31 +13,33 @@ MIN_CHIPS = 12
 MAX_CHIPS = 20_000
 _UNCLIPPED = (0.1 / 255, 254.5 / 255)
 _DIMMEST_WHITE = 0.02
-_LEAST_LAB_SPREAD = 3.0
-_LEAST_RGB_SPREAD = 0.005
+_MIN_LAB_SPREAD = 3.0
+_MIN_RGB_SPREAD = 0.005
 _SAME_COLOUR = 1.0
 _SUSPECT_OVER_MEDIAN = 5.0
 _OUTLIER_OVER_MEDIAN = 8.0
-_LEAST_OUTLIER_DE00 = 3.0
+_MIN_OUTLIER_DE00 = 3.0
 _ROUNDS = 4
-_MOST_OUTLIER_SHARE = 0.25
-_MOST_MEDIAN_DE00 = 7.0
-# With this many chips, real devices reach a median under 1. Another maker's IT8 reference gives about 2,
-# as a very noisy capture does, but it also gets that maker's own patches quite wrong.
+_MAX_OUTLIER_SHARE = 0.25
+_MAX_MEDIAN_DE00 = 7.0
+# With this many chips, real devices reach a median error under 1. Another maker's IT8 reference gives about
+# 2. So does a very noisy capture, but the wrong reference also has outliers among the maker's own patches.
 _MANY_CHIPS = 100
-_MOST_MEDIAN_OF_MANY = 3.0
+_MAX_MEDIAN_OF_MANY = 3.0
 _DOUBTFUL_MEDIAN, _DOUBTFUL_OUTLIER_SHARE = 1.5, 0.025
 
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A chip that was not used, and the reason."""
+
     id: str
     reason: str
     row: int
 
 
 def screen(chips: Chips) -> tuple[LeftOut, ...]:
-    """The clipped chips, and those that disagree with the rest. Raises if what remains cannot be used."""
+    """Return the chips that are clipped or are outliers. Raises InputError if the rest cannot be used."""
     _check_variety(chips)
     clipped = is_clipped(chips.rgb)
     rows = np.flatnonzero(~clipped)
@@ -51,7 +53,7 @@ def screen(chips: Chips) -> tuple[LeftOut, ...]:
         raise InputError(
             f"The RGB values and the reference do not describe the same chips: the median error is ΔE00 "
             f"{np.median(errors):.1f}, and {outlying.sum()} of {len(rows)} chips disagree with the rest. "
-            "Check that the ids match, and that the reference is of these very chips, by maker and batch."
+            "Check that the ids match, and that the reference has the same maker and batch as the chips."
         )
     _check_variety(chips.take(rows[~outlying]))
 
@@ -62,15 +64,16 @@ def screen(chips: Chips) -> tuple[LeftOut, ...]:
 
 
 def is_clipped(rgb: NDArray) -> NDArray[np.bool_]:
+    """Return which rows of (n, 3) RGB from 0 to 1 have a channel at black or at full scale."""
     return (rgb.min(axis=1) < _UNCLIPPED[0]) | (rgb.max(axis=1) > _UNCLIPPED[1])
 
 
 def _are_mismatched(errors: NDArray, outlying: NDArray) -> bool:
     median, share = float(np.median(errors)), float(outlying.mean())
-    if median > _MOST_MEDIAN_DE00 or share > _MOST_OUTLIER_SHARE:
+    if median > _MAX_MEDIAN_DE00 or share > _MAX_OUTLIER_SHARE:
         return True
     is_doubtful = median > _DOUBTFUL_MEDIAN and share > _DOUBTFUL_OUTLIER_SHARE
-    return len(errors) >= _MANY_CHIPS and (median > _MOST_MEDIAN_OF_MANY or is_doubtful)
+    return len(errors) >= _MANY_CHIPS and (median > _MAX_MEDIAN_OF_MANY or is_doubtful)
 
 
 def _check_variety(chips: Chips) -> None:
@@ -88,9 +91,9 @@ def _check_variety(chips: Chips) -> None:
             "Check the full scale and the exposure.",
             options=["rgb_max"],
         )
-    if _least_spread(chips.lab) < _LEAST_LAB_SPREAD:
+    if _least_spread(chips.lab) < _MIN_LAB_SPREAD:
         raise InputError("The chips are too similar. Use light and dark chips from all round the hue circle.")
-    if _least_spread(chips.rgb) < _LEAST_RGB_SPREAD * chips.rgb.max():
+    if _least_spread(chips.rgb) < _MIN_RGB_SPREAD * chips.rgb.max():
         raise InputError("The three RGB channels are too similar to tell colours apart. Capture in colour.")
 
 
@@ -100,9 +103,9 @@ def _least_spread(values: NDArray) -> float:
 
 
 def _find_outliers(chips: Chips) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Each chip's error by the others, and which are too large to be chance.
+    """Return each chip's held-out ΔE00, and which chips are outliers.
 
-    One wrong chip makes its neighbours look wrong, so all suspects are set aside and judged by the rest.
+    One wrong chip makes its neighbours look wrong, so all suspects are removed and predicted from the rest.
     """
     suspects = np.zeros(len(chips), bool)
     errors, variance = np.empty((2, len(chips)))
@@ -112,9 +115,9 @@ def _find_outliers(chips: Chips) -> tuple[NDArray[np.float64], NDArray[np.bool_]
         variance[~suspects] = fit.held_out_variance
         errors[suspects] = delta_e00(fit.model.estimate(chips.rgb[suspects]).lab, chips.lab[suspects])
         variance[suspects] = fit.model.variance(chips.rgb[suspects])
-        surprise = errors / np.sqrt(variance)
-        surprise = np.where(errors > _LEAST_OUTLIER_DE00, surprise / (np.median(surprise) + 1e-6), 0)
-        if np.array_equal(suspects, surprise > _SUSPECT_OVER_MEDIAN):
+        score = errors / np.sqrt(variance)
+        score = np.where(errors > _MIN_OUTLIER_DE00, score / (np.median(score) + 1e-6), 0)
+        if np.array_equal(suspects, score > _SUSPECT_OVER_MEDIAN):
             break
-        suspects = surprise > _SUSPECT_OVER_MEDIAN
-    return errors, surprise > _OUTLIER_OVER_MEDIAN
+        suspects = score > _SUSPECT_OVER_MEDIAN
+    return errors, score > _OUTLIER_OVER_MEDIAN

@@ -11,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.calibration import LUT_NODES, Calibration
+from calibration.models.gaussian_process import MAX_CENTRES
 from calibration.models.leaf_prior import BACKING_REFLECTANCE
-from calibration.models.process import MOST_CENTRES
 from calibration.models.rendering import PRIOR_SPREADS
 from imaging import InputError, as_path, read_archive, write_archive
 
 VERSION = 2
 _KIND = "calibration"
-_MOST_BYTES = 1 << 29
+_MAX_BYTES = 1 << 29
 
 
 def save_calibration(calibration: Calibration, path: Path) -> None:
+    """Write a .cal file. The write is not atomic."""
     arrays: dict[str, NDArray] = {}
     lab_table = None if calibration.network else calibration.to_lab().table
     manifest = _encode(replace(calibration, glare=None, lab_table=lab_table), "", arrays)
@@ -41,7 +42,7 @@ def load_calibration(path: str | PathLike) -> Calibration:
     """
     path = as_path(path, "path")
     try:
-        manifest, arrays = read_archive(path, _KIND, VERSION, _MOST_BYTES)
+        manifest, arrays = read_archive(path, _KIND, VERSION, _MAX_BYTES)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name of the calibration.") from None
     try:
@@ -66,7 +67,7 @@ def _upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _encode(value: Any, name: str, arrays: dict[str, NDArray]) -> Any:
-    """JSON for a value. Each array goes into `arrays` and leaves its name in its place."""
+    """Convert a value to JSON. Each array is moved to `arrays` and replaced by its name."""
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return name
@@ -80,9 +81,9 @@ def _encode(value: Any, name: str, arrays: dict[str, NDArray]) -> Any:
 
 
 def _decode(kind: Any, stored: Any, arrays: Mapping[str, NDArray]) -> Any:
-    """The value of this declared type. The file never chooses which class is built."""
+    """Build a value of the declared type `kind`. The file never chooses which class is built."""
     if kind is str and isinstance(stored, str):
-        return stored  # there may be thousands of ids
+        return stored  # a shortcut, since there may be thousands of ids
     origin, arguments = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
         if NoneType in arguments:
@@ -102,7 +103,7 @@ def _decode(kind: Any, stored: Any, arrays: Mapping[str, NDArray]) -> Any:
             raise ValueError(f"{stored} does not hold finite numbers")
         return arrays[stored]
     if not isinstance(stored, origin) or (origin is float and not np.isfinite(stored)):
-        raise TypeError(f"{stored!r:.40} is not of the right kind")
+        raise TypeError(f"{stored!r:.40} has the wrong type")
     return stored
 
 
@@ -117,9 +118,9 @@ def _check_usable(calibration: Calibration) -> None:
     if rendering is not None and rendering.parameters.shape != PRIOR_SPREADS.shape:
         raise ValueError("its camera rendering has the wrong shape")
     models = [calibration.layered, *(leaf.model for leaf in calibration.leaf_models.values())]
-    if any(len(layer.centres) > MOST_CENTRES for model in models for layer in model.layers):
+    if any(len(layer.centres) > MAX_CENTRES for model in models for layer in model.layers):
         raise ValueError("a model is too large")
-    # Working out a bound would take as long as the rest of opening the file, so its parts are only inspected.
+    # Computing a bound would double the time to open the file, so only its parts are checked.
     kernels = [layer.kernel for model in models for layer in model.layers]
     bounds = [calibration.bound, *(leaf.bound for leaf in calibration.leaf_models.values())]
     if any(min(kernel.length, kernel.noise, kernel.slope) <= 0 for kernel in kernels) or any(

@@ -15,8 +15,8 @@ PAPER_TRAINING_CHIPS = 126
 _HIDDEN_LAYERS = (*((size,) for size in (5, *range(10, 81, 10))), (10, 10), (20, 20), (30, 30))
 _PAPER_VALIDATION_HUES = ("Y70R", "R70B", "B50G", "G40Y")
 _HUE_SECTORS = 12
-_LEAST_CHROMA_WITH_HUE = 5.0
-_FEWEST_TRAINING_CHIPS = COMPONENTS + 1
+_MIN_CHROMA_WITH_HUE = 5.0
+_MIN_TRAINING_CHIPS = COMPONENTS + 1
 
 
 @dataclass(frozen=True)
@@ -34,21 +34,21 @@ ARCHITECTURES = tuple(
 PAPER_CHOICE = Architecture(with_hsv=True, hidden=(5,))
 
 
-def split_by_hue(chips: Chips, most_training: int = PAPER_TRAINING_CHIPS) -> dict[str, Chips]:
-    """Four hues are kept for `validation`. The rest alternate, by hue, between `train` and `test`."""
+def split_by_hue(chips: Chips, max_training: int = PAPER_TRAINING_CHIPS) -> dict[str, Chips]:
+    """Split into `train`, `test` and `validation`. Four hues go to validation, and the rest alternate."""
     if chips.spectra is None:
         raise InputError("The study needs a reference with spectra, and this one has only colours.")
     hue = np.arctan2(chips.lab[:, 2], chips.lab[:, 1]) % (2 * np.pi)
     unseen = _has_paper_validation_hue(chips)
     if not 0 < unseen.mean() < 0.5:
         sector = (hue / (2 * np.pi) * _HUE_SECTORS).astype(int)
-        has_hue = np.hypot(chips.lab[:, 1], chips.lab[:, 2]) >= _LEAST_CHROMA_WITH_HUE
+        has_hue = np.hypot(chips.lab[:, 1], chips.lab[:, 2]) >= _MIN_CHROMA_WITH_HUE
         unseen = has_hue & (sector % (_HUE_SECTORS // len(_PAPER_VALIDATION_HUES)) == 1)
     seen = np.flatnonzero(~unseen)[np.argsort(hue[~unseen], kind="stable")]
     train = seen[::2]
-    if len(train) > most_training:
-        train = train[np.linspace(0, len(train) - 1, most_training).astype(int)]
-    if len(train) < _FEWEST_TRAINING_CHIPS or not unseen.any():
+    if len(train) > max_training:
+        train = train[np.linspace(0, len(train) - 1, max_training).astype(int)]
+    if len(train) < _MIN_TRAINING_CHIPS or not unseen.any():
         raise InputError("The study needs about 24 chips or more, from all round the hue circle.")
     return {
         "train": chips.take(train),
@@ -58,7 +58,7 @@ def split_by_hue(chips: Chips, most_training: int = PAPER_TRAINING_CHIPS) -> dic
 
 
 def error_floor(groups: dict[str, Chips]) -> dict[str, Validation]:
-    """What six components of the training spectra lose, which no network can win back."""
+    """Return the error from keeping only six principal components. No network can do better."""
     spectra = {name: chips.reflectance for name, chips in groups.items() if chips.reflectance is not None}
     basis = principal_components(spectra["train"])
     rebuilt = {name: values @ basis.T @ basis for name, values in spectra.items()}

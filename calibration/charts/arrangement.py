@@ -1,4 +1,4 @@
-"""Working out where a reference's patches lie on their chart."""
+"""Working out the position of each of a reference's patches on its chart."""
 
 import re
 from collections.abc import Iterator
@@ -17,12 +17,13 @@ _IT8_GREY_ROW = 13.5
 _IT8_GREY_ENDS = {"dmin": "gs0", "dmax": "gs23"}
 _MIN_PATCHES, _MAX_PATCHES, _MAX_SIDE = 18, 1500, 60
 _NUMBERED_COLUMNS = {24: 6, 140: 14}
-"""How wide a chart is taken to be if its patches are only numbered. 140 is the ColorChecker SG."""
+"""The number of columns assumed for a chart whose patches are only numbered. 140 is the ColorChecker SG."""
 _SAME_CARD_DE00 = 6.0
-_MOST_PATCHES_OF_A_KIT = 60
+_MAX_CARD_SET_PATCHES = 60
 
 
 def layout_of(reference: Samples) -> Layout:
+    """Find the layout from a matching built-in card, stated positions, ids such as A1, or the row order."""
     keys = [id_key(name) for name in reference.ids]
     if len(set(keys)) < len(keys):
         raise InputError("The reference has several rows with the same id. Keep one for each patch.")
@@ -43,11 +44,12 @@ def layout_of(reference: Samples) -> Layout:
 
 
 def known_card(reference: Samples, *, whole: bool) -> Layout | None:
-    """A built-in card with this reference's values. Unless `whole`, the reference may have further patches.
+    """Return the built-in card whose colours match, with this reference's values, or None.
 
-    Makers letter and number their cards by rows or by columns. The colours tell which.
+    Unless `whole`, the reference may have extra patches. Makers label their patches by rows or by columns,
+    and the colours show which.
     """
-    if reference.lab is None or len(reference) > _MOST_PATCHES_OF_A_KIT:
+    if reference.lab is None or len(reference) > _MAX_CARD_SET_PATCHES:
         return None
     for card in known_cards():
         if len(reference) < len(card.positions) or whole != (len(reference) == len(card.positions)):
@@ -63,7 +65,7 @@ def known_card(reference: Samples, *, whole: bool) -> Layout | None:
 
 
 def _possible_rows(card: Layout, reference: Samples) -> Iterator[NDArray[np.intp]]:
-    """Ways to pick, for each of the card's patches, its row of the reference."""
+    """Yield the candidate orderings: for each of the card's patches, its row in the reference."""
     columns, rows = (np.unique(axis, return_inverse=True)[1] for axis in card.positions.T)
     namings = [card.reference.ids]
     for major, minor in ((rows, columns), (columns, rows)):
@@ -94,7 +96,7 @@ def _lettered(reference: Samples) -> Layout | None:
         positions = [_position(name) for name in names]
         if None in positions or len(set(positions)) < len(positions):
             continue
-        grid = Layout("chart", reference, np.array(positions, dtype=float), is_handed=False)
+        grid = Layout("chart", reference, np.array(positions, dtype=float), has_known_orientation=False)
         # Ids such as C01 to C24 only count the patches.
         if grid.on_grid.sum() < _MIN_PATCHES or not np.ptp(grid.positions, axis=0).all():
             return None
@@ -115,11 +117,13 @@ def _position(name: str) -> tuple[float, float] | None:
 
 
 def _in_reading_order(reference: Samples) -> Layout | None:
-    """By the patches' numbers, or else in the order of the file."""
+    """Arrange the patches by their numbers, or else in the order of the file."""
     if len(reference) not in _NUMBERED_COLUMNS:
         return None
     keys = [id_key(name) for name in reference.ids]
     numbers = [str(number + 1) for number in range(len(keys))]
     order = numbers if set(numbers) == set(keys) else keys
     rows, columns = np.divmod([order.index(key) for key in keys], _NUMBERED_COLUMNS[len(keys)])
-    return Layout("chart", reference, np.column_stack([columns, rows]).astype(float), is_handed=False)
+    return Layout(
+        "chart", reference, np.column_stack([columns, rows]).astype(float), has_known_orientation=False
+    )

@@ -1,4 +1,4 @@
-"""Candidate patches: areas of even colour that are shaped like a square seen from some angle."""
+"""Finding candidate patches: areas of uniform colour, shaped like a square seen from some angle."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,9 +26,9 @@ class Blobs:
 
 
 def find_blobs(pixels: NDArray, longest_side: int, edge_levels: Sequence[int]) -> Iterator[Blobs]:
-    """The blobs in a copy of this size, for each level of contrast at which an edge may be drawn."""
+    """Yield the blobs in a resized copy of the image, once for each edge threshold."""
     small = shrink(pixels, longest_side)
-    # The square root evens out noise, and lifts dark patches off a black frame.
+    # The square root evens out the noise, and separates dark patches from a black frame.
     if small.dtype == np.uint8:
         tones = cv2.LUT(small, _SQUARE_ROOT)
     else:
@@ -39,14 +39,14 @@ def find_blobs(pixels: NDArray, longest_side: int, edge_levels: Sequence[int]) -
     contrast = cv2.max(cv2.max(red, green), blue)
     zoom = np.array(pixels.shape[1::-1]) / small.shape[1::-1]
     for level in edge_levels:
-        centres, areas = _even_squares((contrast < level).view(np.uint8))
+        centres, areas = _uniform_squares((contrast < level).view(np.uint8))
         if len(areas) >= MIN_BLOBS:
             columns, rows = centres.round().astype(int).T
             yield Blobs((centres + 0.5) * zoom - 0.5, areas * zoom.prod(), tones[rows, columns] / 255)
 
 
-def _even_squares(is_even: NDArray[np.uint8]) -> tuple[NDArray, NDArray]:
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(is_even, connectivity=4)
+def _uniform_squares(is_uniform: NDArray[np.uint8]) -> tuple[NDArray, NDArray]:
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(is_uniform, connectivity=4)
     left, top, width, height, area = stats.T
     plausible = (
         (area >= _MIN_AREA_PX)
@@ -54,15 +54,15 @@ def _even_squares(is_even: NDArray[np.uint8]) -> tuple[NDArray, NDArray]:
         & (np.maximum(width, height) < _MAX_ELONGATION * np.minimum(width, height))
         # A patch that the frame cuts has its centre in the wrong place.
         & (np.minimum(left, top) > 0)
-        & (left + width < is_even.shape[1])
-        & (top + height < is_even.shape[0])
+        & (left + width < is_uniform.shape[1])
+        & (top + height < is_uniform.shape[0])
     )
     kept = []
     for label in sorted(np.flatnonzero(plausible), key=lambda label: -area[label])[:_MAX_BLOBS]:
         box = labels[top[label] : top[label] + height[label], left[label] : left[label] + width[label]]
         moments = cv2.moments((box == label).view(np.uint8), binaryImage=True)
         spread = np.sqrt(max(moments["nu20"] * moments["nu02"] - moments["nu11"] ** 2, 0))
-        # The spread of any parallelogram is 1/12, and that of ragged or hollow shapes is more.
+        # This moment invariant is 1/12 for any parallelogram, and larger for ragged or hollow shapes.
         if 0 < 12 * spread < 1.15:
             kept.append(label)
     return centres[kept], area[kept].astype(float)

@@ -15,12 +15,12 @@ _FOLDER = Path(__file__).with_name("card_data")
 
 @cache
 def built_in_references() -> dict[str, float]:
-    """The name of each built-in reference, and how far a card of its kind may differ from it."""
+    """Return each built-in reference's name, and the ΔE00 by which a real card may differ from it."""
     return {name: card["reference_de00"] for card in _index().values() for name in card["references"]}
 
 
 def card_reference(name_or_path: str | Path, *, illuminant: str | None = None) -> Samples:
-    """A built-in reference by its name, unless a file has that name; otherwise the reference in a file."""
+    """Read a reference file or, if no file has that name, load the built-in reference of that name."""
     name = str(name_or_path)
     if not Path(name).exists() and not Path(name).suffix:
         if name.lower() not in built_in_references():
@@ -39,6 +39,7 @@ def colorchecker_reference() -> Samples:
 
 @cache
 def known_cards() -> tuple[Layout, ...]:
+    """Return the layouts of the built-in cards."""
     cards = []
     for name, card in _index().items():
         references = {edition: _built_in(edition) for edition in card["references"]}

@@ -1,4 +1,4 @@
-"""Judging which edition of a card a picture shows."""
+"""Deciding which edition of a card an image shows."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +12,7 @@ from imaging.tables import Samples
 
 
 def likeliest_edition(editions: Mapping[str, Samples], rgb: NDArray, usable: NDArray) -> str:
-    """The one whose patches best predict each other. That is clear in a clean scan, less so in a JPEG."""
+    """Return the edition with the lowest leave-one-out error. It is reliable in a scan, less so in a JPEG."""
     usable = usable & ~is_clipped(rgb)
 
     def error(name: str) -> float:

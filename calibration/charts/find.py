@@ -1,4 +1,4 @@
-"""Finding a chart: even squares, then a grid through them, then the chart's place on that grid."""
+"""Finding a chart: detect uniform squares, fit a grid through them, and place the chart on the grid."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,22 +19,21 @@ from imaging import Encoding, Image, InputError
 from imaging.tables import Samples
 
 Search = Sequence[tuple[int, Sequence[int]]]
-"""Sizes to which the image's longest side is brought, each with the contrasts at which to draw edges."""
+"""Lengths to resize the image's longer side to, each with the edge thresholds to try."""
 
 _QUICK: Search = ((1100, (6, 16)),)
 _THOROUGH: Search = tuple((side, (6, 3, 10, 16, 2, 28)) for side in (1100, 2200, 550, 4400))
 _MAX_ENLARGEMENT = 6
 _LARGE_GRID = 60
-_GLANCE_SIDE = 240
+_THUMBNAIL_SIDE = 240
 """At this size the smallest patch that is searched for still covers a pixel."""
-_LEAST_BLUE_OVER_RED = 1.2
+_MIN_BLUE_TO_RED = 1.2
 
 
 def find_card(image: Image, reference: Samples | None = None) -> FoundChart | None:
-    """A colour card that is at least a twelfth as long as the image, even if it is unreadable.
+    """Search quickly for a built-in card, or the one that `reference` describes. None if there is none.
 
-    It is any of the built-in cards, or the one that `reference` describes. See its `problem` before using
-    its colours.
+    The card must be at least a twelfth as long as the image. Check its `problem` before using its colours.
     """
     if not (_has_colour(image) and _shows_blue(image.pixels)):
         return None
@@ -44,14 +43,13 @@ def find_card(image: Image, reference: Samples | None = None) -> FoundChart | No
 def read_chart(
     image: Image, reference: Samples | None = None, corners: ArrayLike | None = None
 ) -> FoundChart:
-    """The chart that this reference describes; by default any built-in card. See its `problem` before use.
+    """Search thoroughly for the reference's chart, or any built-in card. Raises InputError if there is none.
 
-    `corners` are the four outer corners, in pixels, of the block of colour patches.
+    `corners` are the four outer corners of the block of colour patches, as (x, y) in pixels. Check the
+    result's `problem` before using its colours.
     """
     if not _has_colour(image):
-        raise InputError(
-            "A chart is read from a device's RGB, and this image is grey or Lab. Scan in colour."
-        )
+        raise InputError("A chart needs a device's RGB, but this image is grey or Lab. Scan in colour.")
     layouts = _layouts(reference)
     if corners is not None:
         return _read_within(image.pixels, layouts, np.asarray(corners, dtype=np.float32))
@@ -60,8 +58,8 @@ def read_chart(
         other = find_card(image)
         if other and other.layout.name != layouts[0].name and (chart is None or not other.problem):
             raise InputError(
-                f"The image shows a {other.layout.name}, but the reference is another chart's. "
-                "Leave it out to use the built-in one."
+                f"The image shows a {other.layout.name}, but the reference is another chart's. Leave the "
+                "reference out to use the built-in one."
             )
     if chart is None:
         raise _not_found(image, None if reference is None else layouts[0])
@@ -76,15 +74,15 @@ def _layouts(reference: Samples | None) -> Sequence[Layout]:
 
 
 def _shows_blue(pixels: NDArray) -> bool:
-    """Every card has blue patches, and most pictures of leaves have no blue. A glance saves the search."""
-    step = max(1, max(pixels.shape) // (2 * _GLANCE_SIDE))
+    """A fast first test: every card has blue patches, and most pictures of leaves have no blue."""
+    step = max(1, max(pixels.shape) // (2 * _THUMBNAIL_SIDE))
     size = np.maximum(np.array(pixels.shape[1::-1]) // step, 2)
     sparse = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST)
     red, _, blue = cv2.split(cv2.resize(sparse, size // 2, interpolation=cv2.INTER_AREA).astype(np.float32))
-    # In warm light, blue is only bluer than the picture's lightest part.
+    # In warm light, blue looks blue only relative to the image's lightest part.
     is_light = blue >= 0.8 * blue.max()
     cast = min(1, blue[is_light].sum() / max(red[is_light].sum(), 1e-9))
-    return bool((blue > _LEAST_BLUE_OVER_RED * cast * (red + 0.02 * red.max())).any())
+    return bool((blue > _MIN_BLUE_TO_RED * cast * (red + 0.02 * red.max())).any())
 
 
 def _has_colour(image: Image) -> bool:
@@ -99,11 +97,11 @@ def _lattices(pixels: NDArray, search: Search) -> Iterator[Lattice]:
 
 
 def _best_reading(pixels: NDArray, reference: Samples | None, search: Search) -> FoundChart | None:
-    """The first sound reading, else the unsound one with the most evidence."""
+    """Return the first reading without a problem, or else the one with the most evidence."""
     best, best_evidence = None, 0.0
     layouts: Sequence[Layout] = ()
     for lattice in _lattices(pixels, search):
-        layouts = layouts or _layouts(reference)  # most pictures have no lattice, and need no cards read
+        layouts = layouts or _layouts(reference)  # loaded late, since most images have no lattice
         placed = _likeliest(layouts, lattice)
         if placed is None or placed[1].evidence < 0.8 * best_evidence:
             continue
@@ -117,7 +115,7 @@ def _best_reading(pixels: NDArray, reference: Samples | None, search: Search) ->
 
 
 def _likeliest(layouts: Sequence[Layout], lattice: Lattice) -> tuple[Layout, Placement] | None:
-    """Of equals the first wins, so a card with two panels is listed before its main block."""
+    """In a tie the first layout wins, so a card with two panels must be listed before its main block."""
     placed = [(layout, placement) for layout in layouts if (placement := place(layout, lattice))]
     for layout, placement in sorted(placed, key=lambda pair: -round(pair[1].evidence, 3)):
         if not layout.has_second_panel:

@@ -1,4 +1,4 @@
-"""Finding a card's second panel, which lies beyond a hinge and so at no fixed place."""
+"""Finding the second panel of a folding card, whose position depends on the hinge."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.charts.blobs import MIN_BLOBS, Blobs
-from calibration.charts.lattice import fit_grid_without_strays, project
+from calibration.charts.lattice import fit_grid_robustly, project
 from calibration.charts.layout import Layout
 from calibration.charts.placement import colour_agreement
 
@@ -19,8 +19,8 @@ _MIN_AGREEMENT = 0.75
 
 def with_second_panel(layout: Layout, homography: NDArray, blobs: Blobs) -> Layout | None:
     """The layout with that panel's patches where this picture shows them, or None if it does not."""
-    apart = ~layout.on_grid
-    stated, seen = layout.positions[apart], project(np.linalg.inv(homography), blobs.centres)
+    off_grid = ~layout.on_grid
+    stated, seen = layout.positions[off_grid], project(np.linalg.inv(homography), blobs.centres)
     away = np.eye(2)[np.abs(stated.mean(axis=0) - (layout.shape - 1) / 2).argmax()]
 
     def matches(positions: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp], float]:
@@ -30,16 +30,17 @@ def with_second_panel(layout: Layout, homography: NDArray, blobs: Blobs) -> Layo
         found = distances[patches].argmin(axis=1)
         if len(patches) < MIN_BLOBS:
             return patches, found, 0.0
-        agreement = colour_agreement(layout.lab[apart][patches], blobs.colours[found] ** 2)
+        agreement = colour_agreement(layout.lab[off_grid][patches], blobs.colours[found] ** 2)
         return patches, found, len(patches) * agreement * (agreement > _MIN_AGREEMENT)
 
     positions = max((stated + shift * away for shift in _SHIFTS), key=lambda shifted: matches(shifted)[2])
-    # A half-open card has its panels in two planes, so this one gets a perspective of its own.
+    # The panels of a half-open card lie in different planes, so this one gets its own homography.
     for _ in range(_REFITS):
         patches, found, evidence = matches(positions)
         if not evidence:
             return None
-        positions = project(fit_grid_without_strays(stated[patches], seen[found]), stated)
+        positions = project(fit_grid_robustly(stated[patches], seen[found]), stated)
     placed = layout.positions.copy()
-    placed[apart] = np.where(positions % 1 == 0, positions + 1e-6, positions)  # they must stay off the grid
+    # Whole numbers would count as part of the main block.
+    placed[off_grid] = np.where(positions % 1 == 0, positions + 1e-6, positions)
     return replace(layout, positions=placed)

@@ -1,4 +1,7 @@
-"""Growing a regular grid, seen in perspective, through blobs of like size."""
+"""Growing a regular grid, seen in perspective, through blobs of similar size.
+
+A pitch is the distance between the centres of neighbouring patches.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,10 +27,11 @@ class Lattice:
     centres: NDArray[np.float64]
     colours: NDArray[np.float64]
     among: Blobs
-    """Every blob of the picture."""
+    """All blobs in the image."""
 
 
 def project(homography: NDArray, points: NDArray) -> NDArray[np.float64]:
+    """Apply a 3 × 3 homography to (..., 2) points."""
     flat = np.asarray(points, dtype=np.float64).reshape(-1, 1, 2)
     return cv2.perspectiveTransform(flat, homography).reshape(np.shape(points))
 
@@ -48,8 +52,8 @@ def fit_grid(nodes: NDArray, centres: NDArray) -> NDArray[np.float64]:
     return np.vstack([affine.T, (0, 0, 1)])
 
 
-def fit_grid_without_strays(nodes: NDArray, centres: NDArray) -> NDArray[np.float64]:
-    """A partly hidden patch has its centre off its node."""
+def fit_grid_robustly(nodes: NDArray, centres: NDArray) -> NDArray[np.float64]:
+    """Like `fit_grid`, but ignoring outliers, such as the centres of partly hidden patches."""
     homography = fit_grid(nodes, centres)
     offsets = np.linalg.norm(project(homography, nodes) - centres, axis=1)
     kept = offsets <= 3 * np.median(offsets)
@@ -68,12 +72,12 @@ def find_lattices(blobs: Blobs) -> Iterator[Lattice]:
 
 
 def _seeds(blobs: Blobs) -> Iterator[tuple[int, NDArray[np.float64]]]:
-    """Blobs with like neighbours in two directions, and the grid that each suggests; best first."""
+    """Yield blobs with similar neighbours in two directions, and the grid that each implies, best first."""
     points = (blobs.centres @ (1, 1j)).astype(np.complex64)
     sides = np.sqrt(blobs.areas, dtype=np.float32)
     distances = np.abs(points - points[:, None])
-    unlike = np.abs(np.log(sides) - np.log(sides)[:, None]) > np.log(_MAX_AREA_RATIO) / 2
-    distances[unlike | (distances == 0) | (distances > _MAX_PITCH_IN_SIDES * sides[:, None])] = np.inf
+    dissimilar = np.abs(np.log(sides) - np.log(sides)[:, None]) > np.log(_MAX_AREA_RATIO) / 2
+    distances[dissimilar | (distances == 0) | (distances > _MAX_PITCH_IN_SIDES * sides[:, None])] = np.inf
     seeds = []
     for seed in np.flatnonzero(np.isfinite(distances).sum(axis=1) >= 3):
         nearest = np.argsort(distances[seed])[:_NEIGHBOURS]
@@ -98,10 +102,10 @@ def _grow(blobs: Blobs, seed: int, homography: NDArray) -> tuple[NDArray[np.int_
         nodes = exact.round()
         with np.errstate(divide="ignore", invalid="ignore"):
             fills = blobs.areas / np.abs(cell_areas(homography, nodes))
-            is_like = np.abs(np.log(fills / np.median(fills[members]))) < np.log(_MAX_AREA_RATIO)
+            is_similar = np.abs(np.log(fills / np.median(fills[members]))) < np.log(_MAX_AREA_RATIO)
         reach = 1 if len(members) == 1 else 2
         is_near = (nodes >= member_nodes.min(axis=0) - reach) & (nodes <= member_nodes.max(axis=0) + reach)
-        joined = np.flatnonzero(is_like & (is_near & (np.abs(exact - nodes) < _MAX_OFFSET)).all(axis=1))
+        joined = np.flatnonzero(is_similar & (is_near & (np.abs(exact - nodes) < _MAX_OFFSET)).all(axis=1))
         if len(joined) <= len(members):
             break
         members, member_nodes = joined, nodes[joined].astype(int)

@@ -1,4 +1,4 @@
-"""A chart as data: its reference values, and where each patch lies."""
+"""A chart's layout: its reference values, and the position of each patch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from imaging import InputError
 from imaging.tables import Samples
 
 _MANY_PATCHES = 100
-_LEAST_PANEL_PATCHES = 12
+_MIN_PANEL_PATCHES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +20,12 @@ class Layout:
     name: str
     reference: Samples
     positions: NDArray[np.float64]
-    """Each patch's (column, row). The main block has whole numbers from (0, 0); other patches lie apart."""
-    is_handed: bool = True
-    """False where letters may name rows or columns, so that a mirror image cannot be told."""
+    """Each patch's (column, row). The main block has whole numbers from (0, 0), and other patches do not."""
+    has_known_orientation: bool = True
+    """False if letters may name either rows or columns, so that a mirror image cannot be detected."""
     has_dark_frame: bool = False
     editions: Mapping[str, Samples] = field(default_factory=dict)
-    """The references that the card may have, where the user has not said which."""
+    """The possible references by name, if the card has several and the user chose none."""
 
     @property
     def lab(self) -> NDArray[np.float64]:
@@ -49,9 +49,9 @@ class Layout:
 
     @property
     def has_second_panel(self) -> bool:
-        """Whether the patches that lie apart make a block of their own, whose distance may vary."""
-        apart = self.positions[~self.on_grid]
-        return len(apart) >= _LEAST_PANEL_PATCHES and bool(np.ptp(apart, axis=0).all())
+        """Whether the patches off the main grid form a second block, whose distance may vary."""
+        off_grid = self.positions[~self.on_grid]
+        return len(off_grid) >= _MIN_PANEL_PATCHES and bool(np.ptp(off_grid, axis=0).all())
 
     def main_block(self) -> Self:
         note = f"The {self.name}'s second panel was not found, so only {self.on_grid.sum()} patches are used."

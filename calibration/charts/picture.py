@@ -16,7 +16,7 @@ _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 def draw_sampling(image: Image, chart: FoundChart) -> NDArray[np.uint8]:
-    """The chart's part of the image with each sampled square. Suspect patches are crossed out in red."""
+    """Return an RGB crop of the chart with each sampled square drawn. Suspect patches get a red cross."""
     size = np.array([image.width, image.height])
     margin = _MARGIN * np.ptp(chart.outline, axis=0).max()
     start = np.clip(chart.outline.min(axis=0) - margin, 0, size - 1).astype(int)

@@ -1,4 +1,4 @@
-"""Laying a chart on a grid: of all shifts, turns and mirror images, the one whose colours agree."""
+"""Placing a chart on a grid: choosing the shift, rotation and mirroring under which the colours agree."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.charts.blobs import MIN_BLOBS
-from calibration.charts.lattice import Lattice, cell_areas, fit_grid_without_strays
+from calibration.charts.lattice import Lattice, cell_areas, fit_grid_robustly
 from calibration.charts.layout import Layout
 from imaging import lab_to_srgb
 
@@ -30,6 +30,7 @@ class Placement:
 
 
 def place(layout: Layout, lattice: Lattice) -> Placement | None:
+    """Return the best placement, or None if the colours agree with none."""
     if lattice.nodes.max() > _MAX_LATTICE_SIDE:
         return None
     expected = _features(lab_to_srgb(layout.lab)[layout.on_grid])
@@ -63,14 +64,14 @@ def place(layout: Layout, lattice: Lattice) -> Placement | None:
     is_around = ((best_nodes >= -1) & (best_nodes <= layout.shape)).all(axis=1) & ~best_inside
     if is_around.sum() > best_inside.sum() / 3:
         return None
-    homography = fit_grid_without_strays(best_nodes[best_inside], lattice.centres[best_inside])
+    homography = fit_grid_robustly(best_nodes[best_inside], lattice.centres[best_inside])
     # Every patch must lie on the same side of the horizon.
     areas = cell_areas(homography, layout.positions)
     return Placement(homography, float(best_evidence)) if areas.min() * areas.max() > 0 else None
 
 
 def placements_within(layout: Layout, corners: NDArray) -> list[NDArray[np.float64]]:
-    """The eight ways in which the colour patches can fill these corners, given in order around them."""
+    """Return the eight homographies that map the colour patches onto these four corners, given in order."""
     enclosed = layout.positions if layout.has_second_panel else layout.positions[layout.on_grid]
     (left, top), (right, bottom) = enclosed.min(axis=0) - 0.5, enclosed.max(axis=0) + 0.5
     block = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], dtype=np.float32)
@@ -79,13 +80,13 @@ def placements_within(layout: Layout, corners: NDArray) -> list[NDArray[np.float
 
 
 def colour_agreement(lab: NDArray, rgb: NDArray) -> float:
-    """From -1 to 1: how much this RGB looks like these colours."""
+    """Return the correlation, from -1 to 1, between (n, 3) reference Lab and (n, 3) RGB."""
     expected = _features(lab_to_srgb(lab))
     return float(_correlation(_features(rgb), expected[None], np.ones((1, len(rgb)), dtype=bool))[0])
 
 
 def _features(rgb: NDArray) -> NDArray[np.float32]:
-    """Lightness and two hues, in which exposure and colour cast are offsets and gamma is a scale."""
+    """Return log lightness and two opponent channels, so that exposure and colour cast become offsets."""
     rgb = np.clip(rgb, 0, 1).astype(np.float32)
     return np.log(rgb + 0.15 * rgb.mean() + 1e-6) @ _OPPONENTS
 

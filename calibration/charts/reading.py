@@ -16,14 +16,14 @@ from imaging.tables import Samples, list_ids
 
 _BORDER = 0.8
 """From the centres of the outer patches to the card's edge, in pitches."""
-_SQUARE_ON = 1.06
-_LEAST_TILTED_DEPTH = 1.008
-"""The far edge's distance over the near edge's, on a small card tilted enough to look oblong."""
+_MAX_SQUARE_RATIO = 1.06
+_MIN_TILTED_DEPTH = 1.008
+"""The far edge's distance divided by the near edge's, for a small card tilted enough to look oblong."""
 _MIN_PITCH_PX = 5.0
 _MIN_IN_FRAME = 0.75
 _MAX_UNEVENNESS = 0.035
 _BLUR_UNEVENNESS_PX = 0.15
-"""Blur reaches into small patches, and adds this over their pitch."""
+"""Blur makes small patches uneven. This, divided by the pitch in pixels, is added to the limit."""
 _NOTED_LIGHT_RANGE = 0.05
 _CLIPPED_BLACK, _CLIPPED_WHITE = 0.02, 0.995
 _MAX_CLIPPED_SHARE = 0.4
@@ -31,22 +31,24 @@ _MAX_CLIPPED_SHARE = 0.4
 
 @dataclass(frozen=True)
 class _Tolerance:
-    """In ΔE00 from the stiff model."""
+    """Limits on the ΔE00 between the reference and the rigid model of `agreement`."""
 
     median: float
     patch: float
     patch_in_medians: float
     blemishes: int
-    """So many patches may be marked or discoloured; they are named and left out."""
+    """How many patches may be marked or discoloured. They are reported and left out."""
 
 
-# A ColorChecker is photographed through any camera's processing. Charts of many patches are mostly scanned.
+# Small cards are usually photographed, with a camera's processing. Large charts are usually scanned.
 _FEW_PATCHES = _Tolerance(median=6.0, patch=9.0, patch_in_medians=5.0, blemishes=1)
 _MANY_PATCHES = _Tolerance(median=2.5, patch=5.0, patch_in_medians=6.0, blemishes=3)
 
 
 @dataclass(frozen=True, eq=False)
 class FoundChart:
+    """A chart in an image. If `problem` is set, it is the reason why the colours must not be used."""
+
     layout: Layout
     homography: NDArray[np.float64]
     """From (column, row) to pixels."""
@@ -99,19 +101,19 @@ class FoundChart:
 
     @property
     def pitches_px(self) -> tuple[float, float]:
-        """From one column to the next and from one row to the next, at the middle of the main block."""
+        """The distances between columns and between rows, in pixels, at the middle of the main block."""
         across, down = np.abs(self._steps((self.layout.shape - 1) / 2))
         return float(across), float(down)
 
     @property
     def pitch_px(self) -> float:
-        """The longer of the two pitches. It is the one that users state, and the one that tilt spares."""
+        """The longer of the two pitches. It is the one that users state, and tilt does not shorten it."""
         return max(self.pitches_px)
 
     @property
     def has_oblong_cells(self) -> bool:
-        """The pitches differ, and the card shows none of the perspective that a tilt would bring."""
-        return self.pitch_px > _SQUARE_ON * min(self.pitches_px) and not self.is_tilted
+        """Whether the two pitches differ although the card is not tilted."""
+        return self.pitch_px > _MAX_SQUARE_RATIO * min(self.pitches_px) and not self.is_tilted
 
     @property
     def depth_ratio(self) -> float:
@@ -132,8 +134,11 @@ class FoundChart:
         across, down = self._steps((self.layout.shape - 1) / 2)
         depth = self.depth_ratio
         shear = abs(np.cos(np.angle(across / down)))
-        is_stretched = self.pitch_px > _SQUARE_ON * min(self.pitches_px)
-        return bool(shear > _SQUARE_ON - 1 or depth > (_LEAST_TILTED_DEPTH if is_stretched else _SQUARE_ON))
+        is_stretched = self.pitch_px > _MAX_SQUARE_RATIO * min(self.pitches_px)
+        return bool(
+            shear > _MAX_SQUARE_RATIO - 1
+            or depth > (_MIN_TILTED_DEPTH if is_stretched else _MAX_SQUARE_RATIO)
+        )
 
     def _steps(self, at: NDArray) -> NDArray:
         """One step along a row and one down a column, as x + iy."""
@@ -142,6 +147,7 @@ class FoundChart:
 
 
 def read_placed(pixels: NDArray, layout: Layout, homography: NDArray) -> FoundChart:
+    """Sample and check the chart at this position. `homography` maps (column, row) to pixels."""
     if layout.has_many_patches:
         homography = align_to_edges(pixels, layout, homography)
     patches = sample_patches(pixels, homography, layout.positions)
@@ -149,30 +155,32 @@ def read_placed(pixels: NDArray, layout: Layout, homography: NDArray) -> FoundCh
     notes = layout.reference.notes
     if agreement.light_range > _NOTED_LIGHT_RANGE:
         notes += (
-            f"The light varies by {agreement.light_range:.0%} across the chart. The patches were evened "
-            "out to the light at its centre; leaves under other light will read lighter or darker.",
+            (
+                f"The light varies by {agreement.light_range:.0%} across the chart. The patches were "
+                "corrected to the light at its centre. Leaves in other light will read lighter or darker."
+            ),
         )
     samples = replace(layout.reference, rgb=agreement.rgb, notes=notes)
     chart = FoundChart(layout, homography, samples, np.zeros(len(samples), dtype=bool), None)
-    suspect, problem = _judge(chart, patches, agreement, _hidden_frames(pixels, chart, patches))
+    suspect, problem = _find_problem(chart, patches, agreement, _hidden_frames(pixels, chart, patches))
     return replace(chart, suspect=suspect, problem=problem and f"The {layout.name} {problem}")
 
 
-def _judge(
+def _find_problem(
     chart: FoundChart, patches: Patches, agreement: Agreement, is_hidden: NDArray
 ) -> tuple[NDArray[np.bool_], str | None]:
-    """The suspect patches, and the first cause for refusal."""
+    """Return the suspect patches, and the first reason to refuse the chart, if any."""
     layout, everywhere = chart.layout, np.ones(len(chart.patches), dtype=bool)
 
     def named(suspect: NDArray) -> str:
         return list_ids(chart.patches.take(suspect).ids)
 
-    if layout.is_handed and cell_areas(chart.homography, layout.positions[0]) < 0:
+    if layout.has_known_orientation and cell_areas(chart.homography, layout.positions[0]) < 0:
         return everywhere, "is mirrored. Flip the image back, or turn the slide over and scan it again."
     if (is_cut := patches.in_frame < _MIN_IN_FRAME).any():
-        return is_cut, f"is cut by the edge of the image at {named(is_cut)}. Take all of it in."
+        return is_cut, f"is cut by the edge of the image at {named(is_cut)}. Include the whole chart."
     if (pitch_px := min(chart.pitches_px)) < _MIN_PITCH_PX:
-        return everywhere, f"is too small to read, at {pitch_px:.1f} pixels a patch. Move closer."
+        return everywhere, f"is too small to read, at {pitch_px:.1f} pixels per patch. Move closer."
     if (
         is_clipped := patches.rgb.max(axis=1) > _CLIPPED_WHITE
     ).mean() > _MAX_CLIPPED_SHARE and not is_hidden.any():
@@ -188,7 +196,7 @@ def _judge(
     if is_uneven.mean() > 0.4:
         return (
             is_uneven,
-            "does not lie under the grid: the sampled squares straddle edges. Check its corners.",
+            "was not located exactly: the sampled squares cross the edges of patches. Check its corners.",
         )
     if is_hidden.any() or is_uneven.sum() > tolerance.blemishes:
         advice = (
@@ -205,7 +213,7 @@ def _judge(
     if median > tolerance.median:
         return everywhere, (
             f"does not match the reference: its patches are typically ΔE00 {median:.1f} off. "
-            "Give the reference of this very chart and batch, and light the chart evenly."
+            "Give the reference of this exact chart and batch, and light the chart evenly."
         )
     if suspect.sum() > tolerance.blemishes:
         return suspect, (
@@ -216,7 +224,7 @@ def _judge(
 
 
 def _hidden_frames(pixels: NDArray, chart: FoundChart, patches: Patches) -> NDArray[np.bool_]:
-    """Patches whose colour runs on over the black frame, as that of a leaf on top would."""
+    """Return the covered patches, recognised by their colour continuing over the black frame."""
     positions = chart.layout.positions
     if not chart.layout.has_dark_frame:
         return np.zeros(len(positions), dtype=bool)

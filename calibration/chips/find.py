@@ -1,4 +1,4 @@
-"""The chips on an atlas page, or laid out loose, with the colour at the centre of each."""
+"""Finding the chips on an atlas page, or laid out loose, and sampling the colour at the centre of each."""
 
 from dataclasses import dataclass
 
@@ -11,21 +11,21 @@ from imaging import Image
 
 _UNIT_SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]], np.float32)
 _WINDOW = 0.55
-_MOST_UNEVENNESS = 0.015
+_MAX_UNEVENNESS = 0.015
 _CLIPPED_WITHIN = 1.5 / 255
-"""A camera's JPEG noise lifts a clipped channel a little off the end of its range."""
+"""JPEG noise moves a clipped channel a little away from the end of its range."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PageChip:
-    """Pages, rows and columns count from 1. A column counts the chips in its own row."""
+    """A chip on a page. Pages, rows and columns count from 1, and columns count within their own row."""
 
     page: int
     row: int
     column: int
     rgb: tuple[float, float, float]
     corners: tuple[tuple[float, float], ...]
-    """x and y, as shares of the image's width and height."""
+    """x and y, as fractions of the image's width and height."""
     name: str = ""
     problem: str = ""
     """Why it cannot be used, if it cannot."""
@@ -45,7 +45,7 @@ class PageChip:
 
 
 def find_chips(image: Image, page: int = 1) -> list[PageChip]:
-    """Rectangular chips of one size, in reading order. They must not touch the edge of the image."""
+    """Return the rectangular chips of one size, in reading order. They must not touch the image's edge."""
     return [
         _sample(image, rectangle, page, row, column)
         for row, rectangles in enumerate(arrange_in_rows(find_rectangles(image)), start=1)
@@ -59,7 +59,7 @@ def _sample(image: Image, rectangle: Rectangle, page: int, row: int, column: int
         image.pixels, cv2.getPerspectiveTransform(_UNIT_SQUARE, corners), np.zeros((1, 2)), _WINDOW
     )
     is_clipped = min(patch.rgb.min(), 1 - patch.rgb.max()) < _CLIPPED_WITHIN
-    problem = "clipped" if is_clipped else "uneven" if patch.unevenness[0] > _MOST_UNEVENNESS else ""
+    problem = "clipped" if is_clipped else "uneven" if patch.unevenness[0] > _MAX_UNEVENNESS else ""
     shares = np.round((corners + 0.5) / (image.width, image.height), 5)
     return PageChip(
         page=page,

@@ -13,12 +13,12 @@ _LONGEST_NAME = 60
 
 
 def split_names(text: str) -> list[str]:
-    """Names that are separated by commas, semicolons, tabs or line ends."""
+    """Split names at commas, semicolons, tabs and line ends."""
     return [name.strip() for name in re.split(r"[,;\t\r\n]", text) if name.strip()]
 
 
 def name_chips(chips: Sequence[PageChip], names: Sequence[str]) -> list[PageChip]:
-    """Give the names in reading order. Any that is meant as NCS notation is checked and tidied."""
+    """Return the chips with these names, in reading order. NCS notation is checked and normalised."""
     if len(names) != len(chips):
         rows = ", ".join(map(str, Counter(chip.row for chip in chips).values()))
         raise InputError(
@@ -28,9 +28,11 @@ def name_chips(chips: Sequence[PageChip], names: Sequence[str]) -> list[PageChip
     for name in names:
         if len(name) > _LONGEST_NAME or not name.isprintable():
             raise InputError(
-                f"A chip's name is printable text of up to {_LONGEST_NAME} characters: {name[:20]!r}."
+                f"The chip name {name[:20]!r} is not valid. Use up to {_LONGEST_NAME} printable characters."
             )
     tidy = [str(parse_ncs(name)) if looks_like_ncs(name) else name for name in names]
     if repeated := [name for name, count in Counter(tidy).items() if count > 1]:
-        raise InputError(f"The name '{repeated[0]}' is given to more than one chip of this page.")
+        raise InputError(
+            f"The name '{repeated[0]}' is given to more than one chip of this page. Use each name once."
+        )
     return [replace(chip, name=name) for chip, name in zip(chips, tidy, strict=True)]

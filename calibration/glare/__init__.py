@@ -1,4 +1,4 @@
-"""Glare: light that a scanner throws back from the surround onto the spot that it reads."""
+"""Glare: light from the surround that a scanner reflects back onto the spot that it reads."""
 
 import lazy_loader
 

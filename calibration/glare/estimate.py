@@ -14,10 +14,10 @@ from imaging import Encoding, Image, InputError, lab_converter, lab_to_xyz, to_u
 SIGMAS_MM = (2.5, 5.0, 10.0, 20.0)
 _CELL_MM = 0.5
 _EDGE_MM = 1.5
-"""Nearer than this to ink, the lens's blur would pass for glare."""
+"""Closer than this to the ink, lens blur would be mistaken for glare."""
 _SHEET_MM = (60, 500)
 _GAMMAS = np.arange(1.0, 2.81, 0.1)
-_CLEARLY_BETTER = 0.93
+_MAX_MISFIT_RATIO = 0.93
 _SPECK_POINTS = 20
 _MAX_MISFIT = 0.02
 _ADVICE = "Print the sheet from `leaflab glare-sheet` and scan all of it."
@@ -31,11 +31,11 @@ class _Fit:
 
 
 def estimate_glare(image: Image) -> Glare:
-    """The glare of the scanner that made this scan of the glare sheet, or of any like it."""
+    """Estimate a scanner's glare from its scan of the glare sheet, or of a similar page."""
     if image.encoding is Encoding.LAB or image.origin.is_photo:
         raise InputError(f"Glare is estimated from a scanner's RGB file. {_ADVICE}")
     if image.scale is None:
-        raise InputError("The glare scan does not give its resolution. State it.", options=["dpi"])
+        raise InputError("The glare scan has no resolution. Give its dpi.", options=["dpi"])
     size_mm = np.array([image.width, image.height]) * image.scale.mm_per_px
     if size_mm.min() < _SHEET_MM[0] or size_mm.max() > _SHEET_MM[1]:
         raise InputError(f"At {image.scale.dpi:.0f} dpi the glare scan is {size_mm.round()} mm. {_ADVICE}")
@@ -52,14 +52,14 @@ def estimate_glare(image: Image) -> Glare:
     # Only grey surrounds reveal the gamma. Without them every gamma fits, and the file's own is kept.
     stated = _fit(grey, shapes, _stated_gamma(image))
     best = min((_fit(grey, shapes, float(gamma)) for gamma in _GAMMAS), key=lambda fit: fit.misfit)
-    chosen = best if best.misfit < _CLEARLY_BETTER * stated.misfit else stated
+    chosen = best if best.misfit < _MAX_MISFIT_RATIO * stated.misfit else stated
     if chosen.misfit > _MAX_MISFIT:
         raise InputError(f"The white of the glare scan is too uneven to be one sheet of paper. {_ADVICE}")
     return chosen.glare
 
 
 def _white_shapes(grey: NDArray[np.float32]) -> NDArray[np.int32]:
-    """Labels of the bare paper within the printed area, clear of edges."""
+    """Label the white shapes inside the printed area, without their edges."""
     darkest, lightest = np.percentile(grey, (5, 95))
     level = (grey - darkest) / max(lightest - darkest, 1e-6)
     ink = cv2.morphologyEx((level < 0.2).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
@@ -76,7 +76,7 @@ def _white_shapes(grey: NDArray[np.float32]) -> NDArray[np.int32]:
 
 
 def _stated_gamma(image: Image) -> float:
-    """The power that the file's profile, or sRGB, applies between a middle grey and a light one."""
+    """Return the gamma of the file's profile, or of sRGB, between a middle grey and a light one."""
     greys = np.array([0.4, 0.85], dtype=np.float32)
     luminance = lab_to_xyz(lab_converter(image)(np.repeat(greys[:, None], 3, axis=1)))[:, 1]
     gamma = np.log(luminance[1] / luminance[0]) / np.log(greys[1] / greys[0])
@@ -84,7 +84,7 @@ def _stated_gamma(image: Image) -> float:
 
 
 def _fit(grey: NDArray[np.float32], shapes: NDArray[np.int32], gamma: float) -> _Fit:
-    """Explain the paper's linear values as its own level, the lamp's unevenness, and the glows."""
+    """Model the paper's linear values as a constant, plus the lamp's unevenness, plus the blurred image."""
     linear = grey**gamma
     halved = cv2.resize(linear, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     rows, columns = np.argwhere(shapes)[::3].T
@@ -96,15 +96,17 @@ def _fit(grey: NDArray[np.float32], shapes: NDArray[np.int32], gamma: float) -> 
     design = np.column_stack([*glows, np.ones(len(rows)), *lamp])
     lower = np.where(np.arange(design.shape[1]) < len(glows), 0, -np.inf)
     observed = linear[rows, columns]
-    # Small shapes tell the most, so each counts alike, whatever its area; only specks count less.
+    # Small shapes are the most informative, so all shapes get equal weight. Only specks get less.
     labels = shapes[rows, columns]
-    trust = 1 / np.sqrt(np.bincount(labels)[labels].clip(_SPECK_POINTS))
+    point_weights = 1 / np.sqrt(np.bincount(labels)[labels].clip(_SPECK_POINTS))
     for _ in range(2):
-        solution = lsq_linear(design * trust[:, None], observed * trust, (lower, np.inf), method="bvls").x
+        solution = lsq_linear(
+            design * point_weights[:, None], observed * point_weights, (lower, np.inf), method="bvls"
+        ).x
         errors = design @ solution / observed - 1
         # Dust and stray ink stand out from the rest of their shape.
         within_shape = np.abs(errors - ndimage.median(errors, labels, np.arange(labels.max() + 1))[labels])
-        trust *= within_shape <= 6 * np.median(within_shape)
+        point_weights *= within_shape <= 6 * np.median(within_shape)
     weights = np.maximum(solution[: len(glows)] / solution[len(glows)], 0)
     glare = Glare(round(gamma, 2), SIGMAS_MM, tuple(weights.round(5).tolist()))
-    return _Fit(glare, float(np.sqrt(np.average(errors**2, weights=trust**2))) / gamma)
+    return _Fit(glare, float(np.sqrt(np.average(errors**2, weights=point_weights**2))) / gamma)

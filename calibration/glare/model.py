@@ -1,6 +1,6 @@
 """The model of glare.
 
-Light from the page returns off the scanner's insides and lights the page again, so each spot reads
+Light from the page is reflected inside the scanner and lights the page again, so each spot reads
 `1 + glow` times too bright. The glow is the linear image blurred by a sum of Gaussians.
 """
 
@@ -24,7 +24,7 @@ class Glare:
     """The power that makes the scanner's values linear."""
     sigmas_mm: tuple[float, ...]
     weights: tuple[float, ...]
-    """The glow that a surround at full scale gives through each Gaussian."""
+    """For each Gaussian, the glow from a surround at full scale."""
 
     def __post_init__(self) -> None:
         if not (
@@ -33,7 +33,7 @@ class Glare:
             and all(0 < sigma <= _MAX_SIGMA_MM for sigma in self.sigmas_mm)
             and all(0 <= weight < np.inf for weight in self.weights)
         ):
-            raise InputError(f"No scanner has this glare: {self}.")
+            raise InputError(f"These glare parameters are not plausible: {self}. Measure the glare again.")
 
     @property
     def strength(self) -> float:
@@ -41,7 +41,7 @@ class Glare:
         return sum(self.weights)
 
     def gain(self, values: NDArray[np.float32], mm_per_px: float) -> NDArray[np.float32]:
-        """The factor by which glare has raised each of these values, which run from 0 to 1."""
+        """Return the factor by which glare has raised each of these (H, W, 3) values from 0 to 1."""
         linear = cv2.pow(values, self.gamma)
         glow = sum(
             weight * blur(linear, sigma / mm_per_px)
@@ -63,5 +63,5 @@ class Glare:
 
 
 def blur(values: NDArray[np.float32], sigma_px: float) -> NDArray[np.float32]:
-    """What lies beyond the scan is taken to look like its edge."""
+    """Gaussian blur, assuming that whatever lies outside the scan looks like its edge."""
     return cv2.GaussianBlur(values, (0, 0), sigma_px, borderType=cv2.BORDER_REPLICATE)

@@ -1,4 +1,4 @@
-"""Undoing glare. It varies over millimetres, so it is worked out on a coarse copy and interpolated."""
+"""Removing glare. It varies only over millimetres, so it is computed on a small copy and interpolated."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +15,10 @@ _SAMPLES_PER_CELL = 3
 
 
 def remove_glare(image: Image, glare: Glare) -> Image:
-    """The scan as if every spot had a black surround. Clipped values stay clipped, to be flagged."""
+    """Return the scan as if every spot had a black surround.
+
+    Clipped values stay clipped, so they get flagged.
+    """
     if image.encoding is Encoding.LAB:
         raise InputError("Glare cannot be removed from a Lab image. Use the scanner's RGB file.")
     (pixels,) = remove_glare_in_strips(lambda: [image.pixels], image.pixels.shape[:2], image.scale, glare)
@@ -25,10 +28,10 @@ def remove_glare(image: Image, glare: Glare) -> Image:
 def remove_glare_in_strips(
     read: Callable[[], Iterable[NDArray]], shape: tuple[int, ...], scale: Scale | None, glare: Glare
 ) -> Iterator[NDArray]:
-    """Like `remove_glare`, for a scan of this (height, width) that `read` gives from the top, twice."""
+    """Like `remove_glare`, a strip at a time. `read` is called twice, and yields the strips from the top."""
     if scale is None:
         raise InputError(
-            "Removing glare needs the scan's resolution, which the file does not give. State it.",
+            "Removing glare needs the scan's resolution, which the file lacks. Give its dpi.",
             options=["dpi"],
         )
     height, width = shape[:2]
@@ -57,7 +60,7 @@ def _every_nth(strips: Iterable[NDArray], step: int) -> NDArray[np.float32]:
 
 
 def _multiplied(strip: NDArray, factors: NDArray, cell_rows: NDArray) -> NDArray:
-    """Each row times the factors at its place between two rows of cells."""
+    """Multiply each row by factors that are interpolated between two rows of cells."""
     values = np.ascontiguousarray(strip).reshape(len(strip), -1)
     result, clipped = np.empty_like(values), full_scale(strip)
     cells, starts = np.unique(cell_rows.astype(int), return_index=True)

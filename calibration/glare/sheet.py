@@ -31,7 +31,7 @@ def _rectangles() -> Iterator[tuple[tuple[float, float, float, float], int]]:
 
 
 def draw_glare_sheet(dpi: float) -> NDArray[np.uint8]:
-    """The page as a grey sRGB picture."""
+    """Return the page as an (H, W) grey sRGB image."""
     px_per_mm = dpi / MM_PER_INCH
     page = np.full((round(PAGE_MM[1] * px_per_mm), round(PAGE_MM[0] * px_per_mm)), _WHITE, dtype=np.uint8)
     for (left, top, width, height), level in _rectangles():
@@ -41,7 +41,7 @@ def draw_glare_sheet(dpi: float) -> NDArray[np.uint8]:
 
 
 def write_glare_sheet(path: Path) -> None:
-    """The page as a PDF."""
+    """Write the page as a PDF."""
     from imaging.printing import Rectangles, Text, write_pdf
 
     caption = "leaflab glare sheet. Scan it as you scan leaves, and give the scan when you calibrate."

@@ -1,4 +1,4 @@
-"""Making an estimated spectrum and an estimated colour agree."""
+"""Adjusting an estimated spectrum to match an estimated colour."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +14,14 @@ _NEAR_BLACK = 0.01
 
 
 def reconcile(lab: NDArray, spectra: NDArray) -> Estimate:
-    """Bend each spectrum smoothly, within 0 to 1, until it has this colour.
+    """Change each of the (n, 31) spectra smoothly, within 0 to 1, until it has its (n, 3) Lab colour.
 
-    The colour returned is the spectrum's, which differs from `lab` only where no surface has that colour.
+    The colour returned is the spectrum's. It differs from `lab` only if no surface can have that colour.
     """
     white = illuminant_white("D50")
     observer = spectra_to_xyz(np.eye(len(WAVELENGTHS))) / white
-    bends = observer / (observer.sum(axis=1, keepdims=True) + observer.max() / 10)
-    responses = (observer[:, :, None] * bends[:, None, :]).reshape(len(WAVELENGTHS), -1)
+    basis = observer / (observer.sum(axis=1, keepdims=True) + observer.max() / 10)
+    responses = (observer[:, :, None] * basis[:, None, :]).reshape(len(WAVELENGTHS), -1)
     target = np.clip(lab_to_xyz(lab, np.ones(3)), 0, 1)
     importance = 1 / (target + _NEAR_BLACK)
 
@@ -34,6 +34,6 @@ def reconcile(lab: NDArray, spectra: NDArray) -> Estimate:
         misfit = ((target - spectra @ observer) * importance)[:, :, None]
         step = np.linalg.solve(transposed @ jacobian + _DAMPING * np.eye(3), transposed @ misfit)[:, :, 0]
         step /= np.sqrt(1 + np.sum(step * step, axis=1, keepdims=True) / _LONGEST_STEP**2)
-        odds_against *= np.exp(step @ -bends.T)
+        odds_against *= np.exp(step @ -basis.T)
         spectra = 1 / (1 + odds_against)
     return Estimate(xyz_to_lab(spectra @ observer, np.ones(3)), spectra)

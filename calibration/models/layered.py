@@ -1,4 +1,4 @@
-"""The default model: a physical trend, and layers of Gaussian processes that each correct what is left."""
+"""The default model: a physical trend, plus layers of Gaussian processes that each fit the residuals."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from calibration.measurements import Chips, Estimate
 from calibration.models.consistency import reconcile
-from calibration.models.process import MOST_CENTRES, Process, choose_kernel, fit_process
+from calibration.models.gaussian_process import MAX_CENTRES, GaussianProcess, choose_kernel, fit_process
 from calibration.models.trend import Trend, fit_trend
 
 _MID_GREY = np.array([50.0, 0.0, 0.0])
@@ -18,19 +18,19 @@ _FREE_SLOPE = 3.0
 
 @dataclass(frozen=True, eq=False)
 class LayeredModel:
-    """Processes take the trend's colour as input, so that their distances are perceptual for any device.
+    """The processes take the trend's Lab as input, so that distances are perceptual for any device.
 
-    Their outputs are Lab and then, where there are spectra, the cube root of reflectance.
+    Their outputs are Lab and, if there are spectra, the cube root of reflectance.
     """
 
     trend: Trend
-    layers: tuple[Process, ...] = ()
+    layers: tuple[GaussianProcess, ...] = ()
 
     def estimate(self, rgb: NDArray) -> Estimate:
         return _finish(self.outputs(rgb, self.layers[0].weights.shape[1]))
 
     def variance(self, rgb: NDArray) -> NDArray[np.float64]:
-        """1 among the chips, and more away from them."""
+        """Return the variance at (n, 3) RGB: about 1 among the chips, and larger away from them."""
         return self.layers[-1].variance(self.points(rgb))
 
     def points(self, rgb: NDArray) -> NDArray[np.float64]:
@@ -45,7 +45,7 @@ class LayeredModel:
 
 @dataclass(frozen=True, eq=False)
 class LayeredFit:
-    """A model, and what its last layer says of each chip when that chip is left out."""
+    """A model, with its last layer's leave-one-out predictions for the chips."""
 
     model: LayeredModel
     held_out: Estimate
@@ -57,15 +57,15 @@ def fit_layered(chips: Chips, *, robust: bool = False) -> LayeredFit:
 
 
 def add_layer(
-    model: LayeredModel, chips: Chips, *, slope: float = _FREE_SLOPE, most_centres: int = MOST_CENTRES
+    model: LayeredModel, chips: Chips, *, slope: float = _FREE_SLOPE, max_centres: int = MAX_CENTRES
 ) -> LayeredFit:
-    """Correct the model towards these chips. A small `slope` keeps the correction near them."""
+    """Add a layer that corrects the model towards these chips. A small `slope` keeps the correction local."""
     targets = chips.lab
     if chips.reflectance is not None:
         targets = np.column_stack([targets, np.cbrt(np.maximum(chips.reflectance, 0))])
     points, before = model.points(chips.rgb), model.outputs(chips.rgb, targets.shape[1])
     kernel = choose_kernel(points, (targets - before)[:, :3] * _LAB_IMPORTANCE, slope)
-    fit = fit_process(points, targets - before, kernel, most_centres)
+    fit = fit_process(points, targets - before, kernel, max_centres)
     corrected = LayeredModel(model.trend, (*model.layers, fit.process))
     return LayeredFit(corrected, _finish(before + fit.held_out_mean), fit.held_out_variance)
 

@@ -1,28 +1,35 @@
-"""The leaf model: fitted on the prior's leaves as this device would see them, then on any measured ones."""
+"""The leaf model.
+
+It is fitted on simulated device RGB of leaves from the prior, then on any measured leaves.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.chunks import in_chunks
 from calibration.measurements import Chips, Validation
+from calibration.models.gaussian_process import distances
 from calibration.models.layered import LayeredFit, LayeredModel, add_layer
 from calibration.models.leaf_prior import BACKING_REFLECTANCE, REAL_LEAVES, Backing, LeafPrior
-from calibration.models.process import distances
 from calibration.models.sensitivities import Sensitivities
 from calibration.models.trend import Trend
 from calibration.uncertainty import ErrorBound, fit_error_bound
 
 _CENTRES = 200
 _REACH = (4.0, 16.0)
-"""The two models may differ by ΔE00 8. A quicker change between them is too sharp for a lookup table."""
+"""The two models may differ by ΔE00 8. A faster blend between them is too sharp for a lookup table."""
 _LOCAL_SLOPE = 0.1
-_ROWS_AT_ONCE = 256
+_ROWS_PER_CHUNK = 256
 
 
 @dataclass(frozen=True)
 class BoundScale:
-    """The errors of real leaves over those of the drawn ones. It grows away from familiar colours."""
+    """The factor from errors on simulated leaves to errors on real ones.
+
+    It grows with the distance in Lab.
+    """
 
     at_a_leaf: float
     per_lab: float
@@ -44,9 +51,9 @@ class LeafModel:
     bound_scale: BoundScale | None = None
     """None where the bound comes from measured leaves."""
     familiar: int | None = None
-    """How many of `colours`, from the first, are familiar to `bound_scale`. None means all."""
+    """How many of `colours`, from the first, `unfamiliarity` measures the distance to. None means all."""
     reach: tuple[float, ...] = (5.0, 12.0)
-    """In Lab units from the nearest of `colours`: where its weight starts to fall, and where it is 0."""
+    """The distances in Lab from the nearest of `colours` at which `weight` starts to fall and reaches 0."""
 
     def weight(self, rgb: NDArray) -> NDArray[np.float64]:
         """1 near the leaves that it was fitted on, falling smoothly to 0 away from them."""
@@ -59,21 +66,22 @@ class LeafModel:
         return bound if self.bound_scale is None else bound * self.bound_scale(self.unfamiliarity(rgb))
 
     def unfamiliarity(self, rgb: NDArray) -> NDArray[np.float64]:
-        """The distance in Lab to the nearest familiar leaf."""
+        """Return the distance in Lab to the nearest leaf sampled from the distribution of real ones."""
         return self._distance(rgb, self.colours[: self.familiar])
 
     def _distance(self, rgb: NDArray, colours: NDArray) -> NDArray[np.float64]:
-        parts = np.array_split(self.model.trend.lab(rgb), len(rgb) // _ROWS_AT_ONCE + 1)
-        return np.concatenate([distances(part, colours).min(axis=1) for part in parts])
+        lab = self.model.trend.lab(rgb)
+        return in_chunks(lambda chunk: distances(chunk, colours).min(axis=1), lab, _ROWS_PER_CHUNK)
 
 
 def fit_leaf_model(
     trend: Trend, sensitivities: Sensitivities, backing: Backing, prior: LeafPrior
 ) -> LeafModel:
+    """Sample leaves from the prior, simulate their RGB with the device's sensitivities, and fit to them."""
     random = np.random.default_rng(0)
     spectra = prior.draw(backing, random)
     leaves = Chips.from_spectra(sensitivities.render(spectra, random), spectra)
-    fit = add_layer(LayeredModel(trend), leaves, most_centres=_CENTRES)
+    fit = add_layer(LayeredModel(trend), leaves, max_centres=_CENTRES)
     scale = BoundScale(*prior.bound_scales[list(BACKING_REFLECTANCE).index(backing)].tolist())
     return LeafModel(
         fit.model,

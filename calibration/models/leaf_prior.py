@@ -1,4 +1,4 @@
-"""The leaves that a leaf model is fitted on: draws from a distribution of real ones, and PROSPECT's.
+"""Training leaves for the leaf model: samples from a distribution of real spectra, and PROSPECT spectra.
 
 `training/leaf_prior` fits the distribution.
 """
@@ -11,7 +11,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.models.process import distances
+from calibration.models.gaussian_process import distances
 from imaging import Spectra
 from imaging.materials import leaf_optics, over_backing
 
@@ -30,7 +30,7 @@ _GAIN_SPREAD = 0.05
 _RIPPLE_SPREAD = 0.025
 _RIPPLE_WIDTH_NM = 20.0
 _DARKEST_LEAF = 0.003
-_LEAST_RISE = 0.02
+_MIN_RISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,10 @@ class LeafPrior:
             return cls(**stored)
 
     def draw(self, backing: Backing, random: "np.random.Generator") -> Spectra:
-        """Leaves on a backing. The first `REAL_LEAVES` are like real ones, and the rest are PROSPECT's."""
+        """Sample leaves on a backing.
+
+        The first `REAL_LEAVES` are from the mixture, the rest from PROSPECT.
+        """
         optics = leaf_optics()
         wavelengths, is_green = optics.wavelengths, optics.kind == "green"
         components = random.choice(len(self.weights), REAL_LEAVES, p=self.weights)
@@ -60,18 +63,21 @@ class LeafPrior:
 
         # The collections have no transmittance and end at 700 nm. The most similar PROSPECT leaf gives both.
         bands = real.shape[1]
-        twins = distances(_without_gloss(real), _without_gloss(optics.reflectance[:, :bands])).argmin(axis=1)
-        # The red edge has that leaf's shape. Its height is a random leaf's, since colour says little of it.
-        rise = optics.reflectance[twins, bands:] - optics.reflectance[twins, bands - 1 : bands]
+        nearest = distances(_without_gloss(real), _without_gloss(optics.reflectance[:, :bands])).argmin(
+            axis=1
+        )
+        # Take the red edge's shape from that leaf, and its height from a random one, since colour hardly
+        # predicts it.
+        rise = optics.reflectance[nearest, bands:] - optics.reflectance[nearest, bands - 1 : bands]
         height = np.maximum(
             random.choice(optics.reflectance[is_green, -1], (REAL_LEAVES, 1)) - real[:, -1:], 0
         )
-        real = np.hstack([real, real[:, -1:] + height * rise / rise[:, -1:].clip(_LEAST_RISE)])
-        # Nor have they many yellow, red or brown leaves.
+        real = np.hstack([real, real[:, -1:] + height * rise / rise[:, -1:].clip(_MIN_RISE)])
+        # The collections also have few yellow, red or brown leaves.
         others = np.concatenate(
             [np.flatnonzero(~is_green), np.flatnonzero(is_green)[:_PROSPECT_GREEN_LEAVES]]
         )
-        rows = np.concatenate([twins, others])
+        rows = np.concatenate([nearest, others])
         behind = random.uniform(*BACKING_REFLECTANCE[backing], (len(rows), 1))
         returned = (
             over_backing(optics.reflectance[rows], optics.transmittance[rows], behind)
@@ -87,7 +93,7 @@ def _without_gloss(reflectance: NDArray) -> NDArray[np.float64]:
 
 
 def _varied(leaves: NDArray, wavelengths: NDArray, random: "np.random.Generator") -> NDArray[np.float64]:
-    """With the differences that another lab's plants and instrument bring: gloss, gain and smooth ripples."""
+    """Augment spectra with the differences between labs: gloss, gain and smooth spectral noise."""
     count = len(leaves)
     blur = np.exp(-(((wavelengths[:, None] - wavelengths) / _RIPPLE_WIDTH_NM) ** 2))
     ripple = random.normal(0, _RIPPLE_SPREAD, leaves.shape) @ (blur / np.linalg.norm(blur, axis=0))

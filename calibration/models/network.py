@@ -10,7 +10,7 @@ from calibration.measurements import Chips, Estimate, Validation
 from imaging import spectra_to_lab
 
 COMPONENTS = 6
-_MOST_EPOCHS = 1000
+_MAX_EPOCHS = 1000
 _GOAL_MEAN_SQUARE = 2e-5
 _PLATEAU_EPOCHS = 10
 _PLATEAU_GAIN = 0.005
@@ -35,7 +35,7 @@ class Network:
 
 
 def principal_components(reflectance: NDArray) -> NDArray[np.float64]:
-    """One component a row. As in the paper, no mean is removed."""
+    """Return one component per row. As in the paper, the mean is not subtracted."""
     return np.linalg.svd(reflectance, full_matrices=False)[2][:COMPONENTS]
 
 
@@ -77,7 +77,7 @@ def _levenberg_marquardt(
     residual, damping = misfit(layers), _FIRST_DAMPING
     history = [residual @ residual]
     splits = np.cumsum([layer.size for layer in layers])[:-1]
-    for _ in range(_MOST_EPOCHS):
+    for _ in range(_MAX_EPOCHS):
         jacobian = _backpropagate(layers, inputs)
         is_wide = jacobian.shape[1] > len(residual)
         normal = jacobian @ jacobian.T if is_wide else jacobian.T @ jacobian

@@ -1,4 +1,4 @@
-"""What a camera does to make a pleasing JPEG: an S-shaped tone curve, and stronger colours."""
+"""A model of a camera's JPEG processing: an S-shaped tone curve and increased saturation."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ PRIOR_SPREADS = np.array(
     ]
 )
 _SOFT_BLACK = 1e-5
-_LEAST_LIFT = -0.5
+_MIN_LIFT = -0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,10 @@ class Rendering:
 
 
 def undo_rendering(rgb: NDArray, parameters: NDArray, brightest: float) -> NDArray[np.float64]:
-    """(count, 3) RGB as a device with a plain gamma would give it, once for each row of parameters."""
+    """Convert (n, 3) RGB to what a device with a plain gamma would give, once for each row of parameters."""
     mixing = parameters[:, :1, None] * np.eye(3) + parameters[:, 1:10].reshape(-1, 3, 3)
     lift, bend, shape = parameters[:, 10:13].T[:, :, None, None]
-    lift = np.maximum(lift, _LEAST_LIFT)
+    lift = np.maximum(lift, _MIN_LIFT)
     level = (rgb + (rgb - rgb.mean(axis=1, keepdims=True)) @ mixing) / brightest
     level = (level + lift) / (1 + lift)
     level = (level + np.sqrt(level * level + _SOFT_BLACK)) / 2

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from imaging import Spectra, resampling_matrix
 
-# Leaves brighten steeply past 700 nm. Chips that were not measured so far are taken to stay level.
+# Leaves brighten steeply past 700 nm. Chip spectra that end earlier are extended with their last value.
 _GRID_NM = np.arange(400.0, 751.0, 10.0)
-_MOST_CHIPS = 300
+_MAX_CHIPS = 300
 _CHANNEL_PEAKS_NM = (610.0, 540.0, 460.0)
 _INFRARED_EDGE_NM = 12.0
 _DARKEST_FOR_NOISE = 0.02
 _BLACK_OFFSET_SPREAD = 0.1
-# The searched values: (start, spread of its prior, lowest, highest).
-_SEARCH = np.array(
+# The hyperparameters: (initial value, standard deviation of its prior, lowest, highest).
+_HYPERPARAMETERS = np.array(
     [
         (2.0, 2.0, 0.5, 4.0),  # gamma
         (0.005, 0.1, 0.0, 0.3),  # toe
@@ -33,13 +33,13 @@ _SEARCH = np.array(
     ]
 )
 _TONE_STEPS = np.linspace(0, 1, 1025) ** 2
-# Chips, and inks above all, vary little past 690 nm, so there the prior speaks and the data cannot answer.
-# Leaves are ten times as bright there as in the red. These are the shapes of what the prior may have missed.
+# Chips, especially inks, vary little past 690 nm, so they say little about the sensitivity there. But leaves
+# are ten times as bright there as in the red. These shapes add that uncertainty to the prior.
 _TAILS = 1 / (1 + np.exp((np.array([700.0, 725.0]) - _GRID_NM[:, None]) / 6))
 _AT_RED_EDGE = np.abs(_GRID_NM - 700) <= 10
 _TAIL_OVER_EDGE = 0.35
 _LEAKY_SHARE = 0.03
-# Real leaves' red edges also differ from simulated ones, which to the device is as if its tail differed.
+# Real red edges also differ from simulated ones, which has the same effect as an error in that sensitivity.
 _RED_EDGE_SPREAD = 0.2 / (1 + np.exp((690 - _GRID_NM) / 6))
 
 
@@ -54,10 +54,13 @@ class Channel:
     noise: float
     noise_power: float
     held_out: NDArray[np.float64]
-    """The value expected of each chip that was used, when that chip is left out."""
+    """The leave-one-out prediction of each chip's value."""
 
     def render(self, reflectance: NDArray, random: "np.random.Generator") -> NDArray[np.float64]:
-        """Each sample gets its own noise, and its own draw from the sensitivities that the chips allow."""
+        """Simulate this channel's values.
+
+        Each sample gets its own noise and its own posterior sensitivity.
+        """
         design = _with_black(reflectance)
         draws = random.normal(size=(len(design), self.weights_spread.shape[1]))
         weights = self.weights + draws @ self.weights_spread.T
@@ -81,12 +84,13 @@ class Sensitivities:
         return np.column_stack([channel.held_out for channel in self.channels])
 
     def render(self, spectra: Spectra, random: "np.random.Generator") -> NDArray[np.float64]:
+        """Simulate the device's (n, 3) RGB for these spectra."""
         reflectance = _on_grid(spectra)
         return np.column_stack([channel.render(reflectance, random) for channel in self.channels])
 
 
 def estimate_sensitivities(rgb: NDArray, spectra: Spectra) -> Sensitivities:
-    rows = np.random.default_rng(0).permutation(len(rgb))[:_MOST_CHIPS]
+    rows = np.random.default_rng(0).permutation(len(rgb))[:_MAX_CHIPS]
     design = _with_black(_on_grid(spectra)[rows])
     channels = tuple(
         _fit_channel(values, design, peak_nm)
@@ -98,7 +102,7 @@ def estimate_sensitivities(rgb: NDArray, spectra: Spectra) -> Sensitivities:
 def _fit_channel(values: NDArray, design: NDArray, peak_nm: float) -> Channel:
     from scipy.optimize import minimize
 
-    start, spread, lowest, highest = _SEARCH.T
+    start, spread, lowest, highest = _HYPERPARAMETERS.T
 
     def solve(deviations: NDArray, tail_height: float = 0.0) -> tuple[float, Channel]:
         return _solve_channel(start + deviations * spread, values, design, peak_nm, tail_height)
@@ -112,28 +116,29 @@ def _fit_channel(values: NDArray, design: NDArray, peak_nm: float) -> Channel:
     )
     channel = solve(best.x)[1]
     curve = channel.weights[:-1]
-    # A curve that has all but ended at the red edge has met a filter, and no tail is likely.
+    # If the sensitivity is near zero at the red edge, the device has an infrared filter, and a tail is
+    # unlikely.
     at_edge = np.abs(curve[_AT_RED_EDGE])
     leakiness = min(at_edge.sum() / np.abs(curve).sum() / _LEAKY_SHARE, 1)
-    doubted = solve(best.x, _TAIL_OVER_EDGE * leakiness * at_edge.mean() / channel.noise)[1]
+    with_tails = solve(best.x, _TAIL_OVER_EDGE * leakiness * at_edge.mean() / channel.noise)[1]
     red_edge = np.append(curve * _RED_EDGE_SPREAD, 0)
-    return replace(channel, weights_spread=np.column_stack([doubted.weights_spread, red_edge]))
+    return replace(channel, weights_spread=np.column_stack([with_tails.weights_spread, red_edge]))
 
 
 def _solve_channel(
-    searched: NDArray, values: NDArray, design: NDArray, peak_nm: float, tail_height: float
+    hyperparameters: NDArray, values: NDArray, design: NDArray, peak_nm: float, tail_height: float
 ) -> tuple[float, Channel]:
-    """The negative log evidence for these searched values, and the channel that they give.
+    """Return the negative log evidence for these hyperparameters, and the fitted channel.
 
-    `tail_height` is the prior's spread, over the noise, for infrared sensitivity beyond its peak.
+    `tail_height` is the prior standard deviation of the infrared sensitivity, relative to the noise.
     """
-    gamma, toe, bend, noise_power, log_smoothness, log_height, shift_nm, log_width, cut_nm = searched
+    gamma, toe, bend, noise_power, log_smoothness, log_height, shift_nm, log_width, cut_nm = hyperparameters
 
     def linearise(encoded: NDArray) -> NDArray:
         return ((encoded + toe) / (1 + toe)) ** (gamma * (1 + bend * encoded))
 
-    linear, tone, nudge = linearise(values), linearise(_TONE_STEPS), 1e-5
-    slope = np.maximum((linearise(values + nudge) - linear) / nudge, nudge)
+    linear, tone, delta = linearise(values), linearise(_TONE_STEPS), 1e-5
+    slope = np.maximum((linearise(values + delta) - linear) / delta, delta)
     relative_noise = np.maximum(values, _DARKEST_FOR_NOISE) ** noise_power
     linear_noise = slope * relative_noise
 

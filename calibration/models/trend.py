@@ -1,4 +1,4 @@
-"""A rough physical model of the device, which carries a calibration beyond the colours that it saw."""
+"""A rough physical model of the device, which lets a calibration extrapolate beyond the chips' colours."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,20 +13,20 @@ _GAMMA_RANGE = (0.5, 4.0)
 _CROSS_TERM_PENALTY = 3.0
 _CHROMA_TOLERANCE = 0.025
 _TYPICAL_MISFIT = 2.0
-_MOST_CHIPS = 400
+_MAX_CHIPS = 400
 _PLAIN_PARAMETERS = 22
-_MOST_PLAIN_DE00 = 1.8
+_MAX_PLAIN_DE00 = 1.8
 """A scanner or a RAW file fits a plain gamma better than this. A camera's JPEG seldom does."""
 _PHOTO_NOISE = 2.0
 _FLARE_TINT_PENALTY = 200.0
-_NUDGE = 1e-6
+_FINITE_STEP = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
     """One gamma, then a second-degree root-polynomial (Finlayson et al. 2015) with a black offset, to XYZ.
 
-    The offset takes up flare. A camera's rendering, where there is one, is undone first.
+    The offset models flare. A camera's rendering, where there is one, is undone first.
     """
 
     gamma: float
@@ -41,8 +41,8 @@ class Trend:
 
 
 def fit_trend(rgb: NDArray, lab: NDArray, *, robust: bool = False) -> Trend:
-    """Least squares in Lab. `robust` lets a few wrong chips have little pull."""
-    rows = np.random.default_rng(0).permutation(len(rgb))[:_MOST_CHIPS]
+    """Fit to (n, 3) RGB and Lab by least squares in Lab. `robust` reduces the influence of wrong chips."""
+    rows = np.random.default_rng(0).permutation(len(rgb))[:_MAX_CHIPS]
     rgb, lab = rgb[rows], lab[rows]
     gamma, exposure = _starting_tone(rgb, lab)
     brightest = float(rgb.max())
@@ -53,28 +53,28 @@ def fit_trend(rgb: NDArray, lab: NDArray, *, robust: bool = False) -> Trend:
     def misfits(trials: NDArray) -> NDArray:
         """A row of residuals, and of penalties, for each row of parameters."""
         gammas = trials[:, :1, None].clip(*_GAMMA_RANGE)
-        matrices, look = trials[:, 1:_PLAIN_PARAMETERS].reshape(-1, 7, 3), trials[:, _PLAIN_PARAMETERS:]
+        matrices, rendering = trials[:, 1:_PLAIN_PARAMETERS].reshape(-1, 7, 3), trials[:, _PLAIN_PARAMETERS:]
         seen, penalties = rgb, [_CROSS_TERM_PENALTY * exposure * matrices[:, 3:6]]
-        if look.size:
+        if rendering.size:
             # A photo is noisier, so the priors count for more. Flare has the light's colour.
             flare = matrices[:, 6] / D50_WHITE
             tint = _FLARE_TINT_PENALTY * (flare - flare.mean(axis=1, keepdims=True))
-            seen = undo_rendering(rgb, look * PRIOR_SPREADS, brightest)
-            penalties = [_PHOTO_NOISE * penalty for penalty in (*penalties, tint, look)]
+            seen = undo_rendering(rgb, rendering * PRIOR_SPREADS, brightest)
+            penalties = [_PHOTO_NOISE * penalty for penalty in (*penalties, tint, rendering)]
         parts = [(_lab(seen, gammas, matrices) - lab) * weights, *penalties]
         return np.hstack([part.reshape(len(trials), -1) for part in parts])
 
     def unpack(parameters: NDArray) -> Trend:
-        look = parameters[_PLAIN_PARAMETERS:]
+        rendering = parameters[_PLAIN_PARAMETERS:]
         return Trend(
             float(np.clip(parameters[0], *_GAMMA_RANGE)),
             parameters[1:_PLAIN_PARAMETERS].reshape(-1, 3),
-            Rendering(look * PRIOR_SPREADS, brightest) if look.size else None,
+            Rendering(rendering * PRIOR_SPREADS, brightest) if rendering.size else None,
         )
 
     plain = _solve(misfits, np.concatenate([[gamma], SRGB_TO_XYZ.T.ravel() / exposure, np.zeros(12)]), robust)
-    optimism = 1 - min(_PLAIN_PARAMETERS / lab.size, 0.7)
-    if np.median(delta_e00(unpack(plain).lab(rgb), lab)) / optimism < _MOST_PLAIN_DE00:
+    overfit_correction = 1 - min(_PLAIN_PARAMETERS / lab.size, 0.7)
+    if np.median(delta_e00(unpack(plain).lab(rgb), lab)) / overfit_correction < _MAX_PLAIN_DE00:
         return unpack(plain)
     return unpack(_solve(misfits, np.concatenate([plain, np.zeros(len(PRIOR_SPREADS))]), robust))
 
@@ -83,8 +83,8 @@ def _solve(misfits: Callable[[NDArray], NDArray], start: NDArray, robust: bool) 
     from scipy.optimize import least_squares
 
     def slopes(parameters: NDArray) -> NDArray:
-        nudged = misfits(parameters + _NUDGE * np.eye(len(start) + 1, len(start), -1))
-        return (nudged[1:] - nudged[0]).T / _NUDGE
+        shifted = misfits(parameters + _FINITE_STEP * np.eye(len(start) + 1, len(start), -1))
+        return (shifted[1:] - shifted[0]).T / _FINITE_STEP
 
     def residuals(parameters: NDArray) -> NDArray:
         return misfits(parameters[None])[0]
@@ -94,7 +94,7 @@ def _solve(misfits: Callable[[NDArray], NDArray], start: NDArray, robust: bool) 
 
 
 def _starting_tone(rgb: NDArray, lab: NDArray) -> tuple[float, float]:
-    """The gamma that relates green to luminance, and the linear value of white."""
+    """Return initial estimates: the gamma that relates green to luminance, and the linear value of white."""
     green, luminance = np.log(np.maximum([rgb[:, 1], lab_to_xyz(lab)[:, 1]], 1e-3))
     gamma = float(np.clip(luminance.std() / max(green.std(), 1e-6), *_GAMMA_RANGE))
     return gamma, float(np.exp(np.median(gamma * green - luminance)))

@@ -177,7 +177,7 @@ def measure(
     run = RunRecord(
         leaflab=VERSION,
         calibration=_describe_calibration(settings.calibration, calibration),
-        calibration_greens=calibrations.greens_of(settings.calibration, backing)
+        calibration_greens=calibrations.fingerprint(settings.calibration, backing)
         if settings.calibration
         else None,
         library=None if library is None else short_name(library),

@@ -43,8 +43,8 @@ def find_mismatch(record: Record, chip: PageChip, spectrum: NDArray) -> str | No
     if not response.doubts(rgb, spectrum)[0]:
         return None
     chips = list(record.chips().values())
-    as_others = response.chance(np.array([other.rgb for other in chips]), spectrum)
-    as_lifted = response.chance(rgb, spectrum / _LIFT_SHARES[:, None])
+    as_others = response.p_value(np.array([other.rgb for other in chips]), spectrum)
+    as_lifted = response.p_value(rgb, spectrum / _LIFT_SHARES[:, None])
     return f"That reading does not match the scan. {_likely_cause(chips, as_others, as_lifted.max())}"
 
 

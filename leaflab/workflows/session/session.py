@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from acquisition import DeviceError, ReadingError, Spectrometer, resolution_note
 from calibration import MIN_CHIPS, Calibration, fit_calibration
-from calibration.chips import JURY, PageChip, find_misread
+from calibration.chips import MIN_READINGS_TO_JUDGE, PageChip, find_misread
 from imaging import Image, InputError, Progress
 from leaflab.workflows.devices import NO_NONLINEARITY
 from leaflab.workflows.session.guidance import choose_chip, find_mismatch, has_levelled_off
@@ -129,7 +129,7 @@ class Session:
         spectrum = self._spectrometer.read(chip.id).spectra.values
         # With few readings, the earlier ones may be the wrong ones. So a chip is refused only once, and is
         # checked again when there are more.
-        is_checked = len(self._record.readings) >= JURY or not self._refusals[chip.id]
+        is_checked = len(self._record.readings) >= MIN_READINGS_TO_JUDGE or not self._refusals[chip.id]
         if is_checked and (reason := find_mismatch(self._record, chip, spectrum)):
             raise ReadingError(reason + self._refuse(chip))
         self._since_white.append(chip.id)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibration import Chips, Validation, compare_models, fit_calibration
+from calibration.models.gaussian_process import Kernel, fit_process
 from calibration.models.network import _backpropagate, _forward, _random_layers
-from calibration.models.process import Kernel, fit_process
 from imaging import InputError, Origin, delta_e00, spectra_to_lab
 from simulators import LED_SCANNER
 

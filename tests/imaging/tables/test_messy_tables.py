@@ -194,7 +194,7 @@ REFUSED_TABLES = [
     (text(RGB_ROWS).encode("cp037"), 255, "encoding"),
     ("id,R,G,B\nblé,1,2,30\n".encode("latin-1"), 255, "line 2.*not UTF-8"),
     (text(RGB_ROWS[1:]), 255, "no R, G and B"),
-    (text(RGB_ROWS), None, "what RGB value is full scale"),
+    (text(RGB_ROWS), None, "which RGB value is full scale"),
     (text(RGB_ROWS), 100, "outside the RGB scale"),
     (text(RGB_ROWS), 65535, "too dark for a full scale"),
     (
@@ -240,7 +240,7 @@ REFUSED_REFERENCES = [
     ("Spectral irradiance\n" + text(REFERENCES["down"]), "irradiance"),
     (cgats(CGATS_SPECTRA, 'MEAS_TYPE "EMISSION"'), "emitted light"),
     (cgats(CGATS_GREY, 'ILLUMINANT_WHITE_POINT_XYZ "0.91 1.0 1.089"'), "no CIE illuminant"),
-    ("id,L,a,b\nA1,500,0,0\n", "no surface"),
+    ("id,L,a,b\nA1,500,0,0\n", "impossible for a surface"),
 ]
 
 

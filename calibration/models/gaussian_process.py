@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-MOST_CENTRES = 500
-_MOST_FOR_LIKELIHOOD = 200
+from calibration.chunks import in_chunks
+
+MAX_CENTRES = 500
+_MAX_POINTS_FOR_LIKELIHOOD = 200
 _OFFSET_VARIANCE = 10.0
 _JITTER = 1e-7
-_POINTS_AT_ONCE = 256
+_POINTS_PER_CHUNK = 256
 # Weak priors on the logarithms of length and noise, which matter only with few points.
 _LOG_PRIOR_MEAN = np.array([0.3, -4.0])
 _LOG_PRIOR_SPREAD = np.array([0.4, 2.0])
-# Noise has a ceiling: outputs that had no say in the kernel, such as spectra, must not be shrunk to nothing.
+# The noise has an upper limit, because the kernel is chosen on Lab but also used for spectra, which too much
+# noise would flatten.
 _LOG_BOUNDS = [(-2.0, 3.0), (-11.0, -1.5)]
 
 
@@ -38,23 +41,26 @@ class Kernel:
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class GaussianProcess:
     kernel: Kernel
     centres: NDArray[np.float64]
     weights: NDArray[np.float64]
 
     def mean(self, points: NDArray) -> NDArray[np.float64]:
-        return np.concatenate(
-            [self.kernel.between(part, self.centres) @ self.weights for part in _parts(points)]
-        )
+        """Predict (n, outputs) values at (n, dimensions) points."""
+
+        def of_chunk(chunk: NDArray) -> NDArray:
+            return self.kernel.between(chunk, self.centres) @ self.weights
+
+        return in_chunks(of_chunk, points, _POINTS_PER_CHUNK)
 
     def variance(self, points: NDArray) -> NDArray[np.float64]:
-        """Of a new measurement, given the centres, as a multiple of the noise."""
-        explained = np.concatenate([np.sum(self._whitened(part) ** 2, axis=1) for part in _parts(points)])
+        """Return the predictive variance at each point, as a multiple of the noise variance."""
+        explained = in_chunks(self._explained_variance, points, _POINTS_PER_CHUNK)
         return 1 + np.maximum(self.kernel.at(points) - explained, 0) / self.kernel.noise
 
-    def _whitened(self, points: NDArray) -> NDArray[np.float64]:
-        return self.kernel.between(points, self.centres) @ self.whitener.T
+    def _explained_variance(self, points: NDArray) -> NDArray[np.float64]:
+        return np.sum((self.kernel.between(points, self.centres) @ self.whitener.T) ** 2, axis=1)
 
     @cached_property
     def whitener(self) -> NDArray[np.float64]:
@@ -63,39 +69,39 @@ class Process:
 
 
 @dataclass(frozen=True, eq=False)
-class ProcessFit:
-    """A process, and what it says of each training point when that point is left out."""
+class GaussianProcessFit:
+    """A process, with its leave-one-out mean and variance at each training point."""
 
-    process: Process
+    process: GaussianProcess
     held_out_mean: NDArray[np.float64]
     held_out_variance: NDArray[np.float64]
 
 
 def fit_process(
-    points: NDArray, targets: NDArray, kernel: Kernel, most_centres: int = MOST_CENTRES
-) -> ProcessFit:
-    """Exact up to `most_centres` points. With more, every point still counts, but only some are centres."""
-    rows = _spread_out(points, most_centres)
+    points: NDArray, targets: NDArray, kernel: Kernel, max_centres: int = MAX_CENTRES
+) -> GaussianProcessFit:
+    """Fit (n, outputs) targets. With more than `max_centres` points, a subset serves as inducing points."""
+    rows = _farthest_points(points, max_centres)
     whitener = _whitener(kernel, points[rows], _JITTER)
     features = kernel.between(points, points[rows]) @ whitener.T
     posterior = _inverse_factor(features.T @ features + kernel.noise * np.eye(len(rows)))
     projected = features @ posterior.T
     coefficients = projected.T @ targets
-    process = Process(kernel, points[rows], whitener.T @ (posterior.T @ coefficients))
+    process = GaussianProcess(kernel, points[rows], whitener.T @ (posterior.T @ coefficients))
 
     leverage = np.sum(projected**2, axis=1, keepdims=True)
     held_out_mean = targets - (targets - projected @ coefficients) / (1 - leverage)
     variance = process.variance(points)
     variance[rows] = 1 / (kernel.noise * np.sum(process.whitener**2, axis=0))
-    return ProcessFit(process, held_out_mean, variance)
+    return GaussianProcessFit(process, held_out_mean, variance)
 
 
 def choose_kernel(points: NDArray, targets: NDArray, slope: float) -> Kernel:
-    """The most probable length and noise, with the overall scale of the targets profiled out."""
+    """Return the kernel with the most probable length and noise. The targets' scale is profiled out."""
     from scipy.linalg import cholesky, solve_triangular
     from scipy.optimize import minimize
 
-    rows = np.random.default_rng(0).permutation(len(points))[:_MOST_FOR_LIKELIHOOD]
+    rows = np.random.default_rng(0).permutation(len(points))[:_MAX_POINTS_FOR_LIKELIHOOD]
     points, targets = points[rows], targets[rows]
 
     def cost(logs: NDArray) -> float:
@@ -112,16 +118,11 @@ def choose_kernel(points: NDArray, targets: NDArray, slope: float) -> Kernel:
 
 
 def distances(first: NDArray, second: NDArray) -> NDArray[np.float64]:
-    """Between every row of the first array and every row of the second."""
+    """Return the Euclidean distance between every row of `first` and every row of `second`."""
     squared = (-2 * first) @ second.T
     squared += np.sum(first * first, axis=1)[:, None]
     squared += np.sum(second * second, axis=1)
     return np.sqrt(np.abs(squared, out=squared), out=squared)
-
-
-def _parts(points: NDArray) -> list[NDArray]:
-    """Pieces whose kernel matrices stay in the processor's cache."""
-    return np.array_split(points, len(points) // _POINTS_AT_ONCE + 1)
 
 
 def _whitener(kernel: Kernel, centres: NDArray, noise: float) -> NDArray[np.float64]:
@@ -132,8 +133,8 @@ def _inverse_factor(covariance: NDArray) -> NDArray[np.float64]:
     return np.linalg.inv(np.linalg.cholesky(covariance))
 
 
-def _spread_out(points: NDArray, count: int) -> NDArray[np.intp]:
-    """All rows, or `count` of them, each the farthest from those before it."""
+def _farthest_points(points: NDArray, count: int) -> NDArray[np.intp]:
+    """Choose up to `count` rows by farthest-point sampling."""
     if len(points) <= count:
         return np.arange(len(points))
     rows, nearest = [0], np.full(len(points), np.inf)
