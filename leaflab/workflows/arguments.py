@@ -1,4 +1,4 @@
-"""Arguments that can be given as a file name, or as the object loaded from that file."""
+"""Checking arguments, and opening those that can be given as a file name or as the object loaded from it."""
 
 import hashlib
 import pickle
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import calibration
 import leafid
-from imaging import file_digest
+from imaging import InputError, file_digest
 from imaging.arguments import wrong_type
 
 if TYPE_CHECKING:
@@ -46,6 +46,16 @@ def check_numbers(**arguments: object) -> None:
     for argument, given in arguments.items():
         if given is not None and not isinstance(given, Real):
             raise wrong_type(given, argument, "a number")
+
+
+def check_pdf_name(out: Path) -> None:
+    if out.suffix.lower() != ".pdf":
+        raise InputError(f"{out}: the result is a PDF. Give a name that ends in .pdf.")
+
+
+def check_csv_name(out: Path) -> None:
+    if out.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"{out}: the result is CSV text. Give a name that ends in .csv.")
 
 
 def fingerprint(given: object) -> str | None:

@@ -82,7 +82,7 @@ def calibrate_chart(
     glare_path, image = optional_path(glare_path, "glare_path"), as_image(image_path, "image_path")
     name = image.origin.path or "The picture"
     inputs = [path for path in (image.origin.path, reference_path, glare_path) if path]
-    picture = out.with_name(f"{out.name}.png")
+    picture = out.parent / f"{out.name}.png"
     check_model_name(model)
     check_calibration_output(out, inputs)
     check_output(picture, inputs=inputs)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from imaging import InputError, Spectra, check_output, output_path
 from imaging.tables import Unit, id_key, read_spectrum_file, stack_spectra, write_spectra
+from leaflab.workflows.arguments import check_csv_name
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,7 @@ class Conversion:
 
 def convert_spectra(paths: Sequence[Path], out: Path, unit: Unit | None = None) -> Conversion:
     """Write the spectra of these files, and of the files in these folders, to one CSV."""
-    if out.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError(f"{out}: the result is CSV text. Give a name that ends in .csv.")
+    check_csv_name(out)
     files = list(dict.fromkeys(file for path in paths for file in _files_at(path, out)))
     check_output(out, inputs=files)
     read: dict[Path, Spectra] = {}

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from calibration.glare import Glare, estimate_glare, write_glare_sheet
 from imaging import InputError, Scale, output_path, read_image
+from leaflab.workflows.arguments import check_pdf_name
 
 _SHEET_INCHES = (7, 12.5)
 
 
 def print_glare_sheet(out: Path) -> None:
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"{out}: the sheet is a PDF. Give a name that ends in .pdf.")
+    check_pdf_name(out)
     with output_path(out) as temporary:
         write_glare_sheet(temporary)
 

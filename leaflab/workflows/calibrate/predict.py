@@ -19,6 +19,7 @@ from calibration import (
 )
 from imaging import WAVELENGTHS, check_output, output_path
 from imaging.tables import write_csv
+from leaflab.workflows.arguments import check_csv_name
 from leaflab.workflows.calibrate.rgb_tables import (
     BYTE_RGB_MAX,
     Notify,
@@ -89,6 +90,7 @@ def predict_table(
     notify: Notify = print,
 ) -> int:
     """Write a prediction for each row, and return how many there are."""
+    check_csv_name(out)
     check_output(out, inputs=(path, table))
     calibration = load_calibration(path)
     ids, rgb = read_rgb(table, rgb_max, calibration, notify)

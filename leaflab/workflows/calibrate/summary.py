@@ -64,7 +64,8 @@ def _describe_leaves(calibration: Calibration) -> list[str]:
         return measured
     if calibration.leaf_models:
         return [
-            "Leaf model: fitted on simulated leaves, as this device would see them. To add leaves that you "
+            "Leaf model: fitted on built-in leaf spectra, as this device would see them. To add leaves "
+            "that you "
             "measured, run `leaflab calibrate leaves`."
         ]
     if calibration.network is None and calibration.sensitivity_misfit is not None:

@@ -97,6 +97,8 @@ def calibrate_chlorophyll(
     backing: Backing = "white",
     notify: Notify = print,
 ) -> Calibrated:
+    if out.suffix.lower() == ".assay":
+        raise InputError(f"{out}: this result is a calibration. Give a name that ends in .cal.")
     calibration = load_calibration(path)
     _, rgb = read_rgb(table, rgb_max, calibration, notify)
     note_assumptions(calibration, "general", backing, notify)

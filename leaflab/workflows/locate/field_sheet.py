@@ -4,6 +4,7 @@ from pathlib import Path
 
 from imaging import InputError, output_path
 from imaging.printing import Rectangles, Text, write_pdf
+from leaflab.workflows.arguments import check_pdf_name
 from segmentation import FIELD_SHEETS, FieldSheet
 
 _CHECK_MM = 100
@@ -18,8 +19,7 @@ _INSTRUCTIONS = (
 def print_field_sheet(out: Path, paper: str = "a4") -> None:
     if paper not in FIELD_SHEETS:
         raise InputError(f"There is no field sheet for '{paper}' paper. Choose {' or '.join(FIELD_SHEETS)}.")
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"{out}: the field sheet is a PDF. Give a name that ends in .pdf.")
+    check_pdf_name(out)
     sheet = FIELD_SHEETS[paper]
     with output_path(out) as temporary:
         write_pdf(temporary, (sheet.width, sheet.height), [_page(sheet)])

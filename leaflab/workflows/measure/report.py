@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from imaging import WAVELENGTHS, output_path
+from imaging import WAVELENGTHS
 from leaflab.batch import ImageInput, Outcome
-from leaflab.pages import render
+from leaflab.pages import render, write_text
 from leaflab.workflows.measure.flags import explain_flag
+from leaflab.workflows.measure.sources import COLOUR_SOURCES, SCALE_SOURCES
 from leaflab.workflows.measure.tables import Records
 from leaflab.workflows.measure.task import Record
 from leaflab.workflows.plots import Plot, Series, axis
@@ -64,11 +65,12 @@ def write_report(
         most_rows=_MOST_ROWS,
         spectra_plot=_spectra_plot,
         explain=explain_flag,
+        scales=SCALE_SOURCES,
+        colours=COLOUR_SOURCES,
         flags_of_some_leaves=_flags_of_some_leaves,
         tally=Counter,
     )
-    with output_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+    write_text(path, page)
 
 
 def _flags_of_some_leaves(record: Record) -> set[str]:

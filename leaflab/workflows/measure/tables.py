@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from imaging import WAVELENGTHS
 from imaging.tables import write_csv
 from leafid import HARMONICS, LESION_COLUMNS
 from leaflab.batch.keeping import Writers
 from leaflab.workflows.measure.sheet import MeasureSettings
 from leaflab.workflows.measure.task import Record
+from leaflab.workflows.samples.leaf_table import SPECTRUM_COLUMNS, fourier_columns
 
 Records = Callable[[], Iterable[tuple[str, Record]]]
 """Each call gives a new iterator over the images' names and records."""
@@ -28,13 +28,11 @@ def table_writers(records: Records, columns: Sequence[str], settings: MeasureSet
     leaves = (
         [name, *map(leaf["row"].get, columns[1:])] for name, record in records() for leaf in record["leaves"]
     )
-    wavelengths = [f"{nm:.0f}" for nm in WAVELENGTHS]
-    harmonics = [f"{letter}{harmonic}" for letter in "ABCD" for harmonic in range(1, HARMONICS + 1)]
-    fourier = table(["image", "leaf", *harmonics], _vectors(records, "fourier"))
+    fourier = table(["image", "leaf", *fourier_columns(HARMONICS)], _vectors(records, "fourier"))
     lesions = table(["image", "leaf", *LESION_COLUMNS], _lesion_rows(records))
     return {
         "leaves.csv": table(columns, leaves),
-        "spectra.csv": table(["image", "leaf", *wavelengths], _vectors(records, "spectrum")),
+        "spectra.csv": table(["image", "leaf", *SPECTRUM_COLUMNS], _vectors(records, "spectrum")),
         "fourier.csv": fourier if settings.traits == "all" else None,
         "lesions.csv": lesions if settings.measures_lesions else None,
     }

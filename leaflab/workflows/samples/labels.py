@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from imaging import InputError, as_path, output_path
+from leaflab.workflows.arguments import check_pdf_name
 from leaflab.workflows.samples.sample_table import as_sample_table
 
 if TYPE_CHECKING:
@@ -44,8 +45,7 @@ def print_labels(samples: Any, out: str | PathLike, *, paper: str = "a4", copies
     ids = [sample for sample in dict.fromkeys(table.ids) for _ in range(min(copies, MOST_LABELS + 1))]
     if paper not in _PAPERS_MM:
         raise InputError(f"The paper must be {' or '.join(_PAPERS_MM)}, not '{paper}'.", options=["paper"])
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"{out}: the labels are a PDF. Give a name that ends in .pdf.")
+    check_pdf_name(out)
     if not 0 < len(ids) <= MOST_LABELS:
         raise InputError(
             f"One file holds from 1 to {MOST_LABELS:,} labels. Split the table.", options=["copies"]

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from imaging import WAVELENGTHS
+
+SPECTRUM_COLUMNS = [f"{nm:.0f}" for nm in WAVELENGTHS]
 TEXT_COLUMNS = (
     "image", "sample", "flags", "species", "scale_source", "colour_source", "colour_model", "lesion_source",
     "device", "folder", "leaf",
@@ -31,6 +34,10 @@ class ImageRecord(NamedTuple):
     """Why it could not be measured."""
     folder: str = ""
     device: str = ""
+
+
+def fourier_columns(harmonics: int) -> list[str]:
+    return [f"{letter}{harmonic}" for letter in "ABCD" for harmonic in range(1, harmonics + 1)]
 
 
 def is_trait(column: str) -> bool:

@@ -17,7 +17,14 @@ from imaging.tables import read_keyed_table
 from imaging.tables.numbers import is_missing, parse_number
 from imaging.tables.write import unescape_formula
 from leaflab.batch.keeping import open_rows
-from leaflab.workflows.samples.leaf_table import TEXT_COLUMNS, ImageRecord, LeafTable, is_trait
+from leaflab.workflows.samples.leaf_table import (
+    SPECTRUM_COLUMNS,
+    TEXT_COLUMNS,
+    ImageRecord,
+    LeafTable,
+    fourier_columns,
+    is_trait,
+)
 from leaflab.workflows.samples.naming import SampleRule, file_of
 
 _ROWS_AT_ONCE = 200
@@ -76,6 +83,7 @@ def _read_leaves(path: Path) -> tuple[dict[str, list[str]], dict[str, NDArray[np
         image = text["image"][text["leaf"].index(unnumbered[0])]
         raise InputError(f"{path}: the row '{image}' has no leaf number. Correct or delete it.")
     traits = {name: np.concatenate([np.empty(0), *numbers.pop(name)]) for name in list(numbers)}
+    first_non_number |= {name: "inf" for name, values in traits.items() if np.isinf(values).any()}
     for name, cell in first_non_number.items():
         # A column with no numbers at all is text that the user added.
         if not np.isnan(traits.pop(name)).all():
@@ -125,6 +133,8 @@ def _read_vectors(path: Path, keys: tuple[list[str], list[str]]) -> NDArray[np.f
         header, first = next(rows, []), next(rows, None)
     if first is None or not keys[0]:
         return None
+    if header[2:] not in (SPECTRUM_COLUMNS, fourier_columns(len(header[2:]) // 4)):
+        raise InputError(f"The columns of {path} have been changed. Move it away and measure again.")
     try:
         layout = [("image", object), ("leaf", object), ("values", np.float32, (len(header) - 2,))]
         table = np.loadtxt(

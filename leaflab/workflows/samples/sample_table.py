@@ -22,6 +22,7 @@ _MASS_COLUMN = re.compile(
 )
 _PLAIN_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 _GRAMS = {"kg": 1000.0, "g": 1.0, "gram": 1.0, "grams": 1.0, "mg": 1e-3, "ug": 1e-6}
+_GRAM_DECIMALS = 12
 _TOTALS = ("total", "sum", "mean", "average")
 
 
@@ -103,7 +104,7 @@ def _masses(table: Table, column: int, rows: list[int], unit: str | None, notes:
     for row in rows:
         cell = table.rows[row][column].removesuffix(unit).strip()
         value = _number(table, row, cell)
-        grams.append(value and value * _GRAMS[unit])
+        grams.append(value and round(value * _GRAMS[unit], _GRAM_DECIMALS))
         if value is None and not is_missing(cell):
             where = f"{table.path.name}, line {table.line_numbers[row]}"
             notes.append(

@@ -59,6 +59,8 @@ class Samples:
     """For each row of `leaves`, the index of its sample."""
     sample_of_leaf: NDArray[np.intp]
     """For each leaf, the index of its sample, or -1 if the leaf was excluded."""
+    lacks_images: NDArray[np.bool_]
+    """For each sample, whether one of its images failed or may have no ID."""
     user_columns: Sequence[str]
     petiole: Petiole
     exclude: Sequence[str]
@@ -121,7 +123,8 @@ def total_samples(
         "leaves_excluded": samples_with(is_excluded & is_real_leaf),
         "image_failed": samples_with(leaves.has_flag(["image_failed"])),
     }
-    is_whole = (sizes > 0) & ~(flags["may_be_incomplete"] | flags["leaves_excluded"] | flags["image_failed"])
+    lacks_images = flags["may_be_incomplete"] | flags["image_failed"]
+    is_whole = (sizes > 0) & ~lacks_images & ~flags["leaves_excluded"]
 
     def total(trait: str) -> NDArray[np.float64]:
         values = leaves.traits.get(trait, np.full(leaf_count, np.nan))
@@ -169,7 +172,15 @@ def total_samples(
     if table:
         notes = [*table.notes, *notes, *_unmatched_notes(table, unmatched_rows)]
     return Samples(
-        columns, notes, leaves, sample_of_row, sample_of_leaf, list(joined), petiole, list(exclude)
+        columns,
+        notes,
+        leaves,
+        sample_of_row,
+        sample_of_leaf,
+        lacks_images,
+        list(joined),
+        petiole,
+        list(exclude),
     )
 
 

@@ -191,7 +191,9 @@ def _reasons_to_leave_out(samples: Samples, by: list[str], keys: list[tuple[str,
 def _sample_traits(samples: Samples) -> dict[str, NDArray[np.float64]]:
     measured = {name: cells for name, cells in samples.columns.items() if isinstance(cells, np.ndarray)}
     traits = {name: cells.astype(float, copy=False) for name, cells in measured.items() if name != "images"}
-    if traits["leaves"].max() <= 1:  # totals would only repeat the means
+    if traits["leaves"].max() > 1:
+        traits["leaves"] = np.where(samples.lacks_images, np.nan, traits["leaves"])
+    else:  # totals would only repeat the means
         traits = {
             name: cells for name, cells in traits.items() if name != "leaves" and f"mean_{name}" not in traits
         }

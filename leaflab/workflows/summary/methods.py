@@ -7,33 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from leaflab.version import VERSION
+from leaflab.workflows.measure.sources import COLOUR_SOURCES, LESION_SOURCES, SCALE_SOURCES
 from leaflab.workflows.samples import Samples
 from leaflab.workflows.summary.groups import Replicates
-
-_SCALES = {
-    "resolution": "the resolution recorded in the files",
-    "dpi": "a resolution given by the user",
-    "square": "a reference square",
-    "dots": "four reference dots",
-    "card": "a colour card of known size",
-    "ruler": "a ruler in the picture",
-    "field_sheet": "a printed field sheet",
-    "two_points": "two points a known distance apart",
-}
-_COLOURS = {
-    "calibration": "a calibration of the device",
-    "card": "a colour card in the picture",
-    "icc": "the files' ICC profiles",
-    "srgb": "uncalibrated values read as sRGB",
-    "lab": "the files' own CIELAB values",
-}
-_LESIONS = {
-    "model": "leaflab's built-in neural network",
-    "taught": "a classifier trained on labelled images",
-    "labels": "label images",
-    "model+labels": "leaflab's built-in neural network, corrected with label images",
-    "taught+labels": "a classifier trained on labelled images, corrected with label images",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +68,7 @@ def methods_paragraph(
         del sources[""]
         sentences.append(
             "Disease severity is lesion area as a percentage of blade area. Lesions were identified by "
-            f"{_sources(sources, _LESIONS)}."
+            f"{_sources(sources, LESION_SOURCES)}."
         )
     if (fourier := samples.leaves.fourier) is not None and replicates.counts_any(fourier):
         harmonics = fourier.shape[1] // 4
@@ -124,7 +100,7 @@ def _scale(sources: Counter[str], provenance: Provenance) -> Iterable[str]:
     if sources:
         dpi = _listed([f"{dpi:g}" for dpi in sorted(provenance.resolutions)])
         resolutions = f", at {dpi} dpi" if dpi else ""
-        yield f"The scale came from {_sources(sources, _SCALES)}{resolutions}."
+        yield f"The scale came from {_sources(sources, SCALE_SOURCES)}{resolutions}."
     if unscaled:
         yield f"There was no scale, and so no size in millimetres, for {_count(unscaled, 'leaf', 'leaves')}."
 
@@ -132,7 +108,7 @@ def _scale(sources: Counter[str], provenance: Provenance) -> Iterable[str]:
 def _colour(sources: Counter[str], provenance: Provenance) -> Iterable[str]:
     del sources[""], sources["none"]
     if sources:
-        yield f"Colour (CIELAB, D50) came from {_sources(sources, _COLOURS)}."
+        yield f"Colour (CIELAB, D50) came from {_sources(sources, COLOUR_SOURCES)}."
     if provenance.calibrations:
         yield f"The calibration was {_listed(provenance.calibrations)}."
 

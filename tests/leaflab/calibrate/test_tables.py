@@ -9,6 +9,7 @@ from calibration import load_calibration
 from imaging import InputError, Spectra
 from imaging.materials import leaf_optics
 from imaging.tables import read_table, write_csv, write_spectra
+from leaflab.workflows.calibrate.chart import calibrate_chart
 from leaflab.workflows.calibrate.export import export_calibration
 from leaflab.workflows.calibrate.paper import run_study
 from leaflab.workflows.calibrate.predict import check_calibration, predict_table
@@ -100,6 +101,15 @@ def test_prediction_flags_and_scale(cal, tmp_path):
     table.write_text("id,R,G,B\ngrey,0.5,0.5,0.5\n")
     with pytest.raises(InputError, match="ull scale"):
         predict_table(cal, table, out)
+
+
+def test_an_output_with_a_misleading_name_is_refused(cal, tmp_path):
+    with pytest.raises(InputError, match="CSV text"):
+        predict_table(cal, tmp_path / "rgb.csv", tmp_path / "colours.xlsx")
+    with pytest.raises(InputError, match="is a calibration"):
+        calibrate_chlorophyll(cal, tmp_path / "spad.csv", tmp_path / "ivy.assay")
+    with pytest.raises(InputError, match="Give the name of a file"):
+        calibrate_chart(np.zeros((9, 9, 3), np.uint8), None, ".")
 
 
 def test_ti3_export_holds_the_chips(cal, tmp_path):

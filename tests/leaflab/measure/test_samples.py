@@ -113,6 +113,21 @@ def test_results_of_the_first_release_can_be_summarised(tmp_path):
         leaflab.summarise(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("leaves.csv", "image,leaf,area_mm2,flags\na.png,1,inf,\n", "'inf' in the column area_mm2"),
+        ("fourier.csv", "image,leaf,A1,A2,B1,B2\na.png,1,1,0,0,0\n", "have been changed"),
+        ("spectra.csv", "image,leaf,400\na.png,1,0.1\n", "have been changed"),
+    ],
+)
+def test_a_table_that_was_spoilt_by_editing_is_refused(tmp_path, name, text, cause):
+    (tmp_path / "leaves.csv").write_text("image,leaf,area_mm2,flags\na.png,1,10,\n")
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        leaflab.summarise(tmp_path)
+
+
 def test_no_run_loses_a_row_without_keeping_the_table(tmp_path, draw_sheet, rows):
     may, june, out = tmp_path / "may", tmp_path / "june", tmp_path / "out"
     draw_sheet(may / "b.png")

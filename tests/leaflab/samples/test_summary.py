@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.decomposition import PCA
 
 from imaging import InputError
-from leaflab.workflows.samples import LeafTable, as_sample_table, total_samples
+from leaflab.workflows.samples import ImageRecord, LeafTable, as_sample_table, total_samples
 from leaflab.workflows.summary import Provenance, summarise_samples
 
 HOSTILE = "<script>alert(1)</script> & \x01"
@@ -77,6 +77,13 @@ def test_the_users_column_is_used_before_a_recorded_one_of_the_same_name(column)
     table = as_sample_table({"sample": ["A"], column.title(): ["typed"]})
     assert summarise_samples(total_samples(leaves, table), [column]).replicates.groups == [("typed",)]
     assert summarise_samples(total_samples(leaves), [column]).replicates.groups == [("recorded",)]
+
+
+def test_a_sample_with_a_failed_image_gives_no_leaf_count():
+    rows = [{"image": f"{sample}.png", "sample": sample, "area_mm2": 1.0} for sample in "AAAB"]
+    leaves = LeafTable.from_rows(rows, [ImageRecord("B2.png", "B", error="damaged")])
+    (count,) = (mean for mean in summarise_samples(total_samples(leaves)).means if mean.trait == "leaves")
+    assert (count.n, count.mean) == (1, 3)
 
 
 def test_the_shape_components_are_those_of_the_samples_mean_outlines(study):
