@@ -1,4 +1,4 @@
-"""The application: routes, pages, and failures as HTTP statuses."""
+"""The FastAPI application: its routes, its pages and the HTTP status of each kind of error."""
 
 import mimetypes
 import sqlite3
@@ -63,9 +63,9 @@ _STATUSES = (
 _FAILURES = {
     400: "The body cannot be parsed",
     401: "The token is missing or wrong",
-    403: "Another origin or host name",
+    403: "The request comes from another site, or uses an unknown host name",
     404: "Nothing has that id",
-    409: "The request no longer fits the state of things",
+    409: "The request conflicts with a more recent change",
     413: "The body is too large",
     422: "A value or file cannot be used",
     503: "The station is stopping",
@@ -76,7 +76,7 @@ _FAILURES = {
 class Failure(Frozen):
     detail: str
     fields: tuple[str, ...] = ()
-    """The fields of the request that can put it right."""
+    """The fields of the request that caused the error."""
 
 
 def create_app(station: Station, token: str, names: Collection[str]) -> FastAPI:
@@ -92,7 +92,7 @@ def create_app(station: Station, token: str, names: Collection[str]) -> FastAPI:
     app.state.station = station
     api = APIRouter(
         prefix="/api",
-        dependencies=[Security(HTTPBearer(auto_error=False))],  # for the description; the guard enforces it
+        dependencies=[Security(HTTPBearer(auto_error=False))],  # only documents it; Guard checks it
         responses={status: {"model": Failure, "description": text} for status, text in _FAILURES.items()},
     )
     for module in _ROUTES:
@@ -122,7 +122,7 @@ async def _failure_response(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid_request(error.errors())
     elif error.__cause__ and is_disk_full(error.__cause__):
-        error = DiskFullError()  # FastAPI blames the body when it cannot be stored
+        error = DiskFullError()  # FastAPI reports a full disk as a malformed body
     elif isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
     failure = explain(error)

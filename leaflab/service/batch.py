@@ -1,4 +1,4 @@
-"""Running a job that works through sheets, with a worker for each core that is free."""
+"""Running a job on many sheets, with one worker for each free core."""
 
 import threading
 from collections import deque
@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from imaging import InputError, LeaflabError
 from leaflab.service.failures import JobCancelledError, WorkerLostError, fields_of
-from leaflab.service.workers import MOST_LOSSES, Pool
+from leaflab.service.workers import MAX_ATTEMPTS, Pool
 from leaflab.workspace import Batch, BatchSheet, DiskFullError, Job, JobQueue, Workspace
 
 BATCH_KINDS = {
     "sheets.measure": ("bulk.sheets_to_measure", "sheets.measure"),
     "sheets.undo": ("bulk.sheets_to_undo", "sheets.undo"),
 }
-"""For each kind of job, the task that lists its sheets and the task that does one of them."""
+"""For each kind of job, the task that lists its sheets and the task that processes one sheet."""
 
 _WAIT_FOR_CORE_S = 0.25
 
@@ -29,10 +29,10 @@ class BatchRun:
     job: Job
     cores: int = 1
     free_cores: Callable[[], int] = lambda: 0
-    """Besides the one that the job always has."""
+    """How many cores are free now. The job always has one more."""
     _waiting: deque[BatchSheet] = field(default_factory=deque, init=False)
     _lost: list[BatchSheet] = field(default_factory=list, init=False)
-    """Sheets that cost a worker. Memory is the likely cause, so from then on one sheet is done at a time."""
+    """Sheets whose worker died. Lack of memory is the likely cause, so the batch then uses one worker."""
     _stop: threading.Event = field(default_factory=threading.Event, init=False)
 
     def run(self) -> None:
@@ -50,7 +50,7 @@ class BatchRun:
         else:
             self._work(batch, 0)
         for sheet in self._lost:
-            if not any(self._try(batch, sheet) for _ in range(MOST_LOSSES - 1)):
+            if not any(self._try(batch, sheet) for _ in range(MAX_ATTEMPTS - 1)):
                 batch.fail(sheet, str(WorkerLostError()))
         result = JobQueue(self.workspace).get(self.job.id).result
         if result["failed"] and not result["measured"]:
@@ -72,7 +72,7 @@ class BatchRun:
             self._stop.set()
 
     def _try(self, batch: Batch, sheet: BatchSheet) -> bool:
-        """Whether the worker survived."""
+        """Process one sheet. Return False if the worker died."""
         if JobQueue(self.workspace).state(self.job.id) == "cancelling":
             raise JobCancelledError
         task, request = BATCH_KINDS[self.job.kind][1], self.job.request | {"captures": None}

@@ -35,7 +35,7 @@ class Paint(Strict):
     points: Stroke
     radius: Radius
     leaf: LeafNumber | Literal["touched"] | None = None
-    """By default, a new leaf. `touched` is the leaf that the stroke covers most, if it covers any."""
+    """The leaf to add to. By default a new leaf is made. `touched` means the leaf most under the stroke."""
 
 
 class Erase(Strict):
@@ -67,11 +67,11 @@ class MoveEnd(Strict):
     action: Literal["base", "apex"]
     leaf: LeafNumber
     point: Point | None
-    """Null lets leaflab find it again."""
+    """Null goes back to the automatic position."""
 
 
 class MarkTissue(Strict):
-    """Overrule the lesion model under a stroke. `unmark` takes earlier strokes away."""
+    """Mark the tissue under a stroke, whatever the lesion model says. `unmark` erases earlier strokes."""
 
     action: Literal["lesion", "healthy", "unmark"]
     points: Stroke
@@ -90,10 +90,10 @@ Edit = Annotated[
 
 class QueuedEdit(Strict):
     measurement: RecordId
-    """The one that was on the screen."""
+    """The measurement that the user saw when making the correction."""
     edit: Edit
 
 
 class EditRequest(QueuedEdit):
     capture: RecordId | None = None
-    """If given, the edit applies to this sheet as it is when the edit's turn comes."""
+    """If given, the edit applies to this sheet's newest measurement, after any edits queued before it."""

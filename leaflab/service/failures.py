@@ -1,4 +1,4 @@
-"""Failures in the words of the person at the station, with the fields that can put them right."""
+"""Error messages for the station's user, with the request fields that caused each error."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -8,13 +8,13 @@ from imaging import InputError, LeaflabError
 from leaflab.workspace import DiskFullError, is_disk_full
 
 _log = logging.getLogger(__name__)
-_MOST_FAULTS_TOLD = 3
+_MAX_FIELDS_NAMED = 3
 _FIELD_NAMES = {
     "dpi": "resolution (dpi)",
     "resolution": "scan resolution",
     "square_mm": "side of the square",
     "dots_mm": "spacing of the dots",
-    "card_mm": "pitch of the card",
+    "card_mm": "patch spacing of the card",
     "distance_mm": "distance",
     "min_area": "minimum area",
     "min_pixels": "minimum size in pixels",
@@ -27,7 +27,7 @@ _FIELD_NAMES = {
     "trials": "list of methods",
     "new": "new name",
 }
-_FAULTS = {
+_VALIDATION_MESSAGES = {
     "missing": "The {name} is missing.",
     "extra_forbidden": "There is no setting called “{field}”. Check the spelling.",
     "greater_than": "The {name} must be more than {gt:g}.",
@@ -56,7 +56,7 @@ class JobCancelledError(LeaflabError):
 
 
 def explain(error: Exception) -> LeaflabError:
-    """Any failure as a message for the operator. The unforeseen ones go to the log in full."""
+    """Turn any exception into a message for the user. An unexpected one is logged with its traceback."""
     if is_disk_full(error):
         return DiskFullError()
     if isinstance(error, LeaflabError):
@@ -66,12 +66,12 @@ def explain(error: Exception) -> LeaflabError:
 
 
 def fields_of(error: LeaflabError) -> list[str]:
-    """A workflow takes a path where a request has an uploaded file."""
+    """The request fields that an error names. A workflow's `glare_path` is a request's `glare`."""
     return [keyword.removesuffix("_path") for keyword in error.options]
 
 
 def invalid_request(faults: Sequence[Mapping[str, Any]]) -> InputError:
-    """What pydantic found wrong: a sentence for each field."""
+    """Turn pydantic's validation errors into one sentence for each field."""
     sentences: dict[str, str] = {}
     for fault in faults:
         # The location also holds list indices, and the types of a union's members.
@@ -81,7 +81,7 @@ def invalid_request(faults: Sequence[Mapping[str, Any]]) -> InputError:
             names = [name for name in names if name not in ("str", "int", "float", "bool")]
         field = names[-1].encode(errors="replace").decode() if names else "request"
         name = _FIELD_NAMES.get(field, field.removesuffix("_id").replace("_", " "))
-        template = _FAULTS.get(fault["type"], "The {name} is not valid.")
+        template = _VALIDATION_MESSAGES.get(fault["type"], "The {name} is not valid.")
         sentences.setdefault(field, template.format(name=name, field=field, **fault.get("ctx", {})))
-    fields = list(sentences)[:_MOST_FAULTS_TOLD]
+    fields = list(sentences)[:_MAX_FIELDS_NAMED]
     return InputError(" ".join(sentences[field] for field in fields), options=fields)

@@ -1,4 +1,4 @@
-"""What every request must pass: a known host name, the same origin, the token and a size limit."""
+"""Middleware that checks each request's host name, origin, token and size."""
 
 import ipaddress
 import secrets
@@ -45,7 +45,7 @@ class Guard:
     app: ASGIApp
     token: str
     cookie: str
-    """Browsers share cookies between ports, so each station needs its own name for one."""
+    """The cookie's name. Browsers share cookies between ports, so each station needs its own."""
     names: Collection[str]
     folder: Path
 
@@ -70,7 +70,7 @@ class Guard:
             return _refusal(
                 request,
                 403,
-                "This station does not answer to that host name. Use the link that it printed.",
+                "This station does not accept that host name. Use the link that it printed.",
             )
         is_foreign = request.headers.get("origin", f"http://{host}") not in (
             f"http://{host}",
@@ -97,7 +97,7 @@ class Guard:
                 # Routes refuse parameters that they do not know.
                 request.scope["query_string"] = request.url.remove_query_params("token").query.encode()
                 return None
-            # Trade the link's token for a cookie, which keeps it out of the history and of screenshots.
+            # Exchange the link's token for a cookie, to keep it out of the browser's history and screenshots.
             page = URL(path="/" + request.scope["path"].lstrip("/\\"), query=request.url.query)
             response = RedirectResponse(page.remove_query_params("token"), 303)
             is_secure = request.scope["scheme"] == "https"
@@ -136,7 +136,7 @@ def _size_limit(request: Request) -> int:
 
 
 def _limited(receive: Receive, limit: int) -> Receive:
-    """Count a body as it comes, since it need not declare its length."""
+    """Enforce the limit while the body arrives, because a request need not declare its length."""
     size = 0
 
     async def counting() -> Message:
@@ -151,7 +151,7 @@ def _limited(receive: Receive, limit: int) -> Receive:
 
 
 def _too_large(limit: int) -> str:
-    return f"This request may hold at most {limit >> 20} MB."
+    return f"This request is too large. The limit is {limit >> 20} MB."
 
 
 def _refusal(request: Request, status: int, reason: str) -> Response:

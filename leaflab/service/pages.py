@@ -1,4 +1,4 @@
-"""The pages. Each is a fixed shell that a script fills from the API."""
+"""The web pages. Each is static HTML that its script fills from the API."""
 
 from collections.abc import Awaitable, Callable
 

@@ -1,4 +1,4 @@
-"""What callers may ask for. A route checks one of these, and a job stores it for its worker."""
+"""The API's request bodies. A route validates one, and a job stores it for its worker."""
 
 from typing import Annotated, Any, Literal
 
@@ -27,15 +27,6 @@ from leaflab.workspace import (
     Trimmed,
 )
 
-# Each lane has its own queue, so that a pile of work never holds up the sheet that someone is waiting for.
-LANES = SCANS, FILES, REVIEW, BATCH, TRIALS = (
-    "lane:scans",
-    "lane:sheets",
-    "lane:review",
-    "lane:batch",
-    "lane:trials",
-)
-
 Choice = Literal["auto", "keep", "none"] | RecordId
 CHOICE_WORDS = ("auto", "keep", "none")
 Resolution = Annotated[int, Field(ge=50, le=2400, description="A scanner's dpi.")]
@@ -47,7 +38,11 @@ MODEL_TYPES: dict[str, type[Resource]] = {
 
 
 class Models(Strict):
-    """`keep` is what the sheet was last measured with. `auto` is the same, or failing that the one in use."""
+    """Each field is an id, `none`, `keep` or `auto`.
+
+    `keep` means what the sheet was last measured with. `auto` means the same, or the one in use if the sheet
+    has none.
+    """
 
     calibration: Choice = "auto"
     library: Choice = "auto"
@@ -58,7 +53,7 @@ class Models(Strict):
 class SheetRequest(Models, MeasureOptions):
     sample: Trimmed = ""
     sample_from: Trimmed = ""
-    """Where no `sample` is given: `name`, `folder`, `barcode`, or a regular expression for the name."""
+    """Where to find the ID if no `sample` is given: `name`, `folder`, `barcode` or a regular expression."""
     notes: Notes = ""
 
     def measuring(self, captures: list[str]) -> "MeasureRequest":
@@ -75,13 +70,13 @@ class MeasureRequest(Models):
     options: MeasureOptions | None = None
     """By default, those that each sheet was last measured with."""
     changes_only: bool = False
-    """Options at their defaults stay as they were, and a sheet on which nothing changes is left alone."""
+    """Change only the options that are not at their defaults. Skip sheets on which nothing would change."""
     among: CaptureFilter = CaptureFilter()
     """Where no `captures` are given, only the sheets that pass this filter."""
     measured_with: RecordId | None = None
     """Where no `captures` are given, only the sheets that have this calibration, library or lesion model."""
     also_devices: list[Label] = Field(default_factory=list)
-    """Other devices that a named calibration is right for. An empty name means sheets that name none."""
+    """Other devices that the calibration suits. An empty name means sheets with no recorded device."""
 
 
 class Uploaded(Frozen):
@@ -137,7 +132,7 @@ class SessionRequest(Strict):
     resolution: Resolution = 300
     chips: Annotated[int, Field(ge=12, le=3000)] = 126
     tile: Upload | None = None
-    """The white tile's own spectrum."""
+    """The reference spectrum of the white tile."""
     glare: Upload | None = None
     """A scan of the glare sheet."""
 
@@ -157,17 +152,17 @@ class VerifyRequest(Imager):
 class ChartRequest(Strict):
     image: Upload
     reference: Upload | None = None
-    """The chart's reference file. Without one, or a `card`, the chart is any of the built-in cards."""
+    """The chart's reference file. Without one, or a `card`, leaflab tries all its built-in cards."""
     card: Label | None = None
     """One of the built-in references that /api/calibrations/cards lists."""
     illuminant: Label | None = None
-    """The white that the reference's values are for, where its file does not say."""
+    """The illuminant of the reference values, if their file does not give it."""
     glare: Upload | None = None
     """A scan of the glare sheet."""
     dpi: Resolution | None = None
-    """That of both scans, where their files do not give it. Only removing glare needs it."""
+    """The resolution of both scans, if their files do not give it. It is needed only to remove glare."""
     corners: Label | None = None
-    """Where the chart is not found: "X,Y,X,Y,X,Y,X,Y", the outer corners of its patches in pixels."""
+    """The outer corners of the patches in pixels, "X,Y,X,Y,X,Y,X,Y", if the chart cannot be found."""
 
 
 class ReferenceRequest(Strict):
@@ -200,7 +195,7 @@ class SampleChoices(Strict):
 
 class SamplesRequest(SampleChoices):
     search: Trimmed = ""
-    """Part of a sample ID. A sample always counts with all its sheets."""
+    """Part of a sample ID. A matching sample includes all its sheets."""
     sample: Trimmed | None = None
     """Exactly this sample ID."""
 
@@ -224,7 +219,7 @@ class SummaryRequest(LeafFilter):
 
 
 class LinePlot(Strict):
-    """By default, a spectrum."""
+    """The default `x` and labels are those of a reflectance spectrum."""
 
     y: Annotated[list[Annotated[float, Field(ge=-1e6, le=1e6)]], Field(min_length=1, max_length=3000)]
     x: list[Annotated[float, Field(ge=-1e6, le=1e6)]] = Field(default_factory=list)
@@ -240,5 +235,5 @@ class Trial(Strict):
 
 class CompareRequest(Strict):
     picture: RecordId | Upload
-    """A capture, or a picture that is not one."""
+    """A sheet's id, or an uploaded picture."""
     trials: Annotated[list[Trial], Field(min_length=1, max_length=12)]

@@ -33,8 +33,8 @@ def serve(
 ) -> None:
     """Serve a workspace until interrupted. `announce` gets the link once requests are accepted.
 
-    Pictures that appear in the folder `watch` are taken in and measured. Only with `network` may SANE
-    search the network for scanners.
+    Pictures that appear in the folder `watch` are imported and measured. SANE searches the network for
+    scanners only if `network` is true.
     """
     if watch:
         check_watched_folder(watch, folder)

@@ -12,9 +12,9 @@ from fastapi import Depends, Request, UploadFile
 from loky import cpu_count
 from pydantic import BaseModel
 
-from leaflab.service.receiving import move_upload, name_of
 from leaflab.service.requests import CHOICE_WORDS, MODEL_TYPES, Device, Models, SheetRequest, Upload, Uploaded
 from leaflab.service.runner import Runner
+from leaflab.service.uploads import move_upload, name_of
 from leaflab.service.watch import FolderWatch
 from leaflab.service.workers import Pool
 from leaflab.workspace import Frozen, Job, JobQueue, NotFoundError, Workspace, usable
@@ -38,9 +38,9 @@ class Station:
         self.devices = devices
         self.jobs = JobQueue(workspace)
         cores = cpu_count()
-        self._pool = Pool(workspace, most_idle=_SHORT_CALLS_AT_ONCE + 1, network=network)
+        self._pool = Pool(workspace, max_idle=_SHORT_CALLS_AT_ONCE + 1, network=network)
         self.runner = Runner(workspace, self._pool, cores)
-        self.watch = FolderWatch(workspace, watch, self.take_in) if watch else None
+        self.watch = FolderWatch(workspace, watch, self.import_picture) if watch else None
         self.device_checks: dict[str, int] = {}
         """The job that last checked each device since the service started."""
         self._short_calls = asyncio.Semaphore(_SHORT_CALLS_AT_ONCE)
@@ -72,14 +72,14 @@ class Station:
         return job
 
     def submit(self, kind: str, request: BaseModel, *needs: str, repeatable: bool = False) -> Job:
-        """Unless it is `repeatable`, a request that is already waiting or running gives that same job."""
+        """Queue a job. If an identical one is waiting or running, return that one, unless `repeatable`."""
         submit = self.jobs.submit if repeatable else self.jobs.submit_once
         job = submit(kind, needs, request.model_dump(mode="json"))
         self.runner.wake()
         return job
 
-    def need(self, device: Device) -> str:
-        """The queue of a device, if it is one that the service may open."""
+    def queue_of(self, device: Device) -> str:
+        """The name of a device's queue. A device that was not configured is refused."""
         if device.name not in getattr(self.devices, device.kind):
             raise NotFoundError(f"The station was not started with that {device.kind}.")
         return device.need
@@ -89,36 +89,38 @@ class Station:
             if (choice := getattr(models, kind)) not in CHOICE_WORDS:
                 usable(self.workspace, entry_type, choice)
 
-    def take_in(self, function: str, *arguments: Any) -> Any:
-        """Have a worker read a picture and record it. The job that measures it then goes to that worker."""
+    def import_picture(self, function: str, *arguments: Any) -> Any:
+        """Decode and record a picture in a worker. That worker is then preferred for measuring it."""
         with self._pool.borrow(function) as worker:
             taken = worker.call(function, *arguments)
             worker.sheet = taken.captures[-1] if taken else None
         self.runner.wake()
         return taken
 
-    async def take_sheet(self, upload: UploadFile, request: SheetRequest, folder: str) -> Uploaded:
-        return await self._take(upload, lambda *file: self.take_in("intake.admit", *file, request, folder))
+    async def import_sheet(self, upload: UploadFile, request: SheetRequest, folder: str) -> Uploaded:
+        return await self._import(
+            upload, lambda *file: self.import_picture("intake.import_file", *file, request, folder)
+        )
 
-    async def take_upload(self, function: str, upload: UploadFile) -> Any:
-        return await self._take(upload, partial(self._pool.call, function))
+    async def import_file(self, function: str, upload: UploadFile) -> Any:
+        return await self._import(upload, partial(self._pool.call, function))
 
-    def keep_input(self, upload: UploadFile) -> Upload:
+    def store_input(self, upload: UploadFile) -> Upload:
         with self.workspace.inputs.draft(name_of(upload)) as draft:
             move_upload(upload, draft)
-            return Upload(file=self.workspace.inputs.keep(draft), name=name_of(upload))
+            return Upload(file=self.workspace.inputs.store(draft), name=name_of(upload))
 
-    async def ask(self, function: str, *arguments: Any, sheet: str | None = None) -> Any:
-        """Run in another process what is too heavy for this one and too short for a job."""
-        return await self._in_turn(partial(self._pool.call, function, *arguments, sheet=sheet))
+    async def run_task(self, function: str, *arguments: Any, sheet: str | None = None) -> Any:
+        """Run a short task in a worker and wait for its result, without making a job."""
+        return await self._limited(partial(self._pool.call, function, *arguments, sheet=sheet))
 
-    async def _take(self, upload: UploadFile, admit: Callable[[Path, str], Any]) -> Any:
-        """Have an uploaded file checked and recorded. A file that is refused is not kept."""
+    async def _import(self, upload: UploadFile, record: Callable[[Path, str], Any]) -> Any:
+        """Check and record an uploaded file. A file that is refused is deleted."""
         with self.workspace.files.draft(name_of(upload)) as draft:
             move_upload(upload, draft)
-            return await self._in_turn(partial(admit, draft, name_of(upload)))
+            return await self._limited(partial(record, draft, name_of(upload)))
 
-    async def _in_turn(self, call: Callable[[], Any]) -> Any:
+    async def _limited(self, call: Callable[[], Any]) -> Any:
         async with self._short_calls:
             return await asyncio.to_thread(call)
 

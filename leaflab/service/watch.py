@@ -1,6 +1,6 @@
 """Watching a folder in which a scanning program saves its pictures. The files there are only read.
 
-It polls, because change notifications do not work on network shares, and say nothing of when a file is whole.
+It polls, because change notifications do not work on network shares and do not show when a file is complete.
 """
 
 import logging
@@ -25,7 +25,7 @@ _POLL_S = 0.5
 _QUIET_S = 2.0
 _QUIET_IF_UNFILLED_S = 120.0
 _UNFILLED_BYTES = 4096
-_SHARE_OF_TIME = 0.05
+_MAX_DUTY_CYCLE = 0.05
 _UNFINISHED_SUFFIXES = {".tmp", ".temp", ".part", ".partial", ".crdownload"}
 
 
@@ -34,7 +34,7 @@ class WatchState(Frozen):
     """Its name, without the path."""
     reachable: bool
     waiting: int
-    """Files that are being written, or wait for their turn."""
+    """Files that are still being written, or have not been imported yet."""
     passed_over: int
     """Files that are not pictures."""
     problems: list[str]
@@ -47,17 +47,17 @@ def check_watched_folder(folder: Path, workspace: Path) -> None:
             f"{folder} is not a folder. Name the one where the scans are saved.", options=["watch"]
         )
     if folder.resolve().is_relative_to(workspace.resolve()):
-        raise InputError("The watched folder cannot lie inside the workspace.", options=["watch"])
+        raise InputError("The watched folder cannot be inside the workspace.", options=["watch"])
 
 
 class FolderWatch:
-    """A file is whole once it has been left alone for a while, no program is writing it, and it decodes."""
+    """A file is imported when it has stopped changing, no program is writing it, and it decodes."""
 
-    def __init__(self, workspace: Workspace, folder: Path, take_in: Callable[..., Any]) -> None:
-        self._workspace, self._folder, self._take_in = workspace, folder.resolve(), take_in
+    def __init__(self, workspace: Workspace, folder: Path, import_picture: Callable[..., Any]) -> None:
+        self._workspace, self._folder, self._import_picture = workspace, folder.resolve(), import_picture
         self._files = WatchedFiles(workspace)
         self._waiting: dict[Path, tuple[Stamp, float]] = {}
-        self._passed_over: dict[Path, Stamp] = {}
+        self._not_pictures: dict[Path, Stamp] = {}
         self._stop = threading.Event()
 
     @contextmanager
@@ -76,7 +76,7 @@ class FolderWatch:
             folder=self._folder.name,
             reachable=self._folder.is_dir(),
             waiting=len(self._waiting),
-            passed_over=len(self._passed_over),
+            passed_over=len(self._not_pictures),
             problems=[
                 text for path, text in problems.items() if path.is_relative_to(self._folder) and path.exists()
             ],
@@ -86,20 +86,20 @@ class FolderWatch:
         known, pause_s = self._files.stamps(), 0.0
         while not self._stop.wait(pause_s):
             started = time.monotonic()
-            quiet = self._look(known)
-            pause_s = max(_POLL_S, (time.monotonic() - started) / _SHARE_OF_TIME)
+            quiet = self._settled_files(known)
+            pause_s = max(_POLL_S, (time.monotonic() - started) / _MAX_DUTY_CYCLE)
             for path, stamp in quiet:
                 # A file that cannot be reached or stored now is tried again.
                 with suppress(OSError, sqlite3.Error, DiskFullError, JobCancelledError):
-                    if not self._stop.is_set() and self._take(path, stamp):
+                    if not self._stop.is_set() and self._import(path, stamp):
                         known[path] = stamp
                         del self._waiting[path]
 
-    def _look(self, known: dict[Path, Stamp]) -> list[tuple[Path, Stamp]]:
-        """The new and changed files that have been quiet for long enough, oldest first."""
-        now, waiting, present = time.monotonic(), {}, dict(self._list())
-        self._passed_over = {
-            path: stamp for path, stamp in self._passed_over.items() if present.get(path) == stamp
+    def _settled_files(self, known: dict[Path, Stamp]) -> list[tuple[Path, Stamp]]:
+        """The new and changed files that have stayed the same for long enough, oldest first."""
+        now, waiting, present = time.monotonic(), {}, dict(self._list_files())
+        self._not_pictures = {
+            path: stamp for path, stamp in self._not_pictures.items() if present.get(path) == stamp
         }
         for path, stamp in present.items():
             if stamp[0] and known.get(path) != stamp:
@@ -109,7 +109,7 @@ class FolderWatch:
         quiet = [(path, stamp) for path, (stamp, since) in waiting.items() if now - since >= _QUIET_S]
         return sorted(quiet, key=lambda file: (file[1][1], file[0]))
 
-    def _list(self) -> Iterator[tuple[Path, Stamp]]:
+    def _list_files(self) -> Iterator[tuple[Path, Stamp]]:
         for folder, subfolders, names in os.walk(self._folder):
             subfolders[:] = [
                 name
@@ -121,17 +121,17 @@ class FolderWatch:
                     if path.suffix.lower() not in _UNFINISHED_SUFFIXES and path.is_file():
                         yield path, stamp_of(path)
 
-    def _take(self, path: Path, stamp: Stamp) -> bool:
-        """Whether the file has been dealt with."""
+    def _import(self, path: Path, stamp: Stamp) -> bool:
+        """Return False if the file must be tried again later."""
         if _is_open_for_writing(path):
             return False
         if _ends_in_zeros(path) and time.monotonic() - self._waiting[path][1] < _QUIET_IF_UNFILLED_S:
             return False
         if not imaging.looks_like_image(path):
-            self._passed_over[path] = stamp
+            self._not_pictures[path] = stamp
             return True
         try:
-            self._take_in("intake.admit_watched", path, stamp)
+            self._import_picture("intake.import_watched", path, stamp)
         except (DiskFullError, JobCancelledError):
             raise
         except LeaflabError as error:
@@ -154,7 +154,7 @@ def _ends_in_zeros(path: Path) -> bool:
 
 
 def _is_open_for_writing(path: Path) -> bool:
-    """A writer may pause on a file that already has its full size. Only Windows and Linux can tell."""
+    """Only Windows and Linux can tell. A file may be unfinished even though its size no longer changes."""
     if sys.platform == "win32":
         import _winapi
 
@@ -171,7 +171,8 @@ def _is_open_for_writing(path: Path) -> bool:
 
         try:
             with path.open("rb") as file:
-                # A writer that came during the lease would signal this process, by default fatally.
+                # Opening the file for writing during the lease signals this process, and the default signal
+                # would kill it.
                 fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
                 fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         except OSError as error:

@@ -9,8 +9,8 @@ from imaging import ChildDiedError, ChildProcess
 from leaflab.service.failures import JobCancelledError, WorkerLostError
 from leaflab.workspace import Workspace
 
-MOST_LOSSES = 3
-"""Work that has cost this many workers is given up."""
+MAX_ATTEMPTS = 3
+"""A job or sheet fails once this many workers have died on it."""
 TASKS = "leaflab.service.tasks"
 NETWORK_VARIABLE = "LEAFLAB_WORKER_NETWORK"
 """Tells a worker whether SANE may search the network for scanners."""
@@ -31,7 +31,8 @@ class Worker:
     def call(self, function: str, *arguments: Any) -> Any:
         """Run "module.function" of `leaflab.service.tasks` on the workspace and the arguments.
 
-        It is named and not imported, which keeps the numerical libraries out of the service's own process.
+        The function is given by name, so that the service's own process need not import the numerical
+        libraries.
         """
         try:
             return self.process.ask(self._folder, function, arguments)
@@ -42,8 +43,8 @@ class Worker:
 class Pool:
     """Starts workers as they are needed, and keeps a few. Killing one is safe at any moment."""
 
-    def __init__(self, workspace: Workspace, most_idle: int, *, network: bool = False) -> None:
-        self._workspace, self._most_idle, self._network = workspace, most_idle, network
+    def __init__(self, workspace: Workspace, max_idle: int, *, network: bool = False) -> None:
+        self._workspace, self._max_idle, self._network = workspace, max_idle, network
         self._idle: list[Worker] = []
         self._busy: dict[Worker, int | None] = {}
         self._lock = threading.Lock()
@@ -54,7 +55,7 @@ class Pool:
         """The idle worker that will be quickest at this task, or a new one if none is idle."""
 
         def cost(worker: Worker) -> tuple[bool, ...]:
-            """Best is one that has the sheet decoded, then the modules imported, then no sheet to lose."""
+            """Prefer a decoded sheet, then imported modules, then a worker that holds no other sheet."""
             return (not sheet or worker.sheet != sheet, task not in worker.tasks, worker.sheet is not None)
 
         with self._lock:
@@ -78,7 +79,7 @@ class Pool:
             with self._lock:
                 del self._busy[worker]
                 self._idle.append(worker)
-                spare = self._idle.pop(0) if len(self._idle) > self._most_idle else None
+                spare = self._idle.pop(0) if len(self._idle) > self._max_idle else None
             if spare:
                 spare.process.close()
 

@@ -1,9 +1,9 @@
-from .carrier import sync_with_file as sync_with_file
 from .exchange import CHUNK_BYTES as CHUNK_BYTES
-from .exchange import IDS_A_PAGE as IDS_A_PAGE
+from .exchange import IDS_PER_PAGE as IDS_PER_PAGE
 from .exchange import PROTOCOL as PROTOCOL
 from .exchange import Exchanged as Exchanged
 from .exchange import Holding as Holding
 from .exchange import Listing as Listing
 from .local import WorkspacePeer as WorkspacePeer
 from .remote import sync_with_service as sync_with_service
+from .sync_file import sync_with_file as sync_with_file

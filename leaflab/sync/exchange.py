@@ -1,7 +1,7 @@
 """Copying the records that one side has and the other lacks.
 
-Nothing is remembered between runs. Each run asks the other side what it lacks, so a run that was cut off, a
-repeated run and a lab restored from a backup all come right in the same way.
+No state is kept between runs: each run asks the other side what it lacks. That also handles an interrupted
+run, a repeated run and a lab that was restored from a backup.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from leaflab.workspace import Entry, Frozen, Record
 
 PROTOCOL = 2
 CHUNK_BYTES = 1 << 20
-IDS_A_PAGE = 1000
+IDS_PER_PAGE = 1000
 
 
 class Listing(Frozen):
@@ -32,16 +32,16 @@ class Holding(Frozen):
 class Peer(Protocol):
     """One side of an exchange. Every method may be repeated safely."""
 
-    def listing(self, after: int, shared_only: bool) -> Listing:
-        """Record ids, each after those that it depends on."""
+    def list_records(self, after: int, shared_only: bool) -> Listing:
+        """A page of record ids. Each record comes after those that it depends on."""
 
-    def lacking(self, ids: Sequence[str]) -> list[str]: ...
+    def missing_records(self, ids: Sequence[str]) -> list[str]: ...
 
     def record(self, record_id: str) -> Record[Entry]: ...
 
     def accept(self, record: Record[Entry]) -> None: ...
 
-    def holding(self, name: str) -> Holding: ...
+    def file_status(self, name: str) -> Holding: ...
 
     def read(self, name: str, offset: int) -> bytes:
         """`CHUNK_BYTES` of a file, or fewer at its end."""
@@ -61,8 +61,8 @@ def transfer(source: Peer, target: Peer, *, shared_only: bool, progress: Progres
     wanted: list[str] = []
     after: int | None = 0
     while after is not None:
-        listing = source.listing(after, shared_only)
-        wanted += target.lacking(listing.ids)
+        listing = source.list_records(after, shared_only)
+        wanted += target.missing_records(listing.ids)
         after = listing.next
     for done, record_id in enumerate(wanted, start=1):
         record = source.record(record_id)
@@ -76,8 +76,8 @@ def transfer(source: Peer, target: Peer, *, shared_only: bool, progress: Progres
 
 
 def _copy_file(source: Peer, target: Peer, name: str) -> None:
-    holding = target.holding(name)
-    offset, complete = holding.size - holding.size % CHUNK_BYTES, holding.complete
+    status = target.file_status(name)
+    offset, complete = status.size - status.size % CHUNK_BYTES, status.complete
     while not complete:
         chunk = source.read(name, offset)
         target.write(name, offset, chunk)

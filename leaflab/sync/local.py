@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from leaflab.sync.exchange import CHUNK_BYTES, IDS_A_PAGE, Holding, Listing
+from leaflab.sync.exchange import CHUNK_BYTES, IDS_PER_PAGE, Holding, Listing
 from leaflab.workspace import SHARED_KINDS, ConflictError, Entry, NotFoundError, Record, Workspace
 
 
@@ -15,15 +15,15 @@ from leaflab.workspace import SHARED_KINDS, ConflictError, Entry, NotFoundError,
 class WorkspacePeer:
     workspace: Workspace
 
-    def listing(self, after: int, shared_only: bool) -> Listing:
+    def list_records(self, after: int, shared_only: bool) -> Listing:
         rows = self.workspace.database.execute(
             f"SELECT position, id FROM records WHERE position > ? AND (NOT ? OR kind IN {SHARED_KINDS}) "
             "ORDER BY position LIMIT ?",
-            (after, shared_only, IDS_A_PAGE),
+            (after, shared_only, IDS_PER_PAGE),
         ).fetchall()
-        return Listing(ids=[row[1] for row in rows], next=rows[-1][0] if len(rows) == IDS_A_PAGE else None)
+        return Listing(ids=[row[1] for row in rows], next=rows[-1][0] if len(rows) == IDS_PER_PAGE else None)
 
-    def lacking(self, ids: Sequence[str]) -> list[str]:
+    def missing_records(self, ids: Sequence[str]) -> list[str]:
         query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM records) ORDER BY key"
         return [row[0] for row in self.workspace.database.execute(query, (json.dumps(ids),))]
 
@@ -36,7 +36,7 @@ class WorkspacePeer:
     def accept(self, record: Record[Entry]) -> None:
         self.workspace.accept([record])
 
-    def holding(self, name: str) -> Holding:
+    def file_status(self, name: str) -> Holding:
         files = self.workspace.files
         with self._lock():
             path = files.path(name) if name in files else self._partial(name)
@@ -64,7 +64,7 @@ class WorkspacePeer:
                 if is_last:
                     file.truncate()
             if is_last:
-                self.workspace.files.keep(partial, expected=name)
+                self.workspace.files.store(partial, expected=name)
 
     def _partial(self, name: str) -> Path:
         return self.workspace.files.incoming / name

@@ -28,8 +28,8 @@ def sync_with_service(
 ) -> Exchanged:
     """Send every record that the lab lacks, and fetch its calibrations and libraries.
 
-    `url` may carry the token, as the link that the service prints does. A request that fails on the way is
-    repeated for `patience_s`.
+    `url` may include the token, as the service's printed link does. After a network error, a request is
+    retried for `patience_s`.
     """
     try:
         link = httpx.URL(url)
@@ -43,7 +43,7 @@ def sync_with_service(
         base_url=address, headers={"Authorization": f"Bearer {token}"}, timeout=_TIMEOUT_S
     ) as client:
         here, lab = WorkspacePeer(workspace), ServicePeer(client, patience_s)
-        lab.greet()
+        lab.check_protocol()
         received = transfer(lab, here, shared_only=True, progress=progress)
         return Exchanged(transfer(here, lab, shared_only=False, progress=progress), received)
 
@@ -53,7 +53,7 @@ class ServicePeer:
     client: httpx.Client
     patience_s: float
 
-    def greet(self) -> None:
+    def check_protocol(self) -> None:
         answer = self._request("GET", "protocol").text
         if not answer.isdecimal():
             raise InputError(f"{self.client.base_url.netloc.decode()} is not a leaflab service.")
@@ -61,11 +61,11 @@ class ServicePeer:
             older = "this station" if int(answer) > PROTOCOL else "the lab"
             raise InputError(f"The two versions of leaflab cannot sync. Upgrade {older}.")
 
-    def listing(self, after: int, shared_only: bool) -> Listing:
+    def list_records(self, after: int, shared_only: bool) -> Listing:
         answer = self._request("GET", "records", params={"after": after, "shared_only": shared_only})
         return Listing.model_validate_json(answer.content)
 
-    def lacking(self, ids: Sequence[str]) -> list[str]:
+    def missing_records(self, ids: Sequence[str]) -> list[str]:
         return self._request("POST", "lacking", json=ids).json()
 
     def record(self, record_id: str) -> Record[Entry]:
@@ -74,7 +74,7 @@ class ServicePeer:
     def accept(self, record: Record[Entry]) -> None:
         self._put(f"records/{record.id}", record.text.encode())
 
-    def holding(self, name: str) -> Holding:
+    def file_status(self, name: str) -> Holding:
         return Holding.model_validate_json(self._request("GET", f"files/{name}").content)
 
     def read(self, name: str, offset: int) -> bytes:
@@ -100,7 +100,7 @@ class ServicePeer:
             if time.monotonic() + wait_s > deadline:
                 raise LeaflabError(
                     f"The lab at {self.client.base_url.netloc.decode()} cannot be reached ({cause}). "
-                    "Sync again later: it carries on from here."
+                    "Sync again later to continue."
                 )
             time.sleep(wait_s)
             wait_s = min(2 * wait_s, _LONGEST_WAIT_S)

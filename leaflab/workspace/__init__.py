@@ -1,4 +1,4 @@
-"""A station's folder: records that are only ever added, the files they name, and jobs."""
+"""A station's folder: append-only records, the files that they refer to, and jobs."""
 
 import lazy_loader
 

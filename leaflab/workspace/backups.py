@@ -17,18 +17,18 @@ _MAX_PROBLEMS_NAMED = 3
 
 
 def backup(workspace: Workspace, archive: Path, progress: Progress = ignore_progress) -> None:
-    """Write the database, files and unfinished sessions to one ZIP file. The token stays behind."""
+    """Write the database, files and unfinished sessions to one ZIP file. The token is not included."""
     if archive.resolve().is_relative_to(workspace.folder):
         raise InputError("A backup inside the workspace would be lost with it. Choose a path outside.")
     check_output(archive)
-    if archive.exists() and archive.stat().st_size and not _holds_all_of(archive, workspace):
-        raise InputError(f"{archive} holds what this workspace does not. Choose another name for the backup.")
+    if archive.exists() and archive.stat().st_size and not _is_safe_to_replace(archive, workspace):
+        raise InputError(f"{archive} has data that this workspace lacks. Choose another name for the backup.")
     with (
         output_path(archive, durable=True) as partial,
         zipfile.ZipFile(partial, "w", strict_timestamps=False) as bundle,
         tempfile.TemporaryDirectory(dir=partial.parent) as scratch,
     ):
-        # The database goes first: files are stored before the records that name them, so none is missed.
+        # Copy the database first. A file is stored before any record that refers to it, so none is missed.
         with database_errors(workspace.folder / DATABASE):
             copy_database(workspace.folder / DATABASE, Path(scratch, DATABASE))
         bundle.write(Path(scratch, DATABASE), DATABASE)
@@ -61,8 +61,8 @@ def restore(archive: Path, folder: Path, progress: Progress = ignore_progress) -
     return inspection
 
 
-def _holds_all_of(archive: Path, workspace: Workspace) -> bool:
-    """Whether replacing this earlier backup loses nothing. It may be all that is left of a lost workspace."""
+def _is_safe_to_replace(archive: Path, workspace: Workspace) -> bool:
+    """Whether the workspace has every record in this backup, which may be the only copy of another one."""
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         try:
             with (
@@ -82,7 +82,7 @@ def _unpack(archive: Path, folder: Path, progress: Progress) -> None:
             members = bundle.infolist()
             tops = {PurePosixPath(member.filename).parts[:1] for member in members}
             size = sum(member.file_size for member in members)
-            # Backups are not compressed, so one that claims to hold more than its own size is not ours.
+            # Backups are not compressed, so their contents cannot be larger than the archive.
             if (DATABASE,) not in tops or tops - {(DATABASE,), ("files",), ("sessions",)}:
                 raise InputError(refusal)
             if size > archive.stat().st_size:

@@ -1,4 +1,4 @@
-"""The sheets that a job works through, and what became of each, from which it is resumed or undone."""
+"""The sheets of a batch job and the outcome for each, so that the job can be resumed or undone."""
 
 import json
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from leaflab.workspace.jobs import JobQueue
 from leaflab.workspace.sheet_search import get_capture
 from leaflab.workspace.store import Workspace
 
-_MOST_FAILURES_LISTED = 100
+_MAX_FAILURES_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Batch:
         failure = {"capture": sheet.capture, "name": name, "error": error, "fields": fields}
         with self.workspace.transaction(durable=False):
             if result := self._close(sheet, None, None, error):
-                failures = [*result["failures"], failure][:_MOST_FAILURES_LISTED]
+                failures = [*result["failures"], failure][:_MAX_FAILURES_LISTED]
                 JobQueue(self.workspace).save(self.job, failed=result["failed"] + 1, failures=failures)
 
     def is_finished(self, sheet: BatchSheet) -> bool:
@@ -77,7 +77,7 @@ class Batch:
         return rows[0]["before"], rows[-1]["after"]
 
     def _close(self, sheet: BatchSheet, *outcome: str | None) -> dict | None:
-        """The job's result so far, or None if the sheet has been counted already."""
+        """Mark a sheet as finished and return the job's result. Return None if it was finished already."""
         if self.is_finished(sheet):
             return None
         database = self.workspace.database
@@ -98,7 +98,7 @@ def earlier_requests(workspace: Workspace, sheet: BatchSheet) -> list[dict[str, 
 
 
 def last_failure(workspace: Workspace, capture: str) -> str | None:
-    """Why the last try at measuring a sheet failed, if it did."""
+    """The error from the last attempt to measure a sheet, if that failed."""
     query = "SELECT error FROM job_sheets WHERE capture = ? AND finished ORDER BY id DESC LIMIT 1"
     row = workspace.database.execute(query, (capture,)).fetchone()
     return row and row[0]

@@ -5,15 +5,10 @@ from array import array
 from collections.abc import Iterable
 from typing import Any
 
-from leaflab.workspace.entries import (
-    AboutCapture,
-    Amendment,
-    Capture,
-    Determination,
-    Entry,
-    Measurement,
-    NameChange,
-)
+from leaflab.workspace.entries.base import AboutCapture, Entry
+from leaflab.workspace.entries.measurements import Measurement
+from leaflab.workspace.entries.resources import Amendment, NameChange
+from leaflab.workspace.entries.sheets import Capture, Determination
 from leaflab.workspace.log import RecordLog
 from leaflab.workspace.records import Record
 from leaflab.workspace.state import State
@@ -25,7 +20,7 @@ Rows = dict[str, list[tuple[Any, ...]]]
 
 
 def update(log: RecordLog, added: Iterable[Record[Entry]]) -> None:
-    """Take account of records that have just been stored."""
+    """Update the tables for records that have just been stored."""
     state = State(log)
     for capture in dict.fromkeys(capture for record in added for capture in _affected(log, record)):
         _refresh(state, capture)
@@ -38,7 +33,7 @@ def rebuild(log: RecordLog) -> None:
 
 
 def is_current(state: State, capture: str) -> bool:
-    """Whether the catalogue says what the records say about a capture."""
+    """Whether a sheet's rows in the catalogue match its records."""
     position = _position(state.log, capture)
     for table, rows in _derive(state, capture, position).items():
         columns = "rowid, words" if table == "capture_words" else "*"
@@ -55,15 +50,15 @@ def _affected(log: RecordLog, record: Record[Entry]) -> list[str]:
         case AboutCapture(capture=capture):
             return [capture]
         case NameChange() as change:
-            return _named_by(log, change)
+            return _captures_affected_by(log, change)
         case Amendment(withdrawn=bool(), target_kind="name_change", target=target):
-            return _named_by(log, log.get(NameChange, target).entry)
+            return _captures_affected_by(log, log.get(NameChange, target).entry)
         case Amendment(withdrawn=bool(), target=target):
             return _column(log, "SELECT id FROM captures WHERE ? IN (calibration, library, taught)", target)
     return []
 
 
-def _named_by(log: RecordLog, change: NameChange) -> list[str]:
+def _captures_affected_by(log: RecordLog, change: NameChange) -> list[str]:
     """The captures on which a name change may alter a leaf."""
     if change.leaf:
         return [record.entry.capture for record in log.find_by_leaf(Determination, change.leaf)]
@@ -114,7 +109,8 @@ def _derive(state: State, capture_id: str, position: int) -> Rows:
 
     leaves, values = [], []
     results = measurement.leaves if measurement and not label.withdrawn else ()
-    # Ids fall within a sheet, so that descending ids give the newest sheet first with its leaves in order.
+    # A sheet's last leaf gets the lowest id. Descending ids then give the newest sheet first, with its leaves
+    # in order.
     for leaf_id, leaf in enumerate(reversed(results), start=first_id):
         species = confirmed.get(leaf.key) or str(leaf.row.get("species") or "")
         sizes = [size if isinstance(size := leaf.row.get(name), float) else None for name in _SORTABLE_TRAITS]
@@ -159,7 +155,10 @@ def _derive(state: State, capture_id: str, position: int) -> Rows:
 
 
 def _urgency(measurement: Measurement | None) -> int:
-    """A whole pile may lack a scale or be clipped, so doubts about the outlines come before other flags."""
+    """A sheet's priority for review: 2 for doubtful outlines, 1 for other flags, and otherwise 0.
+
+    Flags such as `no_scale` often apply to all sheets, so they rank lower.
+    """
     if not (measurement and measurement.leaves) or "leaf_missed" in measurement.flags:
         return 2
     return 2 if any(leaf.outline_flags for leaf in measurement.leaves) else bool(measurement.all_flags)

@@ -1,10 +1,12 @@
-"""What people change about sheets and species. Each change is one more record, and can be taken back."""
+"""Users' changes to sheets and species. Each change adds a record, and can be undone."""
 
 from typing import Any
 
-from leaflab.workspace.entries import Annotation, Capture, Check, Determination, Measurement, NameChange
+from leaflab.workspace.entries.measurements import Measurement
+from leaflab.workspace.entries.resources import NameChange
+from leaflab.workspace.entries.sheets import Annotation, Capture, Check, Determination
 from leaflab.workspace.errors import ConflictError, NotFoundError
-from leaflab.workspace.references import add_reference, follow_sheet, leaf_references
+from leaflab.workspace.references import add_reference, leaf_references, update_sheet_references
 from leaflab.workspace.state import State
 from leaflab.workspace.store import Workspace
 
@@ -17,34 +19,34 @@ def annotate(workspace: Workspace, capture: str, **wanted: Any) -> None:
         if changes:
             revision = workspace.next_revision(Annotation, capture)
             workspace.add(Annotation(capture=capture, revision=revision, **changes))
-            follow_sheet(workspace, capture)
+            update_sheet_references(workspace, capture)
 
 
 def add_measurement(workspace: Workspace, measurement: Measurement) -> str:
     with workspace.transaction():
         added = workspace.add(measurement)
-        follow_sheet(workspace, measurement.capture)
+        update_sheet_references(workspace, measurement.capture)
     return added
 
 
 def mark_checked(workspace: Workspace, capture: str, measurement: str | None) -> None:
-    """Accept the measurement that a person has looked at. None takes the mark back."""
+    """Mark the measurement that a user has looked at as checked. None removes the mark."""
     with workspace.transaction():
         workspace.get(Capture, capture)
         current, last = workspace.current(Measurement, capture), workspace.current(Check, capture)
         if measurement and not (current and current.id == measurement):
-            raise ConflictError("This sheet has changed since it was opened. Look at it again.")
+            raise ConflictError("This sheet has changed since it was opened. Reload it and try again.")
         if measurement != (last.entry.measurement if last else None):
             revision = workspace.next_revision(Check, capture)
             workspace.add(Check(capture=capture, measurement=measurement, revision=revision))
 
 
 def confirm_species(workspace: Workspace, capture: str, leaf: str, species: str | None) -> None:
-    """Record a leaf's species, or withdraw it. The libraries that hold the leaf follow."""
+    """Record or withdraw a leaf's species, and update the libraries that have the leaf."""
     with workspace.transaction():
         measurement = workspace.current(Measurement, capture)
         if not (measurement and any(each.key == leaf for each in measurement.entry.leaves)):
-            raise NotFoundError("This sheet has no such leaf now. Look at it again.")
+            raise NotFoundError("This sheet no longer has that leaf. Reload the sheet.")
         if species == State(workspace).confirmed_species(capture).get(leaf):
             return
         workspace.add(
@@ -63,7 +65,7 @@ def confirm_species(workspace: Workspace, capture: str, leaf: str, species: str 
 def change_name(
     workspace: Workspace, old: str, new: str | None, *, leaf: str | None = None, library: str | None = None
 ) -> str:
-    """Rename, merge or remove a species, or say that one leaf is not of it. Return the change's id."""
+    """Rename, merge or remove a species, or remove it from one leaf. Return the change's id."""
     with workspace.transaction():
         return workspace.add(
             NameChange(old=old, new=new, leaf=leaf, library=library, revision=workspace.name_changes)

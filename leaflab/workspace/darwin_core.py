@@ -62,8 +62,8 @@ _LICENCES = {
     ),
 }
 
-Collecting = Mapping[str, Mapping[str, Any]]
-"""For each sheet, what is known of the collecting of its leaves, by Darwin Core term."""
+CollectionEvents = Mapping[str, Mapping[str, Any]]
+"""When and where each sheet's leaves were collected, by Darwin Core term."""
 
 
 class Publishing(Strict):
@@ -72,10 +72,12 @@ class Publishing(Strict):
     title: Trimmed = ""
     organisation: Trimmed = ""
     photo_time_and_place: bool = False
-    """The pictures were taken when and where the leaves were collected, so give their time and GPS."""
+    """Export the pictures' own time and GPS position. Use it if they were taken at the time of collection."""
 
 
-def write_darwin_core(path: Path, leaves: Selection, publishing: Publishing, collecting: Collecting) -> None:
+def write_darwin_core(
+    path: Path, leaves: Selection, publishing: Publishing, collecting: CollectionEvents
+) -> None:
     traits = [name for name in leaves.traits() if name not in _NOT_MEASUREMENTS]
     occurrences = (_occurrence(leaf, publishing, collecting.get(leaf["capture"], {})) for leaf in leaves)
     tables = (
@@ -92,7 +94,7 @@ def write_darwin_core(path: Path, leaves: Selection, publishing: Publishing, col
         for role, row_type, terms, rows in tables:
             name = f"{row_type.lower()}.csv"
             with io.TextIOWrapper(archive.open(name, "w", force_zip64=True), "utf-8", newline="") as file:
-                # Programs read an archive, so a spreadsheet's apostrophe would become part of an identifier.
+                # Formulas are not escaped: programs read this file, and would keep the apostrophe.
                 writer = csv.writer(file, lineterminator="\n")
                 writer.writerow(terms)
                 writer.writerows(map(_on_one_line, row) for row in rows)

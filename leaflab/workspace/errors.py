@@ -1,4 +1,4 @@
-"""How work on a workspace can fail."""
+"""The errors of a workspace."""
 
 import errno
 import sqlite3
@@ -14,7 +14,7 @@ class NotFoundError(InputError):
 
 
 class ConflictError(InputError):
-    """The request no longer fits the state of things."""
+    """The request conflicts with a change made since the caller last looked."""
 
 
 class DiskFullError(LeaflabError):

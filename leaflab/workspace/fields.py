@@ -4,13 +4,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+FILE_NAME_PATTERN = r"^[0-9a-f]{64}(\.[a-z0-9]{1,6})?$"
+MAX_LABEL_LENGTH = 255
+MAX_NOTES_LENGTH = 10_000
+
 RecordId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-FileName = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}(\.[a-z0-9]{1,6})?$")]
+FileName = Annotated[str, StringConstraints(pattern=FILE_NAME_PATTERN)]
 LeafKey = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
-Label = Annotated[str, StringConstraints(max_length=255)]
-Trimmed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=255)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
-Notes = Annotated[str, StringConstraints(max_length=10_000)]
+Label = Annotated[str, StringConstraints(max_length=MAX_LABEL_LENGTH)]
+Trimmed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_LABEL_LENGTH)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL_LENGTH)]
+Notes = Annotated[str, StringConstraints(max_length=MAX_NOTES_LENGTH)]
 Count = Annotated[int, Field(ge=0, lt=1 << 31)]
 Millimetres = Annotated[float, Field(ge=0.1, le=10_000)]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -23,6 +27,6 @@ class Frozen(BaseModel):
 
 
 class Strict(Frozen):
-    """What a caller asks for. A misspelt field is refused, since ignoring it would give other figures."""
+    """A request. Unknown fields are refused, because ignoring a misspelt one would change the figures."""
 
     model_config = ConfigDict(extra="forbid")

@@ -1,4 +1,4 @@
-"""Files kept under the SHA-256 of their content, so that each is stored once and damage can be seen."""
+"""Files named by the SHA-256 of their content, so that each is stored once and damage can be detected."""
 
 import re
 import secrets
@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from imaging import InputError, file_digest, sync_to_disk
+from leaflab.workspace.fields import FILE_NAME_PATTERN
 
-_NAME = re.compile(r"[0-9a-f]{64}(\.[a-z0-9]{1,6})?")
+_NAME = re.compile(FILE_NAME_PATTERN)
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,6}\Z")
 
 
@@ -20,7 +21,7 @@ _SUFFIX = re.compile(r"\.[a-z0-9]{1,6}\Z")
 class FileStore:
     folder: Path
     incoming: Path
-    """Files on their way in. It is on the same disk, so that storing one is a rename."""
+    """The folder for drafts. It is on the same disk, so that storing a file is only a rename."""
 
     def path(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
@@ -35,7 +36,7 @@ class FileStore:
 
     @contextmanager
     def draft(self, like: str = "") -> Iterator[Path]:
-        """A path to write, with the extension of the name `like`. It is removed unless `keep` takes it."""
+        """A temporary path with the extension of `like`. The file is deleted unless `store` takes it."""
         suffix = _SUFFIX.search(like.lower())
         self.incoming.mkdir(exist_ok=True)
         path = self.incoming / f"draft-{secrets.token_hex(8)}{suffix[0] if suffix else ''}"
@@ -51,14 +52,14 @@ class FileStore:
             yield Path(folder)
 
     @contextmanager
-    def keeping(self, draft: Path) -> Iterator[Callable[[], str]]:
+    def storing(self, draft: Path) -> Iterator[Callable[[], str]]:
         """Yield a function that stores the draft. Hashing and flushing run while the caller reads it."""
         with ThreadPoolExecutor(1) as background:
             prepared = background.submit(self._prepare, draft)
             yield lambda: self._move_in(draft, *prepared.result())
 
-    def keep(self, draft: Path, expected: str | None = None) -> str:
-        """Move a file into the store and return its name, once the disk holds it."""
+    def store(self, draft: Path, expected: str | None = None) -> str:
+        """Move a file into the store, flush it to the disk and return its name."""
         name, is_stored = self._prepare(draft)
         if expected not in (None, name):
             draft.unlink()
@@ -85,9 +86,9 @@ class FileStore:
         sync_to_disk(self.folder)
         return name
 
-    def keep_copy(self, original: Path, suffix: str) -> str:
+    def store_copy(self, original: Path, suffix: str) -> str:
         with self.draft(suffix) as draft:
-            return self.keep(shutil.copyfile(original, draft))
+            return self.store(shutil.copyfile(original, draft))
 
     def is_intact(self, name: str) -> bool:
         return name.startswith(file_digest(self.path(name)))

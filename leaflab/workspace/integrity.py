@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from imaging import InputError, Progress, ignore_progress
 from leaflab.workspace import catalogue
-from leaflab.workspace.entries import Capture, Entry
+from leaflab.workspace.entries.base import Entry
+from leaflab.workspace.entries.sheets import Capture
 from leaflab.workspace.records import Record
 from leaflab.workspace.state import State
 from leaflab.workspace.store import Workspace
@@ -31,7 +32,7 @@ def check(workspace: Workspace, progress: Progress = ignore_progress) -> Inspect
                 records += 1
                 problems += [
                     f"The record {stored_id[:12]} {fault}."
-                    for fault in _faults(workspace, state, stored_id, text)
+                    for fault in _record_problems(workspace, state, stored_id, text)
                 ]
     except sqlite3.DatabaseError as error:
         problems.append(f"The database is damaged: {error}.")
@@ -45,14 +46,14 @@ def check(workspace: Workspace, progress: Progress = ignore_progress) -> Inspect
     return Inspection(records, len(names), tuple(problems))
 
 
-def _faults(workspace: Workspace, state: State, stored_id: str, text: str) -> Iterator[str]:
+def _record_problems(workspace: Workspace, state: State, stored_id: str, text: str) -> Iterator[str]:
     try:
         record: Record[Entry] = Record.parse(text)
         if record.id != stored_id:
             yield "has changed"
-        elif lack := workspace.lacks(record.entry):
-            yield f"needs {lack}, which is missing"
+        elif missing := workspace.missing_dependency(record.entry):
+            yield f"needs {missing}, which is missing"
         elif isinstance(record.entry, Capture) and not catalogue.is_current(state, record.id):
-            yield "is listed with other results than were recorded"
+            yield "does not match its entry in the catalogue"
     except InputError:
         yield "cannot be read"

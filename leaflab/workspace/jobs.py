@@ -1,4 +1,4 @@
-"""The queue of long work. It lives in the database, so it outlasts the service."""
+"""The job queue. It is in the database, so it survives a restart."""
 
 import json
 from collections.abc import Sequence
@@ -29,14 +29,14 @@ class Job(Frozen):
     state: State
     created_at: str
     attempts: int
-    """How often its worker has been lost."""
+    """How many times its worker has died."""
     done: int
     total: int
     message: str
     fields: list[str]
-    """If it failed, the fields of its request that can put that right."""
+    """If it failed, the fields of its request that caused the failure."""
     result: dict[str, Any]
-    """What the job has so far. A restarted job carries on from it."""
+    """Its results so far. After a restart, the job continues from them."""
 
     @property
     def is_active(self) -> bool:
@@ -101,7 +101,7 @@ class JobQueue:
             for row in self.workspace.database.execute(f"SELECT * FROM jobs WHERE {_ACTIVE} ORDER BY id")
         ]
 
-    def heads(self) -> list[Job]:
+    def next_in_each_queue(self) -> list[Job]:
         """The oldest waiting job for each set of needs, oldest first."""
         rows = self.workspace.database.execute(
             "SELECT *, min(id) FROM jobs WHERE state = 'queued' GROUP BY needs ORDER BY id"
@@ -109,14 +109,14 @@ class JobQueue:
         return [_job(row) for row in rows.fetchall()]
 
     def update(self, job_id: int, *, only_if: Sequence[State] = (), **values: Any) -> bool:
-        """Set columns, and say whether the job was in one of the states `only_if`."""
+        """Set columns, if the job is in one of the states `only_if`. Return whether they were set."""
         columns = ", ".join(f"{name} = :{name}" for name in values)
         stored = {
             name: json.dumps(value) if name in _JSON_COLUMNS else value for name, value in values.items()
         }
         condition = "AND state IN (SELECT value FROM json_each(:states))" if only_if else ""
         query = f"UPDATE jobs SET {columns} WHERE id = :id {condition}"
-        # A job that a power cut sets back is taken up again, so this need not wait for the disk.
+        # No flush is needed: if a power cut undoes this, the job is simply resumed from its earlier state.
         with self.workspace.transaction(durable=False) as database:
             return (
                 database.execute(query, stored | {"id": job_id, "states": json.dumps(only_if)}).rowcount > 0

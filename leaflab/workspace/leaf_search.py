@@ -30,7 +30,7 @@ class SortedLeaves(LeafFilter):
 
     @property
     def order(self) -> str:
-        """A sheet's leaves have falling ids."""
+        """The ORDER BY clause. Within a sheet, higher leaf numbers have lower ids."""
         direction, opposite = ("DESC", "ASC") if self.descending else ("ASC", "DESC")
         if self.sort == "newest":
             return f"leaves.id {opposite}"
@@ -50,10 +50,10 @@ class LeafItem(Frozen):
     name: str
     sample: str
     captured_at: str
-    """When it was stored, if the picture has no date. That in `row` is the picture's own."""
+    """The picture's date, or else when it was stored. `row` has only the picture's own date."""
     number: int
     species: str
-    """The confirmed species, else the library's, which stays in `row`."""
+    """The confirmed species, or else the library's suggestion. `row` always has the suggestion."""
     confirmed: bool
     checked: bool
     row: dict[str, Value]
@@ -97,7 +97,7 @@ def count_groups(workspace: Workspace, chosen: LeafFilter, by: Literal["species"
 
 
 def trait_names(
-    workspace: Workspace, chosen: LeafFilter, *, numbers_only: bool = False, most_leaves: int = -1
+    workspace: Workspace, chosen: LeafFilter, *, numbers_only: bool = False, max_leaves: int = -1
 ) -> list[str]:
     """The columns that the newest leaves have."""
     where, values = _where(workspace, chosen)
@@ -105,7 +105,7 @@ def trait_names(
         f"SELECT DISTINCT trait.key FROM (SELECT row FROM leaves CROSS JOIN leaf_values USING (id) {where} "
         "ORDER BY leaves.id DESC LIMIT ?), json_each(row) AS trait "
         "WHERE NOT ? OR type IN ('integer', 'real')",
-        (*values, most_leaves, numbers_only),
+        (*values, max_leaves, numbers_only),
     )
     return [row[0] for row in rows]
 
@@ -121,7 +121,7 @@ def trait_values(workspace: Workspace, chosen: LeafFilter, trait: str) -> list[R
 
 
 def species_names(workspace: Workspace) -> list[str]:
-    # Hops along the index from name to name, where DISTINCT would visit every leaf.
+    # This skips from name to name in the index, whereas DISTINCT would read every leaf.
     rows = workspace.database.execute(
         """WITH RECURSIVE names (name) AS (
             SELECT '' UNION ALL

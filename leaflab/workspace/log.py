@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from leaflab.workspace.entries import Entry, kind_of
+from leaflab.workspace.entries.base import Entry, kind_of
 from leaflab.workspace.errors import NotFoundError
 from leaflab.workspace.records import Record
 
@@ -31,15 +31,15 @@ class RecordLog:
         if not hasattr(self._thread, "database"):
             database = sqlite3.connect(self._path, timeout=_LOCK_WAIT_S, isolation_level=None)
             database.row_factory = sqlite3.Row
-            database.execute("PRAGMA fullfsync = ON")  # on macOS, nothing else reaches the disk
+            database.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync does not flush the disk
             self._thread.database = database
         return self._thread.database
 
     @contextmanager
     def transaction(self, *, write: bool = True, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """All or nothing. One inside another joins the outer one.
+        """A transaction. A nested one becomes part of the outer one.
 
-        A `durable` one is on the disk when the block ends. A power cut may undo any other.
+        If `durable`, it is flushed to the disk when the block ends. Otherwise a power cut may undo it.
         """
         database = self.database
         if database.in_transaction:
@@ -87,6 +87,6 @@ class RecordLog:
         return self.database.execute(query, (kind_of(entry_type), subject)).fetchone()[0]
 
     def next_revision(self, entry_type: type[Entry], subject: str | None = None) -> int:
-        """The revision that supersedes every one that this workspace holds."""
+        """The next revision number for this kind of record and subject."""
         query = "SELECT coalesce(max(rank) + 1, 0) FROM records WHERE kind = ? AND subject IS ?"
         return self.database.execute(query, (kind_of(entry_type), subject)).fetchone()[0]

@@ -26,7 +26,7 @@ class MeasureOptions(Strict):
     ruler: Literal["mm", "inch"] | None = None
     """The unit of a ruler in the picture."""
     card_reference: Label | None = None
-    """Which of the built-in references the colour card in the picture has. By default it is judged."""
+    """The built-in reference of the colour card in the picture. By default it is recognised."""
     scale_line: tuple[Coordinate, Coordinate, Coordinate, Coordinate, Millimetres] | None = None
     """Two points in pixels of the file, and their distance: x, y, x, y, mm. It overrules any other scale."""
     backing: Literal["white", "black"] = "white"
@@ -40,7 +40,7 @@ class MeasureOptions(Strict):
     min_area: Size | None = None
     """The area of the smallest leaf to measure, in mm²."""
     min_pixels: Size | None = None
-    """The same in pixels, for pictures with no scale."""
+    """The area of the smallest leaf in pixels, for pictures with no scale."""
 
     def updated(self, changes: "MeasureOptions") -> Self:
         """These options, with those of `changes` that are not defaults. A new scale replaces the old one."""

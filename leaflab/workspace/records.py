@@ -1,4 +1,4 @@
-"""An entry stamped with its station, time and software. A record's id is the SHA-256 of its text."""
+"""A record is an entry with its station, time and software. Its id is the SHA-256 of its text."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,21 +9,54 @@ from pydantic import Field, ValidationError
 
 from imaging import InputError
 from leaflab.version import VERSION
-from leaflab.workspace.entries import AnyEntry, Entry
+from leaflab.workspace.entries.base import Entry
+from leaflab.workspace.entries.measurements import Measurement
+from leaflab.workspace.entries.resources import (
+    Amendment,
+    CalibrationEntry,
+    LibraryEntry,
+    NameChange,
+    Reference,
+    SampleTableEntry,
+    TaughtEntry,
+    Verification,
+)
+from leaflab.workspace.entries.sheets import Annotation, Capture, Check, Determination
 from leaflab.workspace.fields import Frozen, Label
 
 FORMAT = 2
 SOFTWARE = f"leaflab {VERSION}"
 MAX_RECORD_BYTES = 32 << 20
 
+AnyEntry = (
+    Capture
+    | Annotation
+    | Check
+    | Determination
+    | Measurement
+    | CalibrationEntry
+    | Verification
+    | LibraryEntry
+    | Reference
+    | TaughtEntry
+    | SampleTableEntry
+    | NameChange
+    | Amendment
+)
+SHARED_KINDS = (
+    "calibration", "verification", "library", "reference", "taught", "sample_table", "name_change",
+    "amendment",
+)  # fmt: skip
+"""The kinds of record that a lab sends to its stations."""
+
 EntryT = TypeVar("EntryT", bound=Entry, covariant=True)
 
 
-class _Stamp(Frozen):
+class _Versioned(Frozen):
     format: int
 
 
-class _Envelope(_Stamp):
+class _Envelope(_Versioned):
     station: Label
     created_at: Label
     software: Label
@@ -47,9 +80,11 @@ class Record(Generic[EntryT]):
     @classmethod
     def parse(cls, text: str) -> Self:
         if len(text) > MAX_RECORD_BYTES:
-            raise InputError(f"A record may hold {MAX_RECORD_BYTES >> 20} MB. Put fewer leaves on a sheet.")
+            raise InputError(
+                f"A sheet's results may take at most {MAX_RECORD_BYTES >> 20} MB. Use fewer leaves."
+            )
         try:
-            if _Stamp.model_validate_json(text).format > FORMAT:
+            if _Versioned.model_validate_json(text).format > FORMAT:
                 raise InputError("A record comes from a newer leaflab. Upgrade this one.")
             envelope = _Envelope.model_validate_json(text)
         except ValidationError as error:

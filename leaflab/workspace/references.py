@@ -1,8 +1,10 @@
-"""The leaves that people have given to libraries. A library follows what becomes of each one."""
+"""The leaves that users have added to libraries, kept up to date as their sheets change."""
 
 from typing import Any
 
-from leaflab.workspace.entries import Capture, Determination, Measurement, Reference
+from leaflab.workspace.entries.measurements import Measurement
+from leaflab.workspace.entries.resources import Reference
+from leaflab.workspace.entries.sheets import Capture, Determination
 from leaflab.workspace.state import State
 from leaflab.workspace.store import Workspace
 
@@ -13,7 +15,7 @@ def library_references(workspace: Workspace, library: str) -> dict[str, Referenc
 
 
 def leaf_references(workspace: Workspace, leaf: str) -> list[Reference]:
-    """A leaf's reference in each library that holds it, or will when it is restored. Names are today's."""
+    """A leaf's reference, under its current species name, in each library that has it or will on restore."""
     state, oldest_first = State(workspace), reversed(workspace.find_by_leaf(Reference, leaf))
     current = {record.entry.library: record.entry for record in oldest_first}
     return [
@@ -33,7 +35,7 @@ def add_reference(workspace: Workspace, reference: Reference, **changes: Any) ->
         workspace.add(reference.model_copy(update=changes | counts))
 
 
-def follow_sheet(workspace: Workspace, capture: str) -> None:
+def update_sheet_references(workspace: Workspace, capture: str) -> None:
     """Take a sheet's removed leaves out of the libraries, and put its restored leaves back."""
     measurement = workspace.current(Measurement, capture)
     is_withdrawn = State(workspace).labelling(workspace.get(Capture, capture)).withdrawn

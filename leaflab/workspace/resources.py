@@ -5,7 +5,8 @@ Which one is in use is this station's own choice. A sync never changes it.
 
 from typing import Any, TypeVar
 
-from leaflab.workspace.entries import (
+from leaflab.workspace.entries.base import kind_of
+from leaflab.workspace.entries.resources import (
     Amendment,
     CalibrationEntry,
     LibraryEntry,
@@ -14,7 +15,6 @@ from leaflab.workspace.entries import (
     SampleTableEntry,
     TaughtEntry,
     Verification,
-    kind_of,
 )
 from leaflab.workspace.errors import ConflictError
 from leaflab.workspace.records import Record
@@ -26,19 +26,19 @@ ResourceT = TypeVar("ResourceT", bound=Resource)
 
 
 def add_resource(workspace: Workspace, entry: AnyResource) -> str:
-    """Record it, unless the workspace has it already: the same file, or an empty library's name.
+    """Record a resource and return its id. The same file, or an empty library's name, gives the old id.
 
-    Giving a withdrawn file again restores it, with everything that is known about it.
+    If that resource had been removed, it is restored with its history.
     """
     with workspace.transaction():
         state = State(workspace)
         same = [record for record in workspace.find(type(entry)) if record.entry.file == entry.file]
-        standing = [record for record in same if not state.is_withdrawn(record.id)]
+        active = [record for record in same if not state.is_withdrawn(record.id)]
         if entry.file is None:
-            standing = same = [record for record in standing if state.name_of(record) == entry.name]
+            active = same = [record for record in active if state.name_of(record) == entry.name]
         if not same:
             return workspace.add(entry)
-        record = (standing or same)[0]
+        record = (active or same)[0]
         amend(workspace, record, withdrawn=False)
         return record.id
 
@@ -50,7 +50,7 @@ def amend(
     name: str | None = None,
     withdrawn: bool | None = None,
 ) -> None:
-    """Rename, withdraw or restore it. Asking for what is already so adds no record."""
+    """Rename, remove or restore a resource or name change. If nothing changes, no record is added."""
     with workspace.transaction():
         state = State(workspace)
         changes: dict[str, Any] = {}
@@ -73,7 +73,7 @@ def usable(workspace: Workspace, entry_type: type[ResourceT], record_id: str) ->
 
 
 def in_use(workspace: Workspace, entry_type: type[Resource], device: str | None = None) -> str | None:
-    """The one that applies when none is named. Each device has its own calibration."""
+    """The id of the default resource of this kind. Each device has its own default calibration."""
     query = "SELECT record FROM in_use WHERE kind = ? AND device = ?"
     row = workspace.database.execute(query, (kind_of(entry_type), device or "")).fetchone()
     return row[0] if row and not State(workspace).is_withdrawn(row[0]) else None
@@ -84,7 +84,7 @@ def is_in_use(workspace: Workspace, record: Record[Resource]) -> bool:
 
 
 def use(workspace: Workspace, record: Record[Resource], *, unless_chosen: bool = False) -> None:
-    """`unless_chosen` leaves alone a choice that has been made before, even the choice of none."""
+    """Make it the default. With `unless_chosen`, keep any earlier choice, even the choice of none."""
     with workspace.transaction() as database:
         usable(workspace, type(record.entry), record.id)
         database.execute(
@@ -105,9 +105,9 @@ def _device(entry: Resource) -> str:
 def last_verification(
     workspace: Workspace, calibration: str, station: str, before: str | None = None
 ) -> Record[Verification] | None:
-    """The last check of this calibration, or of any copy of it.
+    """The last verification of this calibration, or of any copy of it.
 
-    A station's own comes first, since another's may have been of another scanner.
+    This station's own is preferred, because another station may have verified another scanner.
     """
     file = workspace.get(CalibrationEntry, calibration).entry.file
     checks = [

@@ -14,7 +14,7 @@ from leaflab.workspace.store import Workspace
 class StoredSession(Frozen):
     id: str
     request: dict[str, Any]
-    """What it was started with."""
+    """The request that started it."""
     job: int
     """The job that last ran it."""
     withdrawn: bool

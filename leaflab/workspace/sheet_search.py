@@ -31,12 +31,12 @@ class CaptureFilter(Strict):
     flag: Trimmed | None = None
     """Only the sheets that have this flag, on themselves or on a leaf."""
     show: Literal["all", "unchecked", "flagged", "checked", "painted", "unmeasured", "removed"] = "all"
-    """`flagged` sheets are those not yet checked. `painted` ones have lesion strokes."""
+    """`flagged` means flagged and not yet checked. `painted` means with lesion strokes."""
 
 
 class CaptureQuery(CaptureFilter, Paging):
     sort: Literal["newest", "queue"] = "newest"
-    """The review `queue` has doubtful outlines first, then other flags, then the rest. Older comes first."""
+    """`queue` gives doubtful outlines first, then other flags, then the rest, each with the oldest first."""
 
 
 class CaptureItem(Frozen):
@@ -48,7 +48,7 @@ class CaptureItem(Frozen):
     notes: str
     device: str | None
     captured_at: str
-    """When it was stored, if the picture has no date."""
+    """The picture's date, or else when it was stored."""
     measurement: str | None
     calibration: str | None
     library: str | None
@@ -56,7 +56,7 @@ class CaptureItem(Frozen):
     leaves: int | None
     removed_leaves: int
     flags: list[str]
-    """Those of the sheet and of its leaves."""
+    """The flags of the sheet and of its leaves."""
     flagged: bool
     """It has a flag, or has not been measured."""
     checked: bool

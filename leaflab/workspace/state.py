@@ -1,25 +1,16 @@
-"""How things stand now, once every later record about them is taken into account.
+"""The current state of sheets, species and resources, derived from all their records.
 
-The answers depend on which records there are and not on the order in which they came, so stations that hold
-the same records agree.
+It does not depend on the order in which the records arrived, so stations with the same records agree.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from leaflab.workspace.entries import (
-    Amendment,
-    Annotation,
-    Candidate,
-    Capture,
-    Check,
-    Determination,
-    LeafResult,
-    Measurement,
-    NameChange,
-    NamesSpecies,
-)
+from leaflab.workspace.entries.base import NamesSpecies
+from leaflab.workspace.entries.measurements import Candidate, LeafResult, Measurement
+from leaflab.workspace.entries.resources import Amendment, NameChange
+from leaflab.workspace.entries.sheets import Annotation, Capture, Check, Determination
 from leaflab.workspace.log import RecordLog
 from leaflab.workspace.records import Record
 
@@ -36,7 +27,7 @@ class Labelling:
 
 @dataclass(frozen=True)
 class State:
-    """Make a new one after records are added, because it remembers what it has read."""
+    """It caches what it reads, so make a new one after adding records."""
 
     log: RecordLog
 
@@ -58,11 +49,11 @@ class State:
 
     @cached_property
     def name_changes(self) -> list[Record[NameChange]]:
-        """Those that have not been undone, oldest first."""
+        """The name changes that have not been undone, oldest first."""
         return [record for record in reversed(self.log.find(NameChange)) if not self.is_withdrawn(record.id)]
 
     def species_now(self, name: str | None, named_in: NamesSpecies, leaf: str) -> str | None:
-        """Today's name for what a record called `name`. None if it has been found wrong."""
+        """The current name of the species that a record called `name`, or None if it has been removed."""
         for record in self.name_changes:
             change = record.entry
             if (
@@ -89,7 +80,7 @@ class State:
         return {leaf: name for leaf, name in names.items() if name}
 
     def is_checked(self, measurement: Record[Measurement]) -> bool:
-        """The mark holds until the outlines change, or a flag appears that the person has not seen."""
+        """A sheet stays checked until its outlines change or it gets a new flag."""
         check = self.log.current(Check, measurement.entry.capture)
         if not (check and check.entry.measurement):
             return False
@@ -97,7 +88,7 @@ class State:
         return seen.labels == now.labels and now.all_flags <= seen.all_flags
 
     def up_to_date(self, measurement: Measurement, confirmed: dict[str, str]) -> Measurement:
-        """A measurement as it is shown and exported: with today's species names, and today's flags."""
+        """A measurement as it is shown and exported, with current species names and flags."""
         removed = [
             kind for kind in ("calibration", "taught") if self.is_withdrawn(getattr(measurement, kind))
         ]

@@ -4,15 +4,15 @@ import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from imaging import InputError
 from leaflab.workspace import catalogue
-from leaflab.workspace.entries import AnyEntry, Entry, NameChange, kind_of
+from leaflab.workspace.entries.base import Entry, kind_of
+from leaflab.workspace.entries.resources import NameChange
 from leaflab.workspace.errors import database_errors
 from leaflab.workspace.files import FileStore
 from leaflab.workspace.log import RecordLog
-from leaflab.workspace.records import Record
+from leaflab.workspace.records import AnyEntry, Record
 from leaflab.workspace.schema import migrate
 
 DATABASE = "workspace.sqlite"
@@ -27,7 +27,7 @@ class Workspace(RecordLog):
         self.files = FileStore(self.folder / "files", self.folder / "incoming")
         self.cache = self.folder / "cache"
         self.inputs = FileStore(self.cache / "inputs", self.files.incoming)
-        """Uploads that a job reads and no record names."""
+        """Uploads that are only inputs of jobs. No record refers to them."""
         self.sessions = self.folder / "sessions"
         path = self.folder / DATABASE
         super().__init__(path)
@@ -37,12 +37,11 @@ class Workspace(RecordLog):
             migrate(self.database, path, after=lambda: catalogue.rebuild(self))
             self.station: str = self.database.execute("SELECT id FROM station").fetchone()[0]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.folder,)
-
     def _make_folder(self, create: bool) -> None:
         if not create:
-            raise InputError(f"{self.folder} is not a workspace. Name one.", options=["workspace"])
+            raise InputError(
+                f"{self.folder} is not a workspace. Give the folder of one.", options=["workspace"]
+            )
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         if any(not path.name.startswith((".", "lost+found", DATABASE)) for path in self.folder.iterdir()):
             raise InputError(
@@ -50,7 +49,7 @@ class Workspace(RecordLog):
             )
 
     def tidy(self) -> None:
-        """Remove drafts that a crash left, and old pictures and exports. Only a starting service may."""
+        """Delete drafts left by a crash, and old cached files. Call this only as the service starts."""
         self.files.incoming.mkdir(exist_ok=True)
         for draft in self.files.incoming.glob("draft-*"):
             if draft.is_dir():
@@ -64,7 +63,7 @@ class Workspace(RecordLog):
 
     @property
     def name_changes(self) -> int:
-        """The `name_changes` of a record that names species as they are called now."""
+        """The value of `name_changes` for a new record."""
         return self.next_revision(NameChange)
 
     def add(self, entry: AnyEntry) -> str:
@@ -80,14 +79,14 @@ class Workspace(RecordLog):
 
     def _insert(self, record: Record[Entry]) -> bool:
         entry = record.entry
-        if lack := self.lacks(entry):
-            raise InputError(f"The record {record.id[:12]} needs {lack}, which is not here.")
+        if missing := self.missing_dependency(entry):
+            raise InputError(f"The record {record.id[:12]} needs {missing}, which is not here.")
         row = (record.id, kind_of(type(entry)), entry.subject, entry.rank, record.created_at, record.text)
         query = "INSERT OR IGNORE INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?)"
         return self.database.execute(query, row).rowcount > 0
 
-    def lacks(self, entry: Entry) -> str | None:
-        """The first file or record that this entry names and the workspace does not hold."""
+    def missing_dependency(self, entry: Entry) -> str | None:
+        """The first file or record that this entry refers to and the workspace lacks."""
         for name in entry.files:
             if name not in self.files:
                 return f"the file {name}"

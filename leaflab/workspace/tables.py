@@ -1,4 +1,4 @@
-"""Exporting leaves as tables in the layout of `leaflab measure`, with what each row can be traced to."""
+"""Exporting leaves as tables in the layout of `leaflab measure`, with columns for their provenance."""
 
 import json
 from array import array
@@ -11,7 +11,7 @@ from typing import Any
 from imaging import WAVELENGTHS, Progress, ignore_progress
 from imaging.tables import write_csv
 from leaflab.workflows.measure.tables import FIRST_COLUMNS
-from leaflab.workspace.entries import Measurement
+from leaflab.workspace.entries.measurements import Measurement
 from leaflab.workspace.leaf_search import SortedLeaves, count_leaves, each_leaf, trait_names
 from leaflab.workspace.store import Workspace
 

@@ -1,4 +1,4 @@
-"""What this station knows of the files in a watched folder, so that it takes each one in once."""
+"""The files already seen in a watched folder, so that each is imported once."""
 
 import json
 import os
@@ -22,7 +22,7 @@ class WatchedFiles:
     workspace: Workspace
 
     def stamps(self) -> dict[Path, Stamp]:
-        """Each file as it was when it was last taken in or refused."""
+        """The size and time of each file when it was last imported or refused."""
         rows = self.workspace.database.execute("SELECT path, size, modified_ns FROM watched")
         return {Path(os.fsdecode(path)): (size, modified) for path, size, modified in rows}
 

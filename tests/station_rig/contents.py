@@ -13,12 +13,12 @@ from leaflab.workspace import Capture, JobQueue, LeafResult, Measurement, Worksp
 def keep(workspace: Workspace, content: bytes, like: str = "sheet.png") -> str:
     with workspace.files.draft(like) as draft:
         draft.write_bytes(content)
-        return workspace.files.keep(draft)
+        return workspace.files.store(draft)
 
 
 def measure_all(workspace: Workspace, **request: Any) -> dict[str, Any]:
     """Run a batch with no service, and return its result."""
-    queue, pool = JobQueue(workspace), Pool(workspace, most_idle=1)
+    queue, pool = JobQueue(workspace), Pool(workspace, max_idle=1)
     job = queue.submit("sheets.measure", [], request)
     with closing(pool):
         BatchRun(workspace, pool, job).run()

@@ -8,9 +8,10 @@ from leaflab import workspace as store
 from leaflab.service.api.responses import FILE, download
 from leaflab.service.api.review import MeasurementDetail, describe_measurement
 from leaflab.service.edits import EditRequest, QueuedEdit
-from leaflab.service.receiving import UploadRoute
-from leaflab.service.requests import REVIEW, CaptureRequest, SheetRequest, Uploaded
+from leaflab.service.lanes import REVIEW
+from leaflab.service.requests import CaptureRequest, SheetRequest, Uploaded
 from leaflab.service.station import CurrentStation
+from leaflab.service.uploads import UploadRoute
 from leaflab.service.watch import WatchState
 from leaflab.workspace import (
     Capture,
@@ -39,7 +40,7 @@ router = APIRouter(prefix="/captures", tags=["captures"], route_class=UploadRout
 class SheetUpload(SheetRequest):
     file: UploadFile
     folder: Trimmed = ""
-    """The name of the file's folder, where that gives the sample."""
+    """The name of the file's folder, for use by `sample_from`."""
 
 
 class Labelling(Strict):
@@ -51,17 +52,17 @@ class Labelling(Strict):
     withdrawn: bool | None = None
     """True removes the sheet, and false restores it. Nothing is deleted."""
     notes_seen: Notes | None = None
-    """The notes that the caller last saw. If someone has changed them since, new ones are refused."""
+    """The notes as the caller last saw them. If they have changed since, the new notes are refused."""
 
 
 class CheckMark(Strict):
     measurement: RecordId | None
-    """The one that was looked at. Null takes the mark back."""
+    """The measurement that the user checked. Null removes the mark."""
 
 
 class QueueQuery(CaptureFilter):
     capture: RecordId | None = None
-    """Without one, `next` is the first in the queue."""
+    """The sheet whose neighbours to give. Without it, `next` is the first sheet in the queue."""
 
 
 class Watching(Frozen):
@@ -77,7 +78,7 @@ class CaptureDetail(Frozen):
     confirmed: dict[str, str]
     """Species by leaf key."""
     problem: str | None
-    """Why the last try at measuring it failed."""
+    """The error from the last attempt to measure it, if that failed."""
 
 
 class MeasurementItem(Frozen):
@@ -94,7 +95,7 @@ class MeasurementItem(Frozen):
 def capture_sheet(station: CurrentStation, request: CaptureRequest) -> Job:
     """Scan or photograph. The job's result names the `capture`, and the job that is `measuring` it."""
     station.check_models(request)
-    return station.submit("devices.capture", request, station.need(request))
+    return station.submit("devices.capture", request, station.queue_of(request))
 
 
 @router.post("/upload", status_code=201)
@@ -105,7 +106,7 @@ async def upload_sheet(station: CurrentStation, form: Annotated[SheetUpload, Fil
     options, and gains any that are given.
     """
     station.check_models(form)
-    return await station.take_sheet(
+    return await station.import_sheet(
         form.file, SheetRequest(**form.model_dump(exclude={"file", "folder"})), form.folder
     )
 
@@ -126,7 +127,7 @@ def get_watch(station: CurrentStation) -> Watching:
 async def set_watch(station: CurrentStation, request: SheetRequest) -> Watching:
     """Set the options for the pictures that appear in the watched folder from now on."""
     station.check_models(request)
-    await station.ask("intake.set_watch_request", request)
+    await station.run_task("intake.set_watch_request", request)
     return get_watch(station)
 
 
@@ -165,21 +166,21 @@ def annotate_capture(station: CurrentStation, capture_id: RecordId, labelling: L
     with workspace.transaction():
         notes = store.get_capture(workspace, capture_id).notes
         if labelling.notes not in (None, notes) and labelling.notes_seen not in (None, notes):
-            raise ConflictError(f"Someone has changed the notes meanwhile, to: {notes}", options=["notes"])
+            raise ConflictError(f"Someone else has just changed the notes to: {notes}", options=["notes"])
         store.annotate(workspace, capture_id, **labelling.model_dump(exclude={"notes_seen"}))
     return store.get_capture(workspace, capture_id)
 
 
 @router.put("/{capture_id}/check")
 def check_capture(station: CurrentStation, capture_id: RecordId, mark: CheckMark) -> CaptureItem:
-    """Mark a sheet as checked. The mark holds until its outlines change or it gets a new flag."""
+    """Mark a sheet as checked. The mark is lost if its outlines change or it gets a new flag."""
     store.mark_checked(station.workspace, capture_id, mark.measurement)
     return store.get_capture(station.workspace, capture_id)
 
 
 @router.post("/{capture_id}/edits", status_code=202)
 def queue_edit(station: CurrentStation, capture_id: RecordId, queued: QueuedEdit) -> Job:
-    """Correct the sheet as it is once the corrections before this one have been made."""
+    """Queue a correction. It applies after any earlier corrections of the sheet."""
     if station.workspace.get(Measurement, queued.measurement).entry.capture != capture_id:
         raise InputError("That measurement is of another sheet.", options=["measurement"])
     request = EditRequest(**dict(queued), capture=capture_id)
@@ -190,7 +191,7 @@ def queue_edit(station: CurrentStation, capture_id: RecordId, queued: QueuedEdit
 def list_measurements(
     station: CurrentStation, capture_id: RecordId, paging: Annotated[Paging, Query()]
 ) -> Page[MeasurementItem]:
-    """Every result that the capture has had, the current one first."""
+    """All the sheet's measurements, the current one first."""
     station.workspace.get(Capture, capture_id)
     records = station.workspace.find(Measurement, capture_id, **paging.model_dump())
     items = [

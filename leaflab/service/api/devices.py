@@ -22,7 +22,7 @@ class DeviceState(Device):
 
 @router.get("")
 def list_devices(station: CurrentStation) -> list[DeviceState]:
-    """The configured devices, as their last check found them."""
+    """The configured devices, with the result of their last check."""
     return [
         _state(station, Device.model_validate({"kind": kind, "name": name}))
         for kind, names in station.devices
@@ -48,12 +48,12 @@ def _state(station: Station, device: Device) -> DeviceState:
 @router.post("/check", status_code=202)
 def check_device(station: CurrentStation, device: Device) -> Job:
     """Open a device, to learn its make and model or what is wrong."""
-    job = station.submit("devices.check", device, station.need(device))
+    job = station.submit("devices.check", device, station.queue_of(device))
     station.device_checks[device.need] = job.id
     return job
 
 
 @router.post("/preview", status_code=202)
 def preview_camera(station: CurrentStation, camera: Camera) -> Job:
-    """Keep the job's file `frame.jpg` fresh for two minutes, or until another job wants the camera."""
-    return station.submit("devices.preview", camera, station.need(camera))
+    """Update the job's file `frame.jpg` for two minutes, or until another job needs the camera."""
+    return station.submit("devices.preview", camera, station.queue_of(camera))

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Path, Query, UploadFile
 from fastapi.responses import FileResponse
 
 from leaflab.service.api.responses import FILE, download
-from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import Upload
 from leaflab.service.station import CurrentStation
+from leaflab.service.uploads import UploadRoute
 from leaflab.workspace import Job, JobQuery, Label, Notes, NotFoundError, Page, Strict
 
 router = APIRouter(tags=["jobs"], route_class=UploadRoute)
@@ -21,13 +21,13 @@ class Answer(Strict):
     text: Notes = ""
     """The names of a page's chips, in reading order."""
     mishap: Literal["wrong_chip", "lifted_probe", "lamp_drift", "unplugged"] | None = None
-    """With simulated devices, something that goes wrong at this step."""
+    """A fault to simulate at this step. It applies only to simulated devices."""
 
 
 @router.post("/inputs/upload", status_code=201)
 def upload_input(station: CurrentStation, file: UploadFile) -> Upload:
     """Store a file for a job to read, such as a picture of a chart. It does not become a capture."""
-    return station.keep_input(file)
+    return station.store_input(file)
 
 
 @router.get("/jobs")
@@ -45,7 +45,7 @@ async def get_job(
 
 @router.post("/jobs/{job_id}/cancel")
 def cancel_job(station: CurrentStation, job_id: JobId) -> Job:
-    """What the job has recorded so far stays."""
+    """Cancel a job. The results that it has already recorded are kept."""
     job = station.jobs.cancel(job_id)
     station.runner.wake()
     return job

@@ -5,9 +5,10 @@ from fastapi.responses import FileResponse
 
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download
-from leaflab.service.receiving import UploadRoute
-from leaflab.service.requests import TRIALS, TeachRequest
+from leaflab.service.lanes import OTHER_WORK
+from leaflab.service.requests import TeachRequest
 from leaflab.service.station import CurrentStation
+from leaflab.service.uploads import UploadRoute
 from leaflab.workspace import Job, RecordId, TaughtEntry
 
 router = APIRouter(prefix="/lesion-models", tags=["lesions"], route_class=UploadRoute)
@@ -23,14 +24,14 @@ models.add_routes(router)
 
 @router.post("", status_code=202)
 def teach_lesions(station: CurrentStation, request: TeachRequest) -> Job:
-    """The job's result names the model that was `taught`, not yet in use, with a `summary` of it."""
-    return station.submit("lesions.teach", request, TRIALS)
+    """Fit a lesion model. The job's result has its id in `taught`, and a `summary`. It is not yet in use."""
+    return station.submit("lesions.teach", request, OTHER_WORK)
 
 
 @router.post("/upload", status_code=201)
 async def upload_lesion_model(station: CurrentStation, file: UploadFile) -> TaughtItem:
     """Import a file made by `leaflab teach`."""
-    return models.describe(station.workspace, await station.take_upload("lesions.admit", file))
+    return models.describe(station.workspace, await station.import_file("lesions.import_file", file))
 
 
 @router.get("/{taught_id}/file", **FILE)

@@ -8,9 +8,10 @@ from starlette.background import BackgroundTask
 from leaflab import workspace as store
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, page_of
-from leaflab.service.receiving import UploadRoute
-from leaflab.service.requests import TRIALS, LibraryRequest
+from leaflab.service.lanes import OTHER_WORK
+from leaflab.service.requests import LibraryRequest
 from leaflab.service.station import CurrentStation, Station
+from leaflab.service.uploads import UploadRoute
 from leaflab.workspace import Frozen, Job, Label, LibraryEntry, Name, Page, Paging, RecordId, Strict
 
 router = APIRouter(prefix="/libraries", tags=["libraries"], route_class=UploadRoute)
@@ -18,7 +19,7 @@ router = APIRouter(prefix="/libraries", tags=["libraries"], route_class=UploadRo
 
 class NewLibrary(Strict):
     name: Name
-    """The name of a library that exists gives that library."""
+    """If a library of this name exists, that one is returned."""
     use: bool = True
     """Use it for new sheets."""
 
@@ -65,14 +66,14 @@ def create_library(station: CurrentStation, library: NewLibrary) -> ResourceItem
 async def upload_library(station: CurrentStation, form: Annotated[LibraryUpload, File()]) -> ResourceItem:
     """Import a file made by `leaflab library add`."""
     return await asyncio.to_thread(
-        _added, station, await station.take_upload("libraries.admit", form.file), form.use
+        _added, station, await station.import_file("libraries.import_file", form.file), form.use
     )
 
 
 @router.get("/{library_id}/file", **FILE)
 async def get_library_file(station: CurrentStation, library_id: RecordId) -> FileResponse:
     """The library with its confirmed leaves, for the command line."""
-    copy = await station.ask("libraries.copy", library_id)
+    copy = await station.run_task("libraries.copy", library_id)
     response = download(copy, f"{libraries.describe(station.workspace, library_id).name}.lib")
     response.background = BackgroundTask(copy.unlink)
     return response
@@ -83,7 +84,7 @@ async def list_library_species(
     station: CurrentStation, library_id: RecordId, paging: Annotated[Paging, Query()]
 ) -> Page[SpeciesItem]:
     return page_of(
-        [SpeciesItem(**each) for each in await station.ask("libraries.species", library_id)], paging
+        [SpeciesItem(**each) for each in await station.run_task("libraries.species", library_id)], paging
     )
 
 
@@ -91,23 +92,23 @@ async def list_library_species(
 async def list_library_leaves(
     station: CurrentStation, library_id: RecordId, query: Annotated[ReferenceQuery, Query()]
 ) -> Page[ReferenceItem]:
-    leaves = await station.ask("libraries.leaves", library_id, query.species)
+    leaves = await station.run_task("libraries.leaves", library_id, query.species)
     return page_of([ReferenceItem(id=leaf, species=species) for leaf, species in leaves], query)
 
 
 @router.get("/{library_id}/leaves/{leaf}/picture", **FILE)
 async def get_reference_picture(station: CurrentStation, library_id: RecordId, leaf: Label) -> Response:
-    return Response(await station.ask("libraries.picture", library_id, leaf), media_type="image/jpeg")
+    return Response(await station.run_task("libraries.picture", library_id, leaf), media_type="image/jpeg")
 
 
 @router.delete("/{library_id}/leaves/{leaf}", status_code=204)
 async def remove_reference(station: CurrentStation, library_id: RecordId, leaf: Label) -> None:
-    """Take out a wrongly named leaf, and withdraw its confirmation. /api/species/changes can undo that."""
-    await station.ask("libraries.remove", library_id, leaf)
+    """Remove a wrongly named leaf, and its confirmation. /api/species/changes can undo this."""
+    await station.run_task("libraries.remove", library_id, leaf)
 
 
 @router.post("/{library_id}/evaluation", status_code=202)
 def evaluate_library(station: CurrentStation, library_id: RecordId) -> Job:
     """Cross-validate. The job's result holds the `accuracy`, the `confusions` and the `suspects`."""
     libraries.describe(station.workspace, library_id)
-    return station.submit("libraries.evaluate", LibraryRequest(library=library_id), TRIALS)
+    return station.submit("libraries.evaluate", LibraryRequest(library=library_id), OTHER_WORK)

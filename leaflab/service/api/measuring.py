@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from leaflab.service.api.jobs import JobId
 from leaflab.service.batch import BATCH_KINDS
-from leaflab.service.requests import BATCH, REVIEW, MeasureRequest, UndoRequest
+from leaflab.service.lanes import BATCH, REVIEW
+from leaflab.service.requests import MeasureRequest, UndoRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Capture, ConflictError, Frozen, Job
 
@@ -19,7 +20,7 @@ class SheetGroup(Frozen):
     left_alone: str | None
     """Why these sheets will not be changed."""
     can_be_included: bool
-    """By naming the device in `also_devices`."""
+    """They can be included by naming their device in `also_devices`."""
 
 
 class Preview(Frozen):
@@ -30,33 +31,34 @@ class Preview(Frozen):
 
 @router.post("/measurements", status_code=202)
 def measure_again(station: CurrentStation, request: MeasureRequest) -> Job:
-    """Earlier results stay, and confirmed species and corrections carry over.
+    """Measure sheets again. Earlier results, confirmed species and corrections are kept.
 
-    Outlines stay too, unless they are automatic and an option changes that they depend on. The job's result
-    counts the sheets `measured` and `failed`, and lists the first 100 `failures` and those `left_alone`.
+    Outlines are found again only if nobody has corrected them and an option that affects them has changed.
+    The job's result counts the sheets `measured` and `failed`. It lists the first 100 `failures`, and the
+    skipped sheets in `left_alone`.
     """
     station.check_models(request)
     for capture in request.captures or ():
         station.workspace.get(Capture, capture)
     is_one = len(request.captures or ()) == 1
-    # Between two requests for one sheet there may be others, which the second must follow.
+    # A repeated request for one sheet gets its own job, because corrections may be queued between the two.
     return station.submit("sheets.measure", request, REVIEW if is_one else BATCH, repeatable=is_one)
 
 
 @router.post("/measurements/preview")
 async def preview_measuring(station: CurrentStation, request: MeasureRequest) -> Preview:
-    """Which sheets that request would measure, and which it would leave alone. It changes nothing."""
+    """List the sheets that this request would measure or skip. Nothing is changed."""
     station.check_models(request)
-    return await station.ask("bulk.preview", request)
+    return await station.run_task("bulk.preview", request)
 
 
 @router.post("/jobs/{job_id}/undo", status_code=202)
 def undo_measuring(station: CurrentStation, job_id: JobId) -> Job:
-    """Give the sheets that a job measured their earlier figures. Undoing the undoing job redoes it."""
+    """Restore the earlier figures of the sheets that a job measured. To redo, undo the new job."""
     with station.workspace.transaction():
         job = station.jobs.get(job_id)
         if job.kind not in BATCH_KINDS or job.is_active:
-            raise ConflictError("Only a job that has measured sheets, and has ended, can be undone.")
+            raise ConflictError("Only a finished job that measured sheets can be undone.")
         earlier = station.jobs.get(job.result["undone_by"]) if "undone_by" in job.result else None
         if earlier and earlier.state not in ("failed", "cancelled"):
             return earlier

@@ -17,7 +17,7 @@ class ResourceItem(Frozen):
     name: str
     created_at: str
     automatic: bool
-    """It is in use: it applies at this station when none is named."""
+    """True if it is in use, which makes it this station's default."""
     withdrawn: bool
     sheets: int
     """How many sheets are measured with it now."""
@@ -25,7 +25,7 @@ class ResourceItem(Frozen):
 
 class ResourceQuery(Paging):
     withdrawn: bool = False
-    """List the removed ones, in place of the others."""
+    """List only the removed ones."""
 
 
 class Change(Strict):
@@ -41,8 +41,8 @@ ItemT = TypeVar("ItemT", bound=ResourceItem)
 class Resources(Generic[ItemT]):
     entry_type: type[Resource]
     item_type: type[ItemT]
-    more: Callable[[Workspace, Record[Any]], dict[str, Any]] = lambda *_: {}
-    """The fields of an item that its entry does not have."""
+    extra_fields: Callable[[Workspace, Record[Any]], dict[str, Any]] = lambda *_: {}
+    """Gives the fields of an item that are not in its record."""
 
     def describe(self, workspace: Workspace, record_id: str) -> ItemT:
         record, state = workspace.get(self.entry_type, record_id), State(workspace)
@@ -54,7 +54,7 @@ class Resources(Generic[ItemT]):
             "withdrawn": state.is_withdrawn(record.id),
             "sheets": store.count_measured_with(workspace, record.id),
         }
-        return self.item_type.model_validate(dict(record.entry) | now | self.more(workspace, record))
+        return self.item_type.model_validate(dict(record.entry) | now | self.extra_fields(workspace, record))
 
     def add_routes(self, router: APIRouter) -> None:
         kind, item_type = store.kind_of(self.entry_type), self.item_type

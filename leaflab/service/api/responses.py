@@ -16,7 +16,7 @@ FILE: dict[str, Any] = {
 }
 """The options of a route that returns a file."""
 
-_UNCHANGING = {"Cache-Control": "private, max-age=31536000, immutable"}
+_IMMUTABLE = {"Cache-Control": "private, max-age=31536000, immutable"}
 
 ItemT = TypeVar("ItemT")
 
@@ -33,8 +33,8 @@ def download_content(content: bytes, name: str) -> Response:
     )
 
 
-def unchanging(path: Path) -> FileResponse:
-    return FileResponse(path, headers=_UNCHANGING)
+def immutable_file(path: Path) -> FileResponse:
+    return FileResponse(path, headers=_IMMUTABLE)
 
 
 def page_of(items: Sequence[ItemT], paging: Paging) -> Page[ItemT]:

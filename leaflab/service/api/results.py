@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Response
 
 from leaflab import workspace as store
 from leaflab.service.api.responses import FILE
-from leaflab.service.requests import TRIALS, ExportRequest, LinePlot, SummaryRequest
+from leaflab.service.lanes import OTHER_WORK
+from leaflab.service.requests import ExportRequest, LinePlot, SummaryRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Frozen, Job, LeafItem, LeafQuery, Page
 
@@ -19,7 +20,7 @@ class Group(Frozen):
     measured: int
     """How many of them have the trait."""
     quantiles: list[float] | None
-    """The least, the quartiles and the greatest."""
+    """The minimum, the three quartiles and the maximum."""
     spectrum: list[float] | None
 
 
@@ -28,7 +29,7 @@ class Summary(Frozen):
     groups_left_out: int
     traits: list[str]
     plots: dict[str, str]
-    """SVG of the `trait` and the `spectra`, where there are values."""
+    """The plots `trait` and `spectra`, as SVG. A plot with no values is left out."""
 
 
 @router.get("/leaves")
@@ -39,17 +40,17 @@ def list_leaves(station: CurrentStation, query: Annotated[LeafQuery, Query()]) -
 
 @router.get("/leaves/summary")
 async def summarise_leaves(station: CurrentStation, request: Annotated[SummaryRequest, Query()]) -> Summary:
-    """A trait's spread and the mean spectrum of the eight largest groups."""
-    return await station.ask("results.summarise", request)
+    """The distribution of a trait, and the mean spectrum, for each of the eight largest groups."""
+    return await station.run_task("results.summarise", request)
 
 
 @router.post("/plots/line", **FILE)
 async def draw_line(station: CurrentStation, request: LinePlot) -> Response:
     """A small plot, as SVG."""
-    return Response(await station.ask("results.line_plot", request), media_type="image/svg+xml")
+    return Response(await station.run_task("results.line_plot", request), media_type="image/svg+xml")
 
 
 @router.post("/exports", status_code=202)
 def export_leaves(station: CurrentStation, request: ExportRequest) -> Job:
     """The job's result names its `file`, and has `notes` on anything that is left out of it."""
-    return station.submit("exports.export", request, TRIALS)
+    return station.submit("exports.export", request, OTHER_WORK)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
-from leaflab.service.api.responses import FILE, download, unchanging
+from leaflab.service.api.responses import FILE, download, immutable_file
 from leaflab.service.edits import Edit, EditRequest
 from leaflab.service.flags import flag_meaning
+from leaflab.service.lanes import REVIEW
 from leaflab.service.pictures import PICTURE_SIDE, THUMBNAIL_SIDE, is_drawn, picture_path
-from leaflab.service.requests import REVIEW
 from leaflab.service.station import CurrentStation, Station
 from leaflab.workspace import (
     ConflictError,
@@ -68,7 +68,7 @@ def describe_measurement(record: Record[Measurement], entry: Measurement) -> Mea
 
 @router.get("/{measurement_id}")
 def get_measurement(station: CurrentStation, measurement_id: RecordId) -> MeasurementDetail:
-    """As it was recorded. A sheet's own route gives it with today's species names."""
+    """As it was recorded. /api/captures/{capture_id} applies later changes to species names."""
     record = station.workspace.get(Measurement, measurement_id)
     return describe_measurement(record, record.entry)
 
@@ -78,7 +78,7 @@ def edit_outlines(station: CurrentStation, measurement_id: RecordId, edit: Edit)
     """Correct a capture's current measurement, which gives it a new one."""
     capture = station.workspace.get(Measurement, measurement_id).entry.capture
     if get_capture(station.workspace, capture).measurement != measurement_id:
-        raise ConflictError("This sheet has changed since it was opened. Look at it again.")
+        raise ConflictError("This sheet has changed since it was opened. Reload it and try again.")
     return station.submit("corrections.correct", EditRequest(measurement=measurement_id, edit=edit), REVIEW)
 
 
@@ -116,7 +116,7 @@ def explain_flags(station: CurrentStation, measurement_id: RecordId) -> dict[str
 
 @router.get("/{measurement_id}/point")
 async def get_point(station: CurrentStation, measurement_id: RecordId, x: Pixel, y: Pixel) -> PointColour:
-    """The colour of the 5 × 5 pixels about a point."""
+    """The mean colour of the 5 × 5 pixels around a point."""
     return await _ask(station, "views.point_colour", measurement_id, x, y)
 
 
@@ -135,9 +135,9 @@ async def _picture(station: Station, measurement_id: str, side: int) -> FileResp
     path = picture_path(station.workspace, station.workspace.get(Measurement, measurement_id).entry, side)
     if not is_drawn(path):
         await _ask(station, "views.draw_picture", measurement_id, side)
-    return unchanging(path)
+    return immutable_file(path)
 
 
 async def _ask(station: Station, task: str, measurement_id: str, *arguments: int) -> Any:
     capture = station.workspace.get(Measurement, measurement_id).entry.capture
-    return await station.ask(task, measurement_id, *arguments, sheet=capture)
+    return await station.run_task(task, measurement_id, *arguments, sheet=capture)

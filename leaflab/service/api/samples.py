@@ -7,15 +7,15 @@ from fastapi.responses import FileResponse
 
 from leaflab.service.api.resources import ResourceItem, Resources
 from leaflab.service.api.responses import FILE, download, download_content, page_of
-from leaflab.service.receiving import UploadRoute
 from leaflab.service.requests import GroupsRequest, SamplesQuery
 from leaflab.service.station import CurrentStation
+from leaflab.service.uploads import UploadRoute
 from leaflab.workspace import Frozen, Page, Paging, RecordId, SampleTableEntry, Trimmed, sample_ids
 
 router = APIRouter(tags=["samples"])
 _tables = APIRouter(prefix="/sample-tables", route_class=UploadRoute)
 
-_SAME_WORKER = "samples"
+_SAMPLES_CACHE = "samples"
 
 
 class SampleTableItem(ResourceItem, SampleTableEntry):
@@ -29,7 +29,7 @@ class SamplePage(Page[dict[str, Any]]):
     groupings: list[str]
     """What a summary can be grouped `by`."""
     notes: list[str]
-    """Such as the IDs that are only in the table, or only among the sheets."""
+    """Warnings, such as sample IDs that are in the table but on no sheet, or the reverse."""
     named_after_files: list[str]
     """The samples on this page whose sheets have no sample ID."""
     flags: dict[str, str]
@@ -54,7 +54,7 @@ class IdQuery(Paging):
 @router.get("/samples")
 async def list_samples(station: CurrentStation, query: Annotated[SamplesQuery, Query()]) -> SamplePage:
     """A sheet that has no sample ID is a sample of its own, named after its file."""
-    return await station.ask("samples.page", query, sheet=_SAME_WORKER)
+    return await station.run_task("samples.page", query, sheet=_SAMPLES_CACHE)
 
 
 @router.get("/samples/ids")
@@ -68,7 +68,7 @@ def list_sample_ids(station: CurrentStation, query: Annotated[IdQuery, Query()])
 async def summarise_samples(
     station: CurrentStation, request: Annotated[GroupsRequest, Query()]
 ) -> GroupSummary:
-    return await station.ask("samples.summary", request, sheet=_SAME_WORKER)
+    return await station.run_task("samples.summary", request, sheet=_SAMPLES_CACHE)
 
 
 tables = Resources(SampleTableEntry, SampleTableItem)
@@ -78,7 +78,7 @@ tables.add_routes(_tables)
 @_tables.post("/upload", status_code=201)
 async def upload_sample_table(station: CurrentStation, file: UploadFile) -> SampleTableItem:
     """Import a CSV or .xlsx file that has a `sample` column, and use it from now on."""
-    return tables.describe(station.workspace, await station.take_upload("samples.admit_table", file))
+    return tables.describe(station.workspace, await station.import_file("samples.import_table", file))
 
 
 @_tables.get("/{table_id}/file", **FILE)
@@ -90,7 +90,7 @@ def get_sample_table_file(station: CurrentStation, table_id: RecordId) -> FileRe
 @_tables.get("/{table_id}/labels", **FILE)
 async def get_labels(station: CurrentStation, table_id: RecordId) -> Response:
     """A PDF with a QR label for each sample."""
-    return download_content(await station.ask("samples.print_labels", table_id), "labels.pdf")
+    return download_content(await station.run_task("samples.print_labels", table_id), "labels.pdf")
 
 
 router.include_router(_tables)

@@ -1,6 +1,7 @@
 from fastapi import APIRouter
 
-from leaflab.service.requests import TRIALS, CompareRequest
+from leaflab.service.lanes import OTHER_WORK
+from leaflab.service.requests import CompareRequest
 from leaflab.service.station import CurrentStation
 from leaflab.workspace import Capture, Frozen, Job
 
@@ -22,15 +23,15 @@ class Method(Frozen):
 
 @router.get("/methods")
 async def list_methods(station: CurrentStation) -> list[Method]:
-    return await station.ask("segment.methods")
+    return await station.run_task("segment.methods")
 
 
 @router.post("", status_code=202)
 def compare_methods(station: CurrentStation, request: CompareRequest) -> Job:
-    """The job's result has `tiles`, one a method, which name a `picture` and `labels`.
+    """Compare segmentation methods. The job's result has `tiles`: a `picture` and `labels` for each method.
 
-    They are kept, and `/api/jobs?kind=segment.compare` lists the comparisons.
+    Comparisons are kept. `/api/jobs?kind=segment.compare` lists them.
     """
     if isinstance(request.picture, str):
         station.workspace.get(Capture, request.picture)
-    return station.submit("segment.compare", request, TRIALS)
+    return station.submit("segment.compare", request, OTHER_WORK)

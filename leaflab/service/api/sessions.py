@@ -29,7 +29,10 @@ def _describe(station: Station, session: StoredSession) -> SessionItem:
 
 def _run(station: Station, session: StoredSession) -> Job:
     request = SessionRequest.model_validate(session.request)
-    needs = station.need(request.imager), station.need(Device(kind="spectrometer", name=request.spectrometer))
+    needs = (
+        station.queue_of(request.imager),
+        station.queue_of(Device(kind="spectrometer", name=request.spectrometer)),
+    )
     job = station.submit("sessions.run", SessionRun(session=session.id), *needs)
     Sessions(station.workspace).put(session, job=job.id)
     return job
@@ -37,9 +40,9 @@ def _run(station: Station, session: StoredSession) -> Job:
 
 @router.post("", status_code=202)
 def start_session(station: CurrentStation, request: SessionRequest) -> Job:
-    """The job's result holds the `step`, the `question` to answer, and at last the `calibration`.
+    """Start a chip session. Cancelling its job pauses it.
 
-    Cancelling the job pauses the session.
+    The job's result has the current `step` and the `question` to answer. At the end it has the `calibration`.
     """
     sessions, asked = Sessions(station.workspace), request.model_dump(mode="json")
     with station.workspace.transaction():

@@ -28,15 +28,15 @@ class Confirmation(Strict):
     species: Name | None
     """Null withdraws the confirmation."""
     library: Literal["auto"] | RecordId | None = None
-    """A library to add the leaf to. `auto` is the one in use, which is made if there is none."""
+    """A library to add the leaf to. `auto` means the one in use, and creates one if there is none."""
 
 
 class Confirmed(Frozen):
     species: str | None
-    """In the spelling that the workspace has for it."""
+    """The name, spelt as it is elsewhere in the workspace."""
     library: str | None
     job: Job | None
-    """It adds the leaf to that library, if it was not there."""
+    """The job that adds the leaf to the library. Null if there is nothing to add."""
 
 
 class NewName(Strict):
@@ -72,8 +72,8 @@ def list_species(station: CurrentStation, paging: Annotated[Paging, Query()]) ->
 async def confirm_species(
     station: CurrentStation, capture_id: RecordId, leaf: LeafKey, confirmation: Confirmation
 ) -> Confirmed:
-    """Libraries that hold the leaf follow."""
-    species, library, job = await station.ask(
+    """Confirm a leaf's species. Any library that has the leaf is updated."""
+    species, library, job = await station.run_task(
         "species.confirm", capture_id, leaf, confirmation.species, confirmation.library, sheet=capture_id
     )
     station.runner.wake()
@@ -82,8 +82,8 @@ async def confirm_species(
 
 @router.post("/species/changes", status_code=201)
 async def change_species(station: CurrentStation, change: NewName) -> NameChangeItem:
-    """Leaves and libraries that have the old name get the new one. The old name is then free again."""
-    added = await station.ask("species.change", change.old, change.new, change.library)
+    """Rename a species in all leaves and libraries. The old name can then be used for other leaves."""
+    added = await station.run_task("species.change", change.old, change.new, change.library)
     return _describe(State(station.workspace), station.workspace.get(NameChange, added))
 
 

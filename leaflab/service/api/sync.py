@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Path, Query, Response
 from imaging import InputError
 from leaflab.service.api.responses import FILE
 from leaflab.service.station import CurrentStation
-from leaflab.sync import IDS_A_PAGE, PROTOCOL, Holding, Listing, WorkspacePeer
+from leaflab.sync import IDS_PER_PAGE, PROTOCOL, Holding, Listing, WorkspacePeer
 from leaflab.workspace import Entry, FileName, Record, RecordId
 
 router = APIRouter(prefix="/sync", tags=["sync"])
@@ -26,14 +26,14 @@ def sync_protocol() -> int:
 def list_records(
     station: CurrentStation, after: Annotated[int, Query(ge=0, le=1 << 40)] = 0, shared_only: bool = True
 ) -> Listing:
-    return WorkspacePeer(station.workspace).listing(after, shared_only)
+    return WorkspacePeer(station.workspace).list_records(after, shared_only)
 
 
 @router.post("/lacking")
 def find_lacking(
-    station: CurrentStation, ids: Annotated[list[RecordId], Body(max_length=IDS_A_PAGE)]
+    station: CurrentStation, ids: Annotated[list[RecordId], Body(max_length=IDS_PER_PAGE)]
 ) -> list[str]:
-    return WorkspacePeer(station.workspace).lacking(ids)
+    return WorkspacePeer(station.workspace).missing_records(ids)
 
 
 @router.get("/records/{record_id}", **FILE)
@@ -46,13 +46,13 @@ def get_record(station: CurrentStation, record_id: RecordId) -> Response:
 def put_record(station: CurrentStation, record_id: RecordId, content: Content) -> None:
     record: Record[Entry] = Record.parse(content.decode(errors="replace"))
     if record.id != record_id:
-        raise InputError("The record was damaged on the way. Sync again.")
+        raise InputError("The record was damaged in transfer. Sync again.")
     WorkspacePeer(station.workspace).accept(record)
 
 
 @router.get("/files/{name}")
 def get_holding(station: CurrentStation, name: FileName) -> Holding:
-    return WorkspacePeer(station.workspace).holding(name)
+    return WorkspacePeer(station.workspace).file_status(name)
 
 
 @router.get("/files/{name}/{offset}", **FILE)

@@ -1,11 +1,11 @@
-// What a page shows is in its address, so that Back, reload and a copied link all show the same.
+// A page's state is kept in its URL, so that Back, reload and a copied link all show the same thing.
 
 import { queryText } from "./api.js";
-import { afterTyping, on, reporting, values } from "./dom.js";
+import { debounced, on, reporting, values } from "./dom.js";
 
 const listeners = [];
 
-/** The address's values of these names. Those that it lacks are left out. */
+/** The URL's query parameters with these names, or all of them. Missing ones are left out. */
 export function address(...names) {
   const query = new URLSearchParams(location.search);
   return Object.fromEntries([...query].filter(([name]) => !names.length || names.includes(name)));
@@ -13,7 +13,7 @@ export function address(...names) {
 
 export const addressList = (name) => new URLSearchParams(location.search).getAll(name);
 
-/** The address with these values changed. Null or an empty text takes one away. */
+/** The current URL with these parameters changed. Null or an empty string removes one. */
 export function addressWith(changes) {
   const now = Object.keys(address()).map((name) => [name, addressList(name)]);
   const entries = Object.entries({ ...Object.fromEntries(now), ...changes });
@@ -35,14 +35,14 @@ export function onAddress(show) {
   return show();
 }
 
-/** Keep a form's fields and the address alike. A new filter goes back to the first page. */
+/** Keep a form's fields and the URL in sync. Changing a field goes back to the first page. */
 export function keepInAddress(form) {
   const fields = () => [...form.elements].filter(({ name }) => name);
   const commit = (event) => {
     const [typed, typedIn] = [values(form), event?.target.matches("input") ? event.target.name : null];
     const changes = Object.fromEntries(fields().map(({ name }) => [name, typed[name] ?? null]));
     if (addressWith(changes) === addressWith({})) return null;
-    // Typing in one field is one step for Back, however often it pauses.
+    // Continued typing in one field makes only one entry in the browser's history.
     return go(
       { ...changes, page: null },
       { replace: typedIn && history.state?.typedIn === typedIn, state: { typedIn } },
@@ -56,7 +56,7 @@ export function keepInAddress(form) {
       if (field.value.trim() !== wanted) field.value = wanted;
     }
   };
-  const commitAfterTyping = afterTyping(commit);
+  const commitAfterTyping = debounced(commit);
   on(form, "input", commitAfterTyping);
   on(form, "change", commit);
   on(form, "submit", () => commit());

@@ -50,7 +50,7 @@ export function upload(path, fields) {
   return request("POST", `${path}/upload`, form);
 }
 
-/** These fields, with each file uploaded and replaced by what a job knows it as. */
+/** Upload each file among these fields, and replace it with the reference that a job takes. */
 export async function withInputs(fields) {
   const stored = async ([name, value]) => [
     name,

@@ -1,4 +1,4 @@
-// Changes to many sheets: saying what they will touch, making them, and undoing them.
+// Changes to many sheets: previewing, applying and undoing them.
 
 import { get, post } from "./api.js";
 import { ask, checkbox } from "./dialogs.js";
@@ -7,18 +7,17 @@ import { follow } from "./jobs.js";
 import { KEEP_MODELS, MODELS } from "./options.js";
 import { aside, button, count, when } from "./widgets.js";
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 function describeGroup({ device, sheets, examples, left_alone: reason, can_be_included: isOptional }, index) {
-  const what = `${count(sheets, "sheet")} ${device ? `from ${device}` : "with no device named"}`;
+  const what = `${count(sheets, "sheet")} ${device ? `from ${device}` : "from an unknown device"}`;
   return html(
     "div",
     { class: "panel" },
-    html("strong", {}, `${reason ? "Leaves alone" : "Changes"} ${what}`),
+    html("strong", {}, `${reason ? "Skips" : "Changes"} ${what}`),
     aside(examples.join(", "), sheets > examples.length && ", …"),
     reason && html("p", { class: "small" }, reason),
-    isOptional &&
-      checkbox(`Include these ${count(sheets, "sheet")}: it is their device`, { name: `group-${index}` }),
+    isOptional && checkbox("Include them: the calibration is for their device", { name: `group-${index}` }),
   );
 }
 
@@ -51,10 +50,10 @@ async function finish(job, refresh) {
   if (!done)
     return notify("Stopped. The sheets measured so far can be undone under “Changes to many sheets”.");
   const { changed, failed, failures } = done.result;
-  const verb = job.kind === "sheets.undo" ? "changed back" : "measured again";
+  const verb = job.kind === "sheets.undo" ? "restored" : "measured again";
   notify(`${count(changed, "sheet")} ${verb}.`, { undo: changed > 0 && (() => undo(job, refresh)) });
   if (failed)
-    notify(`${count(failed, "sheet")} left as before. ${failures[0].name}: ${failures[0].error}`, {
+    notify(`${count(failed, "sheet")} could not be changed. ${failures[0].name}: ${failures[0].error}`, {
       error: true,
     });
 }
@@ -80,7 +79,7 @@ async function describeChange({ kind, request }) {
 
 /** Fill a <details> with the latest changes, each of which can be undone. */
 export async function showBulkChanges(details, refresh) {
-  const { items } = await get("jobs", { need: "lane:batch", limit: MOST_LISTED });
+  const { items } = await get("jobs", { need: "lane:batch", limit: MAX_LISTED });
   const jobs = items.filter(({ result }) => result.changed > 0);
   const row = async (job) =>
     html(

@@ -1,8 +1,8 @@
 import { html, values } from "./dom.js";
 
 /**
- * Ask something in a dialog, and resolve with its form's values, or with null if it is cancelled.
- * If there is an `act`, it gets the values first, and the dialog stays open with the reason if it fails.
+ * Show a form in a dialog. Resolve with its values, or with null if it is cancelled. If `act` is given,
+ * resolve with `act(values)` instead. If that fails, the dialog stays open and shows the error.
  */
 export function ask({ title, content, action, act = null }) {
   return new Promise((resolve) => {

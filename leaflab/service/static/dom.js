@@ -43,12 +43,12 @@ export function reporting(action) {
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       notify(error.message, { error: true });
-      if (values[0]?.type === "submit") pointAt(values[0].target, error.fields);
+      if (values[0]?.type === "submit") highlightFields(values[0].target, error.fields);
     }
   };
 }
 
-/** A failure that the operator can act on. `fields` name the settings that can put it right. */
+/** An error to show to the user. `fields` names the settings that caused it. */
 export class Problem extends Error {
   constructor(message, { fields = [], status = null } = {}) {
     super(message);
@@ -56,8 +56,8 @@ export class Problem extends Error {
   }
 }
 
-export function pointAt(form, names) {
-  const holds = (field, name) => field.name === name || field.dataset.stands?.split(" ").includes(name);
+export function highlightFields(form, names) {
+  const holds = (field, name) => field.name === name || field.dataset.fields?.split(" ").includes(name);
   const fields = [...form.elements].filter((field) => names.some((name) => holds(field, name)));
   for (const field of fields) {
     field.ariaInvalid = true;
@@ -69,9 +69,9 @@ export function pointAt(form, names) {
 
 const NOTICE_MS = 4000;
 const UNDO_MS = 12000;
-const MOST_NOTICES = 4;
+const MAX_NOTICES = 4;
 
-/** Errors stay until they are dismissed. `undo` is a function that takes back what is being reported. */
+/** Show a notice. Errors stay until they are dismissed. If `undo` is given, an Undo button calls it. */
 export function notify(message, { error = false, undo = null } = {}) {
   const close = () => notice.remove();
   const notice = html(
@@ -83,12 +83,12 @@ export function notify(message, { error = false, undo = null } = {}) {
   );
   for (const earlier of [...$("#notices").children])
     if (earlier.textContent === notice.textContent) earlier.remove();
-  if ($("#notices").children.length >= MOST_NOTICES) $("#notices .toast:not(.error)")?.remove();
+  if ($("#notices").children.length >= MAX_NOTICES) $("#notices .toast:not(.error)")?.remove();
   $("#notices").append(notice);
   if (!error) setTimeout(close, undo ? UNDO_MS : NOTICE_MS);
 }
 
-/** Wrap an async function so that only its newest call goes on to `show`. */
+/** Make a function that loads and then shows. A result is dropped if a newer call has started. */
 export function latest(load, show) {
   let newest = 0;
   return async (...values) => {
@@ -100,7 +100,7 @@ export function latest(load, show) {
 
 const TYPING_PAUSE_MS = 200;
 
-export function afterTyping(action) {
+export function debounced(action) {
   let timer;
   return (event) => {
     clearTimeout(timer);

@@ -1,4 +1,4 @@
-// Following jobs, each with its progress and a way to cancel it in the corner of the page.
+// Polling jobs. Each shows its progress and a Cancel button in the corner of the page.
 
 import { get, post } from "./api.js";
 import { $, Problem, html, notify, reporting, sleep } from "./dom.js";
@@ -7,7 +7,7 @@ const FIRST_POLL_MS = 40;
 const POLL_MS = 200;
 const RECONNECT_MS = 2000;
 const SHOW_AFTER_MS = 400;
-const MOST_RESUMED = 3;
+const MAX_RESUMED = 3;
 const ENDED = ["done", "failed", "cancelled"];
 
 export const cancel = (job) => post(`jobs/${job.id}/cancel`);
@@ -22,7 +22,7 @@ export async function follow(job, { onUpdate, quiet = false } = {}) {
   let waitMs = FIRST_POLL_MS;
   try {
     while (!ENDED.includes(job.state)) {
-      label.textContent = job.message || (job.state === "queued" ? "Waiting for its turn" : "Working");
+      label.textContent = job.message || (job.state === "queued" ? "Waiting in the queue" : "Working");
       if (job.total > 1) bar.value = job.done / job.total;
       else bar.removeAttribute("value");
       onUpdate?.(job);
@@ -42,10 +42,10 @@ export async function follow(job, { onUpdate, quiet = false } = {}) {
   return job.state === "done" ? job : null;
 }
 
-/** Take up jobs that were running before the page was opened. `handlers` has a function for some kinds. */
+/** Show the jobs that were running before the page was opened. `handlers` maps kinds to functions. */
 export async function resume(handlers = {}) {
   const { items } = await get("jobs", { active: true, limit: 500 });
-  const others = items.filter((job) => job.total > 1 && !handlers[job.kind]).slice(-MOST_RESUMED);
+  const others = items.filter((job) => job.total > 1 && !handlers[job.kind]).slice(-MAX_RESUMED);
   for (const job of [...items.filter((job) => handlers[job.kind]).slice(-1), ...others]) {
     reporting(handlers[job.kind] ?? follow)(job);
   }

@@ -1,4 +1,4 @@
-// Work that leaving the page would lose. Links wait for it, and closing the tab asks first.
+// Protecting unsaved work: links wait for it to finish, and closing the tab asks first.
 
 const pending = new Set();
 

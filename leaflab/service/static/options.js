@@ -10,7 +10,7 @@ const SIZED_SCALES = ["dpi", "square_mm", "dots_mm", "card_mm"];
 const RULERS = ["mm", "inch"];
 const TWO_POINTS = "scale_line";
 
-/** The options that a form's source of scale stands for. Two points that were clicked stay as they are. */
+/** The options for a form's choice of scale. A scale from two clicked points is left unchanged. */
 export function scaleOptions({ scale, size }) {
   if (scale === TWO_POINTS) return {};
   const given = SIZED_SCALES.map((name) => [name, name === scale ? Number(size) : null]);
@@ -64,7 +64,7 @@ export async function loadModels() {
   return Object.fromEntries(await Promise.all(Object.entries(MODELS).map(load)));
 }
 
-/** Fill a form's selects with them, after a `first` option, which is a function of the kind. */
+/** Fill a form's selects with the models. `first(kind)` gives the first option of each. */
 export function offerModels(form, models, first) {
   for (const [kind, items] of Object.entries(models)) {
     const label = ({ name, created_at }) =>
@@ -84,14 +84,14 @@ export function describeOptions(options) {
     dpi: (dpi) => `${dpi} dpi`,
     square_mm: (side) => `a square of ${side} mm`,
     dots_mm: (spacing) => `dots ${spacing} mm apart`,
-    card_mm: (pitch) => `a card with a pitch of ${pitch} mm`,
+    card_mm: (pitch) => `card patches ${pitch} mm apart`,
     ruler: (unit) => `a ruler (${unit})`,
     card_reference: (card) => `the card ${card}`,
     backing: (backing) => backing === "black" && "black backing",
     traits: (traits) => traits === "all" && "all traits",
-    min_area: (area) => `leaves from ${area} mm²`,
-    min_pixels: (area) => `leaves from ${area} pixels`,
-    crop: (box) => `only the part ${box}`,
+    min_area: (area) => `leaves of at least ${area} mm²`,
+    min_pixels: (area) => `leaves of at least ${area} pixels`,
+    crop: (box) => `cropped to ${box}`,
     whole_frame: () => "one leaf filling the picture",
     all_objects: () => "every object",
   };

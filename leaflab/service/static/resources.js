@@ -1,4 +1,4 @@
-// What can be done with any calibration, library, lesion model or sample table.
+// The buttons shared by calibrations, libraries, lesion models and sample tables.
 
 import { everything, patch, put, remove } from "./api.js";
 import { changeSheets } from "./bulk.js";

@@ -9,10 +9,10 @@ export const setUndone = (change, withdrawn) => patch(`species/changes/${change.
 
 export function describeChange({ old, new: name, leaf }) {
   if (name) return `${old} is now ${name}`;
-  return leaf ? `A leaf of ${old} was taken out` : `${old} was removed`;
+  return leaf ? `A leaf of ${old} was removed from its library` : `${old} was removed`;
 }
 
-/** `refresh` gets the species that has the leaves now. `library` is one that has the species. */
+/** `refresh` is called with the new name. `library` is the id of a library that has the species. */
 export async function renameSpecies(old, library, refresh) {
   const [known, inLibrary, { total }] = await Promise.all([
     everything("species"),
@@ -33,7 +33,7 @@ export async function renameSpecies(old, library, refresh) {
       ),
       aside(
         `This changes ${count(total, "measured leaf", "measured leaves")} and every library that has the species. `,
-        "Another species' name merges the two.",
+        "To merge two species, enter the other's name.",
       ),
     ],
     action: "Rename",
@@ -49,7 +49,7 @@ export async function removeSpecies(old, library, refresh) {
     content: html(
       "p",
       {},
-      `It leaves every library, and ${count(total, "measured leaf", "measured leaves")} will lose the name.`,
+      `It will be removed from every library, and ${count(total, "measured leaf", "measured leaves")} will lose the name.`,
     ),
     action: "Remove",
     act: () => post("species/changes", { old, new: null, library }),

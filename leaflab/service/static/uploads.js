@@ -9,7 +9,7 @@ import { button, count } from "./widgets.js";
 const RETRY_MS = 3000;
 const REFUSALS = [400, 404, 409, 413, 422];
 
-/** Has a `stored` event for each file that the station takes, and a `refused` event for each other. */
+/** Fires `stored` for each file that the station accepts, and `refused` for each that it rejects. */
 export const uploads = new EventTarget();
 
 const waiting = [];
@@ -61,7 +61,7 @@ async function sendAll() {
   if (isSending) return;
   isSending = true;
   while (waiting.length) {
-    label.textContent = `Storing ${waiting[0].file.name}. ${count(waiting.length, "file")} to go.`;
+    label.textContent = `Uploading ${waiting[0].file.name}. ${count(waiting.length, "file")} left.`;
     $("#jobs").prepend(toast);
     await send(waiting[0]);
   }
@@ -92,7 +92,7 @@ async function send(item) {
     if (!(problem instanceof Problem)) throw problem;
     const isFinal = REFUSALS.includes(problem.status) || problem.status === 500;
     const named = problem.message.includes(file.name) ? problem.message : `${file.name}: ${problem.message}`;
-    notify(isFinal ? named : `${problem.message} The files will be sent when that is put right.`, {
+    notify(isFinal ? named : `${problem.message} The upload will be retried automatically.`, {
       error: true,
     });
     if (!isFinal) return sleep(RETRY_MS);

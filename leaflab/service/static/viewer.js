@@ -2,7 +2,7 @@
 
 import { fill, svg } from "./dom.js";
 
-const CLICK_SLACK_PX = 5;
+const CLICK_TOLERANCE_PX = 5;
 const KEY_STEP_PX = 12;
 const NARROWEST_VIEW = 40;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -31,7 +31,7 @@ export class Viewer {
     element.addEventListener("pointerdown", (event) => this.#press(event));
     element.addEventListener("pointermove", (event) => this.#move(event));
     element.addEventListener("pointerup", (event) => this.#release(event));
-    element.addEventListener("pointercancel", () => this.#abandon());
+    element.addEventListener("pointercancel", () => this.#cancelStroke());
     element.addEventListener("keydown", (event) => this.#key(event));
     element.addEventListener("wheel", (event) => {
       event.preventDefault();
@@ -49,7 +49,7 @@ export class Viewer {
   }
 
   fit() {
-    this.#look({ x: 0, y: 0, ...this.#size });
+    this.#setView({ x: 0, y: 0, ...this.#size });
   }
 
   zoom(factor, [aboutX, aboutY] = this.#focus()) {
@@ -57,7 +57,7 @@ export class Viewer {
     const shrink = Math.min(Math.max(width / factor, NARROWEST_VIEW), this.#size.width) / width;
     if (width * shrink >= this.#size.width) return this.fit();
     const corner = { x: aboutX - (aboutX - x) * shrink, y: aboutY - (aboutY - y) * shrink };
-    this.#look({ ...corner, width: width * shrink, height: height * shrink });
+    this.#setView({ ...corner, width: width * shrink, height: height * shrink });
   }
 
   /** The number of the leaf at a point, or null. */
@@ -68,9 +68,9 @@ export class Viewer {
     return outline ? Number(outline.dataset.leaf) : null;
   }
 
-  /** The index of the set-aside object at or beside a point, or null. The smallest comes last, and wins. */
+  /** The index of the smallest set-aside object at or near a point, or null. */
   setAsideAt([x, y]) {
-    const reach = CLICK_SLACK_PX * this.#sheetPixelsAScreenPixel;
+    const reach = CLICK_TOLERANCE_PX * this.#sheetPixelsPerScreenPixel;
     const near = [[0, 0], ...Object.values(ARROWS)].map(
       ([right, down]) => new DOMPoint(x + right * reach, y + down * reach),
     );
@@ -79,8 +79,8 @@ export class Viewer {
     return index < 0 ? null : index;
   }
 
-  /** Keep a stroke or a point in sight until its element is removed. */
-  sketch(points, radius = 3 * this.#sheetPixelsAScreenPixel) {
+  /** Draw a temporary stroke or point. The caller removes the returned element. */
+  sketch(points, radius = 3 * this.#sheetPixelsPerScreenPixel) {
     const line = svg("polyline", {
       class: "stroke waiting",
       points: [points[0], ...points].join(" "),
@@ -95,11 +95,11 @@ export class Viewer {
     }
   }
 
-  get #sheetPixelsAScreenPixel() {
+  get #sheetPixelsPerScreenPixel() {
     return 1 / this.#canvas.getScreenCTM().a;
   }
 
-  /** The cross, else the middle of the selected leaf, else that of the view. */
+  /** The cursor's position, or else the middle of the selected leaf, or else the middle of the view. */
   #focus() {
     const box = this.#content.querySelector(".chosen")?.getBBox();
     return this.#cursor ?? (box ? [box.x + box.width / 2, box.y + box.height / 2] : this.#centre());
@@ -114,18 +114,18 @@ export class Viewer {
     return [x, y];
   }
 
-  #look(view) {
+  #setView(view) {
     this.#view = view;
     this.#canvas.setAttribute("viewBox", `${view.x} ${view.y} ${view.width} ${view.height}`);
     this.#draw();
   }
 
   #pan(across, down) {
-    this.#look({ ...this.#view, x: this.#view.x + across, y: this.#view.y + down });
+    this.#setView({ ...this.#view, x: this.#view.x + across, y: this.#view.y + down });
   }
 
   #draw() {
-    const unit = this.#sheetPixelsAScreenPixel;
+    const unit = this.#sheetPixelsPerScreenPixel;
     const arm = 9 * unit;
     this.#cross.setAttribute(
       "d",
@@ -160,7 +160,7 @@ export class Viewer {
     } else if (this.#stroke) {
       this.#stroke.push(this.#onSheet(event));
       this.#draw();
-    } else if (this.#travel > CLICK_SLACK_PX) {
+    } else if (this.#travel > CLICK_TOLERANCE_PX) {
       const [from, to] = [this.#onSheet(before), this.#onSheet(event)];
       this.#pan(from[0] - to[0], from[1] - to[1]);
     }
@@ -169,7 +169,7 @@ export class Viewer {
   #release(event) {
     if (!this.#pointers.delete(event.pointerId)) return;
     if (this.#stroke) return this.#endStroke();
-    if (this.#travel > CLICK_SLACK_PX) return;
+    if (this.#travel > CLICK_TOLERANCE_PX) return;
     this.#cursor = this.#onSheet(event);
     this.#draw();
     this.onPoint(this.#cursor);
@@ -177,11 +177,11 @@ export class Viewer {
 
   #endStroke() {
     const points = this.#stroke;
-    this.#abandon();
-    this.onStroke({ points, radius: this.brush * this.#sheetPixelsAScreenPixel });
+    this.#cancelStroke();
+    this.onStroke({ points, radius: this.brush * this.#sheetPixelsPerScreenPixel });
   }
 
-  #abandon() {
+  #cancelStroke() {
     this.#pointers.clear();
     this.#stroke = null;
     this.#draw();
@@ -192,14 +192,14 @@ export class Viewer {
     if (event.key in ARROWS) this.#step(ARROWS[event.key], event.shiftKey ? 1 : KEY_STEP_PX);
     else if (event.key === "+" || event.key === "=") this.zoom(1.5);
     else if (event.key === "-") this.zoom(1 / 1.5);
-    else if (event.key === "Escape") this.#abandon();
+    else if (event.key === "Escape") this.#cancelStroke();
     else if (event.key === "Enter") this.#enter();
     else return;
     event.preventDefault();
   }
 
   #step(direction, screenPixels) {
-    const [across, down] = direction.map((sign) => sign * screenPixels * this.#sheetPixelsAScreenPixel);
+    const [across, down] = direction.map((sign) => sign * screenPixels * this.#sheetPixelsPerScreenPixel);
     const [x, y] = this.#focus();
     this.#cursor = [x + across, y + down];
     this.#stroke?.push(this.#cursor);

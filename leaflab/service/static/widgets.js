@@ -21,7 +21,7 @@ export const tag = (text, warn = false) => html("span", { class: warn ? "tag war
 
 export const inWords = (name) => name.replaceAll("_", " ");
 
-/** Many flags as tags would fill a tile or a cell. */
+/** Flags are shown as plain text, because tags would take too much room in a tile or table cell. */
 export const flagList = (flags, meanings = {}) =>
   html(
     "div",
@@ -53,6 +53,8 @@ export function swatch(colour) {
 /** CSS's lab() has a D50 white, as leaflab's Lab has. */
 export const labColour = ({ L, a, b }) =>
   L == null ? "–" : [swatch(`lab(${L} ${a} ${b})`), [L, a, b].map((value) => number(value)).join(", ")];
+
+export const errorBound = ({ de00_p90: bound }) => `90 % of errors are under ΔE00 ${number(bound)}`;
 
 export const facts = (pairs) =>
   html(
@@ -128,7 +130,7 @@ export function longWarning(text) {
 
 export const aside = (...text) => html("p", { class: "muted small" }, text);
 
-/** `about` names what the button acts on, for those who cannot see what it stands beside. */
+/** `about` names what the button acts on, for screen readers. */
 export const button = (text, onclick, { about = null, ...attributes } = {}) =>
   html("button", { type: "button", "aria-label": about && `${text} ${about}`, onclick, ...attributes }, text);
 

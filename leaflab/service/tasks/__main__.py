@@ -7,7 +7,8 @@ from typing import Any
 
 from imaging import serve_parent
 from leaflab.service.failures import explain
-from leaflab.service.tasks.context import find_task, known_as
+from leaflab.service.tasks.context import find_task
+from leaflab.service.tasks.file_names import errors_naming
 from leaflab.workspace import Workspace
 
 _NICENESS = 5
@@ -16,7 +17,7 @@ _open_workspace = cache(Workspace)
 
 def _answer(folder: Path, function: str, arguments: tuple[Any, ...]) -> Any:
     try:
-        with known_as({folder: "the workspace"}):
+        with errors_naming({folder: "the workspace"}):
             return find_task(function)(_open_workspace(folder), *arguments)
     except Exception as error:
         raise explain(error) from None

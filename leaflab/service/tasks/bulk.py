@@ -1,4 +1,4 @@
-"""Which sheets a change to many sheets applies to."""
+"""Choosing the sheets that a batch will change."""
 
 from collections import defaultdict
 from typing import Any
@@ -19,8 +19,8 @@ from leaflab.workspace import (
     get_capture,
 )
 
-_MOST_NAMED = 3
-_DEVICE_UNKNOWN = "Nothing shows that this calibration is for their device."
+_MAX_NAMED = 3
+_DEVICE_UNKNOWN = "It is not known whether this calibration is for their device."
 
 
 def preview(workspace: Workspace, request: MeasureRequest) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _described(groups: dict[tuple[str, str | None], list[CaptureItem]]) -> dict[
             {
                 "device": device,
                 "sheets": len(sheets),
-                "examples": [sheet.name for sheet in sheets[:_MOST_NAMED]],
+                "examples": [sheet.name for sheet in sheets[:_MAX_NAMED]],
                 "left_alone": reason,
                 "can_be_included": reason == _DEVICE_UNKNOWN,
             }
@@ -57,7 +57,7 @@ def _described(groups: dict[tuple[str, str | None], list[CaptureItem]]) -> dict[
 def _grouped(
     workspace: Workspace, request: MeasureRequest
 ) -> dict[tuple[str, str | None], list[CaptureItem]]:
-    """The sheets by their device and the reason, if any, why they are left alone."""
+    """The sheets, grouped by their device and by the reason to skip them (None for those to measure)."""
     groups = defaultdict(list)
     checks_device = request.captures is None and request.calibration not in CHOICE_WORDS
     for sheet in _requested_sheets(workspace, request):
@@ -77,18 +77,18 @@ def _requested_sheets(workspace: Workspace, request: MeasureRequest) -> list[Cap
 
 
 def _reason_to_skip(workspace: Workspace, sheet: CaptureItem, request: MeasureRequest) -> str | None:
-    """Why the named calibration must not be put on this sheet unasked."""
+    """Why this sheet should not get the request's calibration, or None if it should."""
     chosen = workspace.get(CalibrationEntry, request.calibration)
     if sheet.calibration == chosen.id:
         return "They have this calibration already." if request.changes_only and not request.options else None
     if sheet.station not in (workspace.station, chosen.station):
-        return "They come from another station, whose device may only be of the same model."
+        return "They come from another station, which has its own scanner or camera."
     try:
         origin = origin_of(workspace.get(Capture, sheet.id).entry)
         is_same_device = calibration_of(workspace, chosen.id).check_device(origin)
     except InputError as error:
         return str(error)
-    # A file that names no device is known by the calibration that someone chose for it.
+    # If the file names no device, assume the device of the calibration that the sheet already has.
     earlier = workspace.get(CalibrationEntry, sheet.calibration).entry.device if sheet.calibration else None
     if is_same_device or (chosen.entry.device and chosen.entry.device in (sheet.device, earlier)):
         return None

@@ -9,7 +9,8 @@ from calibration import load_calibration, refit_calibration, save_calibration
 from calibration.charts import built_in_references
 from imaging import InputError, atomic_path
 from leaflab.service.requests import ChartRequest, RefitRequest, VerifyRequest
-from leaflab.service.tasks.context import JobContext, known_as, renamed, uploaded
+from leaflab.service.tasks.context import JobContext
+from leaflab.service.tasks.file_names import errors_naming, input_paths, with_user_names
 from leaflab.service.tasks.stored import built_in_card, calibration_of
 from leaflab.version import VERSION
 from leaflab.workflows.calibrate.chart import calibrate_chart, parse_corners
@@ -27,8 +28,8 @@ from leaflab.workspace import (
 )
 
 
-def admit(workspace: Workspace, draft: Path, name: str) -> str:
-    with known_as({draft: name}):
+def import_file(workspace: Workspace, draft: Path, name: str) -> str:
+    with errors_naming({draft: name}):
         return add_calibration(workspace, describe_file(workspace, draft, Path(name).stem, "file"))
 
 
@@ -44,23 +45,23 @@ def describe_file(
     calibration = load_calibration(path)
     return CalibrationEntry(
         name=name.strip() or "Calibration",
-        file=workspace.files.keep_copy(path, ".cal"),
+        file=workspace.files.store_copy(path, ".cal"),
         source=source,
         device=calibration.device,
         settings=dict(calibration.settings),
         chips=len(calibration.used),
         mean_de00=float(calibration.validation.mean),
         spectral=calibration.has_spectra,
-        picture=workspace.files.keep_copy(picture, ".png") if picture else None,
+        picture=workspace.files.store_copy(picture, ".png") if picture else None,
         notes=tuple(notes),
     )
 
 
 def add_calibration(workspace: Workspace, entry: CalibrationEntry) -> str:
-    """A device's first calibration is put to use. A later one waits until someone chooses it."""
+    """A device's first calibration is marked as in use. The user must choose any later one."""
     with workspace.transaction():
         added = add_resource(workspace, entry)
-        # Only a driver records settings. A phone's next photo has other light and another exposure.
+        # Only drivers record settings. Without them, light and exposure may differ in the next picture.
         if entry.device and entry.settings:
             use(workspace, workspace.get(CalibrationEntry, added), unless_chosen=True)
     return added
@@ -69,13 +70,13 @@ def add_calibration(workspace: Workspace, entry: CalibrationEntry) -> str:
 def from_chart(job: JobContext, request: ChartRequest) -> None:
     if "calibration" in job.result:
         return
-    job.say("Reading the chart")
+    job.set_message("Reading the chart")
     out, picture = job.folder / "chart.cal", job.folder / "chart.cal.png"
     if request.card and request.reference:
         raise InputError("Give a reference file or choose a card, not both.", options=["reference", "card"])
-    uploads = uploaded(job.workspace, request.image, request.reference, request.glare)
+    uploads = input_paths(job.workspace, request.image, request.reference, request.glare)
     try:
-        with known_as({picture: "The picture"}), uploads as (image, reference, glare):
+        with errors_naming({picture: "The picture"}), uploads as (image, reference, glare):
             made = calibrate_chart(
                 image,
                 built_in_card(request.card, "card") if request.card else reference,
@@ -89,7 +90,7 @@ def from_chart(job: JobContext, request: ChartRequest) -> None:
         if picture.exists():
             job.save(picture=job.write("sampling.png", picture.read_bytes()))
     names = {reference: request.reference.name} if request.reference else {}
-    notes = [renamed(note, names) for note in made.notes]
+    notes = [with_user_names(note, names) for note in made.notes]
     entry = describe_file(job.workspace, out, Path(request.image.name).stem, "chart", picture, notes)
     with job.workspace.transaction():
         job.save(calibration=add_calibration(job.workspace, entry), notes=notes)
@@ -103,7 +104,7 @@ def refit(job: JobContext, request: RefitRequest) -> None:
     if "calibration" in job.result:
         return
     workspace, out = job.workspace, job.folder / "refitted.cal"
-    job.say("Fitting the calibration again")
+    job.set_message("Fitting the calibration again")
     record = workspace.get(CalibrationEntry, request.calibration)
     refitted, notes = refit_calibration(calibration_of(workspace, record.id))
     with atomic_path(out) as partial:
@@ -112,7 +113,7 @@ def refit(job: JobContext, request: RefitRequest) -> None:
     entry = describe_file(workspace, out, name, first.source, notes=[*first.notes, *notes])
     with workspace.transaction():
         added = add_resource(workspace, entry.model_copy(update={"picture": first.picture}))
-        # It rests on the same readings, so it is no better than the first if the device has changed.
+        # A failed verification also applies to the refit, which uses the same readings.
         last = last_verification(workspace, record.id, workspace.station)
         if last and not last.entry.holds and added != record.id:
             workspace.add(last.entry.model_copy(update={"calibration": added}))
@@ -122,7 +123,7 @@ def refit(job: JobContext, request: RefitRequest) -> None:
 def verify(job: JobContext, request: VerifyRequest) -> None:
     if "holds" in job.result:
         return
-    job.say("Capturing the chips")
+    job.set_message("Capturing the chips")
     calibration = calibration_of(job.workspace, request.calibration)
     image = capture_page(calibration, scanner=request.scanner, camera=request.camera, progress=job.progress)
     verdict = verify_calibration(calibration, image)

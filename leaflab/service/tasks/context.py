@@ -1,18 +1,15 @@
-"""What a running job can do besides its work: report, save its place, ask the operator, and be cancelled."""
+"""A running job's access to its queue entry: progress, results, questions and cancellation."""
 
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
-from imaging import InputError, LeaflabError, atomic_path
+from imaging import atomic_path
 from leaflab.service.failures import JobCancelledError
-from leaflab.service.requests import Upload
 from leaflab.service.workers import NETWORK_VARIABLE
 from leaflab.workspace import Job, JobQueue, Workspace
 
@@ -41,11 +38,11 @@ class JobContext:
             self.queue.update(self.id, done=done, total=total)
             self.check_cancelled()
 
-    def say(self, message: str) -> None:
+    def set_message(self, message: str) -> None:
         self.queue.update(self.id, message=message, done=0, total=0)
 
     def save(self, **values: Any) -> None:
-        """Add to the result. Do it in a record's transaction, and a restart will not add that twice."""
+        """Add to the result. Call it in the same transaction as a new record, or a restart may add two."""
         self.result = self.result | values
         self.queue.update(self.id, result=self.result)
 
@@ -64,38 +61,9 @@ class JobContext:
             partial.write_bytes(content)
         return name
 
-    def is_awaited(self) -> bool:
-        """Whether another job waits for something that this one holds."""
-        return any(set(self.needs) & set(job.needs) for job in self.queue.heads())
-
-
-@contextmanager
-def known_as(names: Mapping[Path, str]) -> Iterator[None]:
-    """Make messages speak of files by the names that the user gave them."""
-    try:
-        yield
-    except LeaflabError as error:
-        if (message := renamed(str(error), names)) != str(error):
-            error.args = (message,)
-        raise
-
-
-def renamed(text: str, names: Mapping[Path, str]) -> str:
-    for path, name in names.items():
-        text = text.replace(str(path), name)
-        text = text if path.is_dir() else text.replace(path.name, name)
-    return text
-
-
-@contextmanager
-def uploaded(workspace: Workspace, *uploads: Upload | None) -> Iterator[list[Any]]:
-    """The path of each upload, or None for one that was not given."""
-    names = {workspace.inputs.path(upload.file): upload.name for upload in uploads if upload}
-    for path, name in names.items():
-        if not path.exists():
-            raise InputError(f"{name} is not in the workspace. Upload it again.")
-    with known_as(names):
-        yield [upload and workspace.inputs.path(upload.file) for upload in uploads]
+    def is_blocking_another(self) -> bool:
+        """Whether another job is waiting for this job's device or lane."""
+        return any(set(self.needs) & set(job.needs) for job in self.queue.next_in_each_queue())
 
 
 def find_task(name: str) -> Callable[..., Any]:
@@ -104,7 +72,7 @@ def find_task(name: str) -> Callable[..., Any]:
 
 
 def run_job(workspace: Workspace, job: Job) -> None:
-    """A job's kind names its function in this package, whose second parameter is the request."""
+    """Call the function of this package that the job's kind names. Its second parameter is the request."""
     function = find_task(job.kind)
     request_type = signature(function).parameters["request"].annotation
     function(JobContext(workspace, job), request_type.model_validate(job.request))

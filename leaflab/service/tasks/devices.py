@@ -31,7 +31,7 @@ def capture(job: JobContext, request: CaptureRequest) -> None:
     if "capture" in job.result:
         return
     workspace, is_scan = job.workspace, request.kind == "scanner"
-    job.say("Scanning" if is_scan else "Taking the photo")
+    job.set_message("Scanning" if is_scan else "Taking the photo")
     settings = ScanSettings(dpi=request.resolution)
     bench, controls = _bench(job, request), _calibrated_controls(workspace, request)
     opening = open_capture(request.scanner, request.camera, bench, settings, controls, network=job.network)
@@ -40,7 +40,7 @@ def capture(job: JobContext, request: CaptureRequest) -> None:
     name = f"{'scan' if is_scan else 'photo'}-{time.strftime('%Y%m%d-%H%M%S')}.tif"
     with workspace.files.draft(name) as draft:
         write_image(draft, image)
-        file = workspace.files.keep(draft)
+        file = workspace.files.store(draft)
     sheet = describe_sheet(image, name, request)
     with workspace.transaction():
         taken = record_sheets(workspace, file, [sheet], request, restores=True)
@@ -57,13 +57,13 @@ def preview(job: JobContext, request: Device) -> None:
                 job.write("frame.jpg", encode_preview(to_uint8(pixels), _FRAME_SIDE))
             job.save(frame=frame)
             job.check_cancelled()
-            if job.is_awaited() or time.monotonic() > deadline:
+            if job.is_blocking_another() or time.monotonic() > deadline:
                 return
             time.sleep(_FRAME_PAUSE_S)
 
 
 def _calibrated_controls(workspace: Workspace, request: CaptureRequest) -> dict[str, int]:
-    """A camera left to itself settles anew for each sheet, and then no calibration applies."""
+    """The camera controls of the calibration. Automatic exposure would differ for each sheet."""
     if request.camera is None or is_simulated(request.camera) or request.calibration == "none":
         return {}
     chosen: str | None = request.calibration

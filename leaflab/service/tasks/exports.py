@@ -7,7 +7,7 @@ from imaging import InputError, atomic_path
 from leaflab import workspace as store
 from leaflab.service.requests import ExportRequest, SamplesRequest
 from leaflab.service.tasks import samples
-from leaflab.service.tasks.collecting import collecting_from_table
+from leaflab.service.tasks.collection_events import collection_events
 from leaflab.service.tasks.context import JobContext
 from leaflab.workflows.summary import StudySummary
 from leaflab.workspace import CaptureFilter, Selection, Workspace
@@ -23,9 +23,9 @@ _FILES = {
 
 
 def export(job: JobContext, request: ExportRequest) -> None:
-    job.say("Exporting")
+    job.set_message("Exporting")
     name = _FILES[request.format]
-    # A connection of its own keeps one view of the leaves while the job reports progress through the other.
+    # Progress is written on the job's connection, so a second one is needed for a consistent snapshot.
     snapshot = Workspace(job.workspace.folder)
     with snapshot.transaction(write=False), atomic_path(job.folder / name) as partial:
         if request.format in ("samples", "summary", "report"):
@@ -47,20 +47,20 @@ def _export_leaves(leaves: Selection, request: ExportRequest, path: Path) -> dic
                 "That needs a calibration made from spectra."
             )
     else:
-        collecting, notes = collecting_from_table(workspace, request.table)
+        collecting, notes = collection_events(workspace, request.table)
         store.write_darwin_core(path, leaves, request, collecting)
         if not request.licence:
             notes.append("The archive has no licence, so GBIF will not index it.")
     sheets = CaptureFilter(search=request.search, sample=request.sample, show="unmeasured")
     if unmeasured := len(store.all_captures(workspace, sheets)):
-        notes.append(f"Sheets that have not been measured are not in it: {unmeasured}.")
+        notes.append(f"Unmeasured sheets left out of the export: {unmeasured}.")
     return {"leaves": total - left_out, "left_out": left_out, "notes": notes}
 
 
 def _export_samples(workspace: Workspace, request: ExportRequest, path: Path) -> dict[str, Any]:
     if request.species is not None or request.status != "any":
         raise InputError(
-            "A sample counts with all its leaves. To leave some out, name their flags.", options=["exclude"]
+            "A sample includes all its leaves. To leave some out, exclude their flags.", options=["exclude"]
         )
     chosen = SamplesRequest.model_validate(request.model_dump(include=set(SamplesRequest.model_fields)))
     made = (

@@ -1,4 +1,4 @@
-"""Taking pictures in. The same file again is the same sheet, and loses nothing that it has."""
+"""Importing pictures as sheets. Importing a file again gives the same sheet, with its corrections."""
 
 import hashlib
 import shutil
@@ -10,11 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from imaging import Image, InputError, Origin, count_pages, read_image
-from leaflab.service.requests import FILES, SCANS, CaptureRequest, SheetRequest, Uploaded
-from leaflab.service.tasks.context import known_as
-from leaflab.service.tasks.stored import latest_image, latest_view
+from leaflab.service.lanes import FILES, SCANS
+from leaflab.service.requests import CaptureRequest, SheetRequest, Uploaded
+from leaflab.service.tasks.file_names import errors_naming
+from leaflab.service.tasks.stored import image_cache, view_cache
 from leaflab.workflows import samples
 from leaflab.workspace import (
+    MAX_LABEL_LENGTH,
+    MAX_NOTES_LENGTH,
     Capture,
     CaptureItem,
     Job,
@@ -27,9 +30,6 @@ from leaflab.workspace import (
     stamp_of,
 )
 
-_LONGEST_NOTES = 10_000
-_LONGEST_LABEL = 255
-
 
 @dataclass(frozen=True)
 class NewSheet:
@@ -38,21 +38,21 @@ class NewSheet:
     sample: str
     page: int | None = None
     problem: str | None = None
-    """Why it has no sample ID, though one was to be found."""
+    """Why no sample ID was found, if the request asked to find one."""
 
 
-def admit(workspace: Workspace, draft: Path, name: str, request: SheetRequest, folder: str) -> Uploaded:
+def import_file(workspace: Workspace, draft: Path, name: str, request: SheetRequest, folder: str) -> Uploaded:
     """Record an uploaded file, if it is a picture, together with the job that will measure it."""
     sheets = []
-    with workspace.files.keeping(draft) as keep:
+    with workspace.files.storing(draft) as store:
         for page, image in _pages(draft, name):
             sheets.append(describe_sheet(image, name, request, page, folder))
-        file = _hold(workspace, keep(), page, image)
+        file = _cache_image(workspace, store(), page, image)
     with workspace.transaction():
         return record_sheets(workspace, file, sheets, request, restores=True)
 
 
-def admit_watched(workspace: Workspace, path: Path, stamp: Stamp) -> Uploaded | None:
+def import_watched(workspace: Workspace, path: Path, stamp: Stamp) -> Uploaded | None:
     """Record a file in a watched folder. If it has changed, only pages with new pixels are new sheets."""
     watched = WatchedFiles(workspace)
     request, known, new = SheetRequest.model_validate(watched.request), watched.pages(path), {}
@@ -65,7 +65,7 @@ def admit_watched(workspace: Workspace, path: Path, stamp: Stamp) -> Uploaded | 
             digest = hashlib.sha256(np.ascontiguousarray(image.pixels).data).hexdigest()[:32]
             if digest not in known:
                 new[digest] = describe_sheet(image, name, request, page, folder)
-        file = _hold(workspace, workspace.files.keep(draft), page, image) if new else None
+        file = _cache_image(workspace, workspace.files.store(draft), page, image) if new else None
     with workspace.transaction():
         watched.note(path, stamp, list(new))
         return record_sheets(workspace, file, list(new.values()), request, restores=False) if file else None
@@ -87,9 +87,9 @@ def describe_sheet(
     with suppress(InputError):  # the pattern finds nothing in this name
         found = samples.read_barcodes(image) if rule.reads_barcodes else rule.ids([name], [folder])
     if len(found) == 1 and found[0]:
-        return NewSheet(name, image.origin, found[0][:_LONGEST_LABEL], page)
+        return NewSheet(name, image.origin, found[0][:MAX_LABEL_LENGTH], page)
     cause = "shows several barcodes" if len(found) > 1 else "gave no sample ID"
-    return NewSheet(name, image.origin, "", page, f"{name} {cause}. Give it one on the Review page.")
+    return NewSheet(name, image.origin, "", page, f"{name} {cause}. Enter its sample ID on the Review page.")
 
 
 def record_sheets(
@@ -106,7 +106,7 @@ def record_sheets(
         ]
         if same:
             item = min(same, key=lambda item: (item.withdrawn, item.sample != sheet.sample))
-            _add_to(workspace, item, sheet, request.notes, restores)
+            _update_known_sheet(workspace, item, sheet, request.notes, restores)
             known.append(item.id)
         captures.append(known[-1] if same else workspace.add(_capture(file, sheet, request.notes)))
     problems = [sheet.problem for sheet in sheets if sheet.problem]
@@ -114,17 +114,17 @@ def record_sheets(
 
 
 def _pages(path: Path, name: str) -> Iterator[tuple[int | None, Image]]:
-    latest_image.clear()
-    latest_view.clear()
-    with known_as({path: name}):
+    image_cache.clear()
+    view_cache.clear()
+    with errors_naming({path: name}):
         count = count_pages(path)
         for page in range(1, count + 1) if count > 1 else [None]:
             yield page, read_image(path, page)
 
 
-def _hold(workspace: Workspace, file: str, page: int | None, image: Image) -> str:
-    """Hold on to the page of a stored file that was read last, for the job that measures it."""
-    latest_image.put(
+def _cache_image(workspace: Workspace, file: str, page: int | None, image: Image) -> str:
+    """Keep the last decoded page in memory, for the job that measures it."""
+    image_cache.put(
         (file, page), replace(image, origin=replace(image.origin, path=workspace.files.path(file)))
     )
     return file
@@ -138,16 +138,18 @@ def _capture(file: str, sheet: NewSheet, notes: str) -> Capture:
     return Capture(
         file=file,
         page=sheet.page,
-        name=sheet.name[-_LONGEST_LABEL:],
+        name=sheet.name[-MAX_LABEL_LENGTH:],
         sample=sheet.sample,
         notes=notes,
         **known,
     )
 
 
-def _add_to(workspace: Workspace, item: CaptureItem, sheet: NewSheet, notes: str, restores: bool) -> None:
+def _update_known_sheet(
+    workspace: Workspace, item: CaptureItem, sheet: NewSheet, notes: str, restores: bool
+) -> None:
     has_them = not notes or f"\n{notes}\n" in f"\n{item.notes}\n".replace("\r\n", "\n")
-    joined = item.notes if has_them else f"{item.notes}\n{notes}".strip()[:_LONGEST_NOTES]
+    joined = item.notes if has_them else f"{item.notes}\n{notes}".strip()[:MAX_NOTES_LENGTH]
     withdrawn = item.withdrawn and not restores
     annotate(workspace, item.id, sample=item.sample or sheet.sample, notes=joined, withdrawn=withdrawn)
 

@@ -1,4 +1,4 @@
-"""One run of the measure workflow on a capture, as a record."""
+"""Measuring one sheet, and making the record of the result."""
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
@@ -12,17 +12,10 @@ import numpy as np
 import leafid
 from imaging import InputError, Region, Scale
 from leaflab.service.pictures import THUMBNAIL_SIDE
-from leaflab.service.tasks.drawing import (
-    Drawing,
-    DrawnLeaf,
-    blank_drawing,
-    keep_labels,
-    keep_mask,
-    stored_drawing,
-    transform,
-)
-from leaflab.service.tasks.shelf import Shelved, open_library
-from leaflab.service.tasks.stored import frame_of, locate, taught_of
+from leaflab.service.tasks.library_files import OpenLibrary, open_library
+from leaflab.service.tasks.masks import store_labels
+from leaflab.service.tasks.outlines import OutlinedLeaf, Outlines, no_outlines, stored_outlines, transform
+from leaflab.service.tasks.stored import locate, taught_of, to_original_of
 from leaflab.service.tasks.views import cache_picture
 from leaflab.workflows.locate import CORRECTED, SCALE_FLAGS, Located
 from leaflab.workflows.measure import LeafEnds, MeasuredLeaf, MeasureSettings, match_ends
@@ -45,7 +38,7 @@ from segmentation import LEAF_MISSED, POSSIBLE_LEAF
 CALIBRATION_UNSUITED = "calibration_unsuited"
 
 _DIGITS = 6
-_MOST_SET_ASIDE = 200
+_MAX_SET_ASIDE = 200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,10 +48,10 @@ class Plan:
     library: str | None = None
     taught: str | None = None
     options: MeasureOptions = field(default_factory=MeasureOptions)
-    drawing: Drawing | None = None
-    """The leaves so far."""
+    outlines: Outlines | None = None
+    """The outlines of the last measurement, with any new correction."""
     finds_leaves: bool = True
-    """Whether automatic outlines replace those of the drawing."""
+    """Whether to find the leaves again, in place of `outlines`."""
     revision: int = 0
     history: History = field(default_factory=History)
     flags: tuple[str, ...] = ()
@@ -70,7 +63,7 @@ class Plan:
                 name: getattr(last, name)
                 for name in ("capture", "calibration", "library", "taught", "options")
             },
-            drawing=stored_drawing(workspace, last),
+            outlines=stored_outlines(workspace, last),
             finds_leaves=False,
             revision=last.revision + 1,
             history=History(**{name: getattr(last, name) for name in History.model_fields}),
@@ -78,7 +71,7 @@ class Plan:
         )
 
     def as_step_after(self, last: str, *, changes_options: bool = False) -> Self:
-        """As a correction that Undo takes back."""
+        """The same plan, recorded as a step that Undo can reverse."""
         step = History(edits=self.history.edits + 1, undo=last, undo_options=changes_options)
         return replace(self, history=step)
 
@@ -88,87 +81,89 @@ class Plan:
 
 def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
     view, taught = plan.view(workspace), taught_of(workspace, plan.taught) if plan.taught else None
-    drawing = _carried_over(plan, view)
+    outlines = _carried_over(plan, view)
     if plan.finds_leaves:
         view = with_taught_background(view, taught.background) if taught and taught.background else view
-        drawing = drawing.with_found(view.leaves)
-    drawn = _without_stray_ends(drawing)
-    shelved = open_library(workspace, plan.library) if plan.library else None
+        outlines = outlines.with_found(view.leaves)
+    outlined = _with_valid_ends(outlines)
+    opened = open_library(workspace, plan.library) if plan.library else None
     settings = MeasureSettings(
-        library=shelved.library if shelved and shelved.library.species else None,
+        library=opened.library if opened and opened.library.species else None,
         backing=plan.options.backing,
         traits=plan.options.traits,
-        ends=[LeafEnds(base=leaf.base, apex=leaf.apex) for leaf in drawn.values() if leaf.base or leaf.apex],
+        ends=[
+            LeafEnds(base=leaf.base, apex=leaf.apex) for leaf in outlined.values() if leaf.base or leaf.apex
+        ],
         taught=taught,
-        tissue_labels=drawing.strokes_on_leaves,
+        tissue_labels=outlines.strokes_on_leaves,
     )
-    left_out, located = drawing.left_out(view), _with_stated_scale(view, plan.options)
-    flags = [*located.flags, *drawing.flags, *plan.flags, *_calibration_flags(workspace, plan)]
-    if drawing.corrected and not any(reason == POSSIBLE_LEAF for _, reason in left_out):
+    left_out, located = outlines.left_out(view), _with_stated_scale(view, plan.options)
+    flags = [*located.flags, *outlines.flags, *plan.flags, *_calibration_flags(workspace, plan)]
+    if outlines.corrected and not any(reason == POSSIBLE_LEAF for _, reason in left_out):
         flags = [flag for flag in flags if flag != LEAF_MISSED]
     located = replace(
         located,
-        leaves=tuple(leaf.region for leaf in drawn.values()),
+        leaves=tuple(leaf.region for leaf in outlined.values()),
         flags=tuple(flags),
-        outline_source=CORRECTED if drawing.corrected else located.outline_source,
+        outline_source=CORRECTED if outlines.corrected else located.outline_source,
     )
     with ThreadPoolExecutor(1) as background:
-        mask = background.submit(keep_mask, workspace, drawing)
+        mask = background.submit(outlines.store_mask, workspace)
         sheet = measure_located(located, settings)
     has_lesions = any(leaf.lesions for leaf in sheet.leaves)
     measurement = Measurement(
         **{name: getattr(plan, name) for name in ("capture", "calibration", "library", "taught", "options")},
         **plan.history.model_dump(exclude={"last_number"}),
-        last_number=drawing.last_number,
+        last_number=outlines.last_number,
         revision=plan.revision,
-        library_version=shelved.version if shelved else None,
-        name_changes=shelved.name_changes if shelved else 0,
+        library_version=opened.version if opened else None,
+        name_changes=opened.name_changes if opened else 0,
         labels=mask.result(),
         width=view.image.width,
         height=view.image.height,
-        to_original=tuple(frame_of(view).ravel().tolist()),
-        strokes=None if drawing.strokes is None else keep_labels(workspace, drawing.strokes),
-        tissue=keep_labels(workspace, sheet.label_image()) if has_lesions else None,
+        to_original=tuple(to_original_of(view).ravel().tolist()),
+        strokes=None if outlines.strokes is None else store_labels(workspace, outlines.strokes),
+        tissue=store_labels(workspace, sheet.label_image()) if has_lesions else None,
         flags=located.flags + (() if sheet.leaves else ("no_leaves",)),
         leaves=tuple(
-            _result(plan, number, drawn[number], leaf, shelved)
-            for number, leaf in zip(drawn, sheet.leaves, strict=True)
+            _result(plan, number, outlined[number], leaf, opened)
+            for number, leaf in zip(outlined, sheet.leaves, strict=True)
         ),
         set_aside=tuple(
-            SetAside(reason=reason, path=outline_path(region, max(drawing.shape)))
-            for region, reason in left_out[:_MOST_SET_ASIDE]
+            SetAside(reason=reason, path=outline_path(region, max(outlines.shape)))
+            for region, reason in left_out[:_MAX_SET_ASIDE]
         ),
-        corrected=drawing.corrected,
-        removed_leaves=sum(region in view.leaves for region, _ in left_out) if drawing.corrected else 0,
+        corrected=outlines.corrected,
+        removed_leaves=sum(region in view.leaves for region, _ in left_out) if outlines.corrected else 0,
     )
     cache_picture(workspace, measurement, view, THUMBNAIL_SIDE)
     return measurement
 
 
-def _carried_over(plan: Plan, view: Located) -> Drawing:
-    if plan.drawing is None:
-        return blank_drawing(view)
-    if plan.finds_leaves and plan.drawing.to_original is None:
-        return replace(blank_drawing(view), last_number=plan.drawing.last_number)
-    return plan.drawing.in_frame_of(view)
+def _carried_over(plan: Plan, view: Located) -> Outlines:
+    if plan.outlines is None:
+        return no_outlines(view)
+    if plan.finds_leaves and plan.outlines.to_original is None:
+        return replace(no_outlines(view), last_number=plan.outlines.last_number)
+    return plan.outlines.aligned_to(view)
 
 
-def ends_fit(drawing: Drawing, number: int) -> bool:
-    """Whether the base and apex that a person gave lie on this leaf."""
-    leaf, regions = drawing.leaves[number], [each.region for each in drawing.leaves.values()]
+def ends_fit(outlines: Outlines, number: int) -> bool:
+    """Whether the base and apex that the user placed lie on this leaf."""
+    leaf, regions = outlines.leaves[number], [each.region for each in outlines.leaves.values()]
     with suppress(InputError):
         matched = match_ends([LeafEnds(base=leaf.base, apex=leaf.apex)], regions)
-        return matched[list(drawing.leaves).index(number)] is not None
+        return matched[list(outlines.leaves).index(number)] is not None
     return False
 
 
-def _without_stray_ends(drawing: Drawing) -> dict[int, DrawnLeaf]:
-    """A leaf that has been split or partly erased may have lost the place of its base or apex."""
+def _with_valid_ends(outlines: Outlines) -> dict[int, OutlinedLeaf]:
+    """Drop a base or apex that no longer lies on its leaf, as after a split."""
     return {
         number: leaf
-        if not (leaf.base or leaf.apex) or ends_fit(drawing, number)
+        if not (leaf.base or leaf.apex) or ends_fit(outlines, number)
         else replace(leaf, base=None, apex=None)
-        for number, leaf in drawing.leaves.items()
+        for number, leaf in outlines.leaves.items()
     }
 
 
@@ -176,15 +171,15 @@ def _with_stated_scale(view: Located, options: MeasureOptions) -> Located:
     if options.scale_line is None:
         return view
     *points, distance_mm = options.scale_line
-    start, end = transform(np.reshape(points, (2, 2)), np.linalg.inv(frame_of(view)))
+    start, end = transform(np.reshape(points, (2, 2)), np.linalg.inv(to_original_of(view)))
     if not (pixels := float(np.hypot(*(end - start)))):
-        raise InputError("The two points of the scale are the same. Choose two.", options=["scale_line"])
+        raise InputError("The scale needs two different points.", options=["scale_line"])
     image = replace(view.image, scale=Scale(distance_mm / pixels, "two_points"))
     return replace(view, image=image, flags=tuple(flag for flag in view.flags if flag not in SCALE_FLAGS))
 
 
 def _calibration_flags(workspace: Workspace, plan: Plan) -> tuple[str, ...]:
-    """A flag if the last check of the calibration before this capture found that it no longer held."""
+    """A flag, if the calibration failed its last verification before this sheet was captured."""
     if plan.calibration is None:
         return ()
     capture = workspace.get(Capture, plan.capture)
@@ -193,7 +188,7 @@ def _calibration_flags(workspace: Workspace, plan: Plan) -> tuple[str, ...]:
 
 
 def _new_key(plan: Plan, region: Region) -> str:
-    """Not random, so that two stations which outline one capture alike mean the same leaves."""
+    """Deterministic, so that two stations that find the same leaves on a sheet give them the same keys."""
     place = (
         f"{plan.capture} {plan.history.edits} {region.top} {region.left} {region.mask.shape} {region.area_px}"
     )
@@ -201,19 +196,19 @@ def _new_key(plan: Plan, region: Region) -> str:
 
 
 def _result(
-    plan: Plan, number: int, drawn: DrawnLeaf, leaf: MeasuredLeaf, shelved: Shelved | None
+    plan: Plan, number: int, outlined: OutlinedLeaf, leaf: MeasuredLeaf, opened: OpenLibrary | None
 ) -> LeafResult:
     candidates = (
         Candidate(
             species=each.species,
             probability=each.probability,
-            examples=tuple(shelved.leaf_ids[int(id)] for id in each.references) if shelved else (),
+            examples=tuple(opened.leaf_ids[int(id)] for id in each.references) if opened else (),
         )
         for each in (leaf.identification.candidates if leaf.identification else ())
     )
     midline = leaf.form.midline if plan.options.traits == "all" else None
     return LeafResult(
-        key=drawn.key or _new_key(plan, leaf.region),
+        key=outlined.key or _new_key(plan, leaf.region),
         number=number,
         row={name: _plain(value) for name, value in leaf.row.items()} | {"leaf": number},
         spectrum=None if leaf.spectrum is None else leaf.spectrum.round(_DIGITS).tolist(),
@@ -222,8 +217,8 @@ def _result(
         else tuple(leafid.elliptic_fourier(midline).T.ravel().round(_DIGITS).tolist()),
         candidates=tuple(candidates),
         outline_flags=leaf.region.flags,
-        base=drawn.base,
-        apex=drawn.apex,
+        base=outlined.base,
+        apex=outlined.apex,
     )
 
 

@@ -1,4 +1,4 @@
-"""The pictures of the leaves that people give to libraries."""
+"""The pictures of the leaves that users add to libraries."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from imaging import Encoding, Image, lab_to_srgb, to_uint8, write_image
-from leaflab.service.tasks.drawing import keep_labels, stored_drawing
+from leaflab.service.tasks.masks import store_labels
+from leaflab.service.tasks.outlines import stored_outlines
 from leaflab.service.tasks.stored import view_of
 from leaflab.workspace import (
     Measurement,
@@ -52,18 +53,18 @@ def recording(
 
 
 def cut_out(workspace: Workspace, measurement: Measurement, number: int) -> dict[str, str]:
-    """Store a leaf's own picture and mask, so that a library can travel without the sheets."""
+    """Store a leaf's own picture and mask, so that a library can be synced without its sheets."""
     view = view_of(workspace, measurement)
-    drawing = stored_drawing(workspace, measurement).in_frame_of(view)
-    region = drawing.leaves[number].region
+    outlines = stored_outlines(workspace, measurement).aligned_to(view)
+    region = outlines.leaves[number].region
     margin = round(_CROP_MARGIN * max(region.mask.shape))
     box = tuple(slice(max(span.start - margin, 0), span.stop + margin) for span in region.box)
-    mask = drawing.labels[box] == number
+    mask = outlines.labels[box] == number
     shrink = min(1.0, _LARGEST_CROP / max(mask.shape))
     size = [max(1, round(side * shrink)) for side in mask.shape[::-1]]
     srgb = lab_to_srgb(view.to_lab(cv2.resize(view.image.pixels[box], size, interpolation=cv2.INTER_AREA)))
     coverage = cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-    outline = keep_labels(workspace, (coverage > coverage.max() / 2).astype(np.uint16))
+    outline = store_labels(workspace, (coverage > coverage.max() / 2).astype(np.uint16))
     with workspace.files.draft("leaf.png") as picture:
         write_image(picture, Image(to_uint8(srgb), Encoding.SRGB))
-        return {"picture": workspace.files.keep(picture), "mask": outline}
+        return {"picture": workspace.files.store(picture), "mask": outline}

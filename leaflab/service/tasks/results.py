@@ -1,4 +1,4 @@
-"""The spread of a trait among the leaves that pass a filter."""
+"""Summaries and plots of the leaves that match a filter."""
 
 from typing import Any
 
@@ -11,15 +11,15 @@ from leaflab.workflows.plots import Plot, Series, axis, categories, series_colou
 from leaflab.workflows.samples.leaf_table import is_trait
 from leaflab.workspace import Workspace
 
-_MOST_GROUPS = 8
+_MAX_GROUPS = 8
 _SIZE = (480, 250)
 
 
 def summarise(workspace: Workspace, request: SummaryRequest) -> dict[str, Any]:
     with workspace.transaction(write=False):
         sizes = store.count_groups(workspace, request, request.by)
-        groups = [_group(workspace, request, name) for name, _ in sizes[:_MOST_GROUPS]]
-        traits = store.trait_names(workspace, request, numbers_only=True, most_leaves=1000)
+        groups = [_group(workspace, request, name) for name, _ in sizes[:_MAX_GROUPS]]
+        traits = store.trait_names(workspace, request, numbers_only=True, max_leaves=1000)
     groups.sort(key=lambda group: group["name"])
     names = [group["name"] or "Unnamed" for group in groups]
     spectra = {name: group["spectrum"] for name, group in zip(names, groups, strict=True)}

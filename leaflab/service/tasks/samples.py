@@ -15,8 +15,8 @@ from imaging import MM_PER_INCH
 from leaflab import workspace as store
 from leaflab.service.flags import flag_meaning
 from leaflab.service.requests import GroupsRequest, SamplesQuery, SamplesRequest
-from leaflab.service.tasks.context import known_as, renamed
-from leaflab.service.tasks.stored import Latest
+from leaflab.service.tasks.file_names import errors_naming, with_user_names
+from leaflab.service.tasks.stored import LastValueCache
 from leaflab.workflows import samples
 from leaflab.workflows.measure.tables import FIRST_COLUMNS
 from leaflab.workflows.summary import Provenance, StudySummary, find_replicates, summarise_samples
@@ -25,26 +25,26 @@ from leaflab.workspace import CalibrationEntry, CaptureItem, LibraryEntry, Sampl
 
 _ENDING = re.compile(r"(\.\w{1,6})?(#\d+)?$")
 _PAGE = re.compile(r"#\d+$")
-_ALWAYS_GROUPED_BY = ("sample", "species", "device")
+_BUILT_IN_GROUPINGS = ("sample", "species", "device")
 
 
 @dataclass(frozen=True)
 class _Leaves:
     table: "samples.LeafTable"
     sheets: dict[str, CaptureItem]
-    """By their names in the table."""
+    """By image name."""
     versions: dict[str, str]
-    """Of the leaflab that measured each."""
+    """The version of leaflab that measured each image."""
 
 
-_latest_leaves = Latest[_Leaves]()
+_leaves_cache = LastValueCache[_Leaves]()
 
 
-def admit_table(workspace: Workspace, draft: Path, name: str) -> str:
+def import_table(workspace: Workspace, draft: Path, name: str) -> str:
     """Record a sample table, and use it from now on."""
-    with known_as({draft: name}):
+    with errors_naming({draft: name}):
         columns = tuple(samples.read_sample_table(draft).columns)
-    entry = SampleTableEntry(name=name, file=workspace.files.keep(draft), columns=columns)
+    entry = SampleTableEntry(name=name, file=workspace.files.store(draft), columns=columns)
     with workspace.transaction():
         added = store.add_resource(workspace, entry)
         store.use(workspace, workspace.get(SampleTableEntry, added))
@@ -57,9 +57,9 @@ def table_of(workspace: Workspace, choice: str) -> "samples.SampleTable | None":
         return None
     record = store.usable(workspace, SampleTableEntry, chosen)
     path, name = workspace.files.path(record.entry.file), State(workspace).name_of(record)
-    with known_as({path: name}):
+    with errors_naming({path: name}):
         table = samples.read_sample_table(path)
-    notes = [renamed(note, {path: name}) for note in table.notes]
+    notes = [with_user_names(note, {path: name}) for note in table.notes]
     return samples.SampleTable(name, table.ids, table.columns, notes)
 
 
@@ -124,7 +124,7 @@ def page(workspace: Workspace, query: SamplesQuery) -> dict[str, Any]:
         "items": rows,
         "total": len(totals),
         "user_columns": list(totals.user_columns),
-        "groupings": list(dict.fromkeys([*totals.user_columns, *_ALWAYS_GROUPED_BY])),
+        "groupings": list(dict.fromkeys([*totals.user_columns, *_BUILT_IN_GROUPINGS])),
         "notes": list(totals.notes),
         "named_after_files": sorted({row["sample"] for row in rows} - set(store.sample_ids(workspace))),
         "flags": {flag: samples.SAMPLE_FLAGS.get(flag) or flag_meaning(flag) for flag in sorted(flags)},
@@ -156,7 +156,7 @@ def _leaves(workspace: Workspace, request: SamplesRequest) -> _Leaves:
     with workspace.transaction(write=False):
         newest_record = workspace.database.execute("SELECT max(position) FROM records").fetchone()[0]
         key = (workspace.folder, newest_record, request.search, request.sample)
-        return _latest_leaves.get(key, lambda: _read_leaves(workspace, request))
+        return _leaves_cache.get(key, lambda: _read_leaves(workspace, request))
 
 
 def _read_leaves(workspace: Workspace, request: SamplesRequest) -> _Leaves:
@@ -189,7 +189,7 @@ def _read_leaves(workspace: Workspace, request: SamplesRequest) -> _Leaves:
 def _provenance(
     workspace: Workspace, read: _Leaves, totals: "samples.Samples", counts: NDArray
 ) -> Provenance:
-    """Of the leaves that count. A workspace also holds other studies, with their own calibrations."""
+    """What the summarised leaves were measured with. Other studies in the workspace are ignored."""
     state, table = State(workspace), read.table
     images = set(compress(table.text["image"], counts))
     sheets = [read.sheets[image] for image in images]
@@ -222,7 +222,7 @@ def _provenance(
 
 
 def _resolutions(table: "samples.LeafTable", counts: NDArray) -> list[float]:
-    """In dpi, where a resolution gave the scale. A row has it as the ratio of its two areas."""
+    """The resolutions in dpi that gave a scale, from the ratio of `area_px` to `area_mm2`."""
     has_dpi = counts & np.isin(table.text["scale_source"][: table.leaf_count], ("dpi", "resolution"))
     if not has_dpi.any():
         return []

@@ -6,8 +6,9 @@ from typing import Any
 import segmentation
 from imaging import Image, InputError, ToLab, encode_preview, lab_converter, read_image
 from leaflab.service.requests import CompareRequest, Trial, Upload
-from leaflab.service.tasks.context import JobContext, uploaded
-from leaflab.service.tasks.drawing import keep_labels
+from leaflab.service.tasks.context import JobContext
+from leaflab.service.tasks.file_names import input_paths
+from leaflab.service.tasks.masks import store_labels
 from leaflab.service.tasks.stored import image_of, view_of
 from leaflab.workspace import Measurement, Workspace, get_capture
 
@@ -30,7 +31,7 @@ def methods(workspace: Workspace) -> list[dict[str, Any]]:
 
 
 def compare(job: JobContext, request: CompareRequest) -> None:
-    job.say("Segmenting")
+    job.set_message("Segmenting")
     image, to_lab = _picture(job.workspace, request.picture)
     picture = request.picture
     job.save(name=(picture if isinstance(picture, Upload) else get_capture(job.workspace, picture)).name)
@@ -49,7 +50,7 @@ def compare(job: JobContext, request: CompareRequest) -> None:
 
 def _picture(workspace: Workspace, picture: str | Upload) -> tuple[Image, ToLab]:
     if isinstance(picture, Upload):
-        with uploaded(workspace, picture) as (path,):
+        with input_paths(workspace, picture) as (path,):
             image = read_image(path)
     elif measurement := workspace.current(Measurement, picture):
         view = view_of(workspace, measurement.entry)
@@ -69,8 +70,8 @@ def _try(job: JobContext, index: int, trial: Trial, image: Image, to_lab: ToLab)
     with job.workspace.files.draft("overlay.jpg") as draft:
         draft.write_bytes(encode_preview(drawing, _SIDE))
         files = {
-            f"{index}.jpg": job.workspace.files.keep(draft),
-            f"{index}.png": keep_labels(job.workspace, result.labels),
+            f"{index}.jpg": job.workspace.files.store(draft),
+            f"{index}.png": store_labels(job.workspace, result.labels),
         }
     job.save(files=job.result.get("files", {}) | files)
     return {

@@ -1,4 +1,4 @@
-"""Leading a chip session, with the operator's answers coming through the job."""
+"""Running a chip session as a job, which asks the operator for each step."""
 
 import shutil
 from contextlib import AbstractContextManager
@@ -14,7 +14,8 @@ from imaging import atomic_path
 from imaging.tables import read_spectra
 from leaflab.service.requests import SessionRequest, SessionRun, Upload
 from leaflab.service.tasks.calibrations import add_calibration, describe_file
-from leaflab.service.tasks.context import JobContext, known_as, uploaded
+from leaflab.service.tasks.context import JobContext
+from leaflab.service.tasks.file_names import errors_naming, input_paths
 from leaflab.workflows.calibrate.glare import measure_glare
 from leaflab.workflows.devices import is_simulated
 from leaflab.workflows.session import MOST_FAILURES_IN_A_ROW, Session, open_session
@@ -32,10 +33,10 @@ def run(job: JobContext, request: SessionRun) -> None:
     out = sessions.folder(request.session) / "session.cal"
     if "calibration" not in job.result:
         begun = SessionRequest.model_validate(sessions.get(request.session).request)
-        if not out.exists():  # else the service stopped just as the session ended
+        if not out.exists():  # it exists if the service stopped just as the session ended
             faults = Faults() if is_simulated(begun.spectrometer) else None
             with (
-                known_as({journal_folder(out): begun.name, out: begun.name}),
+                errors_naming({journal_folder(out): begun.name, out: begun.name}),
                 _open(job, begun, out, faults) as session,
             ):
                 _guide(job, session, faults)
@@ -49,13 +50,13 @@ def run(job: JobContext, request: SessionRun) -> None:
 def _open(
     job: JobContext, begun: SessionRequest, out: Path, faults: Faults | None
 ) -> AbstractContextManager[Session]:
-    job.say("Opening the devices")
+    job.set_message("Opening the devices")
     tile, glare = (upload and _kept_input(job, upload, out.parent) for upload in (begun.tile, begun.glare))
     names = {
         path: upload.name for path, upload in ((tile, begun.tile), (glare, begun.glare)) if path and upload
     }
     simulated: dict[str, Any] = {"faults": faults} if faults else {}
-    with known_as(names):
+    with errors_naming(names):
         return open_session(
             out,
             scanner=begun.imager.scanner,
@@ -71,10 +72,10 @@ def _open(
 
 
 def _kept_input(job: JobContext, upload: Upload, folder: Path) -> Path:
-    """A paused session outlasts the cache of uploads, so it keeps its own copy."""
+    """Copy an upload into the session's folder, because a paused session may outlive the upload cache."""
     kept = folder / upload.file
     if not kept.exists():
-        with uploaded(job.workspace, upload) as (path,), atomic_path(kept) as partial:
+        with input_paths(job.workspace, upload) as (path,), atomic_path(kept) as partial:
             shutil.copyfile(path, partial)
     return kept
 
@@ -96,15 +97,15 @@ def _guide(job: JobContext, session: Session, faults: Faults | None) -> None:
                 simulated.choice if choice == _UNATTENDED else choice,
                 names or list(simulated.names),
             )
-            _provoke(session, faults, reply.get("mishap"))
-        job.say("Working")
+            _simulate_mishap(session, faults, reply.get("mishap"))
+        job.set_message("Working")
         session.answer(choice, names, job.progress)
         failures = failures + 1 if session.step.failed else 0
         unattended = reply["answer"] == _UNATTENDED and failures < MOST_FAILURES_IN_A_ROW
 
 
-def _provoke(session: Session, faults: Faults, mishap: str | None) -> None:
-    """Make something go wrong on the simulated bench, just before a reading."""
+def _simulate_mishap(session: Session, faults: Faults, mishap: str | None) -> None:
+    """Simulate a fault just before a reading."""
     assert session.operator
     operator, bench, chip = session.operator, session.operator.bench, session.step.chip
     if mishap == "unplugged":

@@ -1,4 +1,4 @@
-"""One sheet of a batch: measuring it, or taking back what a batch did to it."""
+"""One sheet of a batch: measuring it, or undoing an earlier batch's change to it."""
 
 from dataclasses import replace
 from typing import Any
@@ -49,7 +49,7 @@ def undo(workspace: Workspace, sheet: BatchSheet, asked: dict[str, Any]) -> None
         last = workspace.current(Measurement, sheet.capture)
         assert last
         if any(getattr(last.entry, name) != getattr(after, name) for name in changed):
-            raise ConflictError("It has been given other settings since, so it was left as it is.")
+            raise ConflictError("Its settings have been changed again since, so it was skipped.")
         if last.id == after_id:
             counts = {"revision": after.revision + 1, "edits": after.edits, "last_number": after.last_number}
             measured_by = before.entry.measured_by or before.software
@@ -73,17 +73,17 @@ def _record(
 def _plan(
     workspace: Workspace, capture: str, last: Record[Measurement] | None, settings: dict[str, Any]
 ) -> Plan:
-    """Outlines stay, unless nobody has corrected them and something changes that they depend on."""
+    """Find the leaves again only if they are uncorrected and a setting that affects them has changed."""
     if last is None:
         return Plan(capture=capture, **settings)
     earlier, options = last.entry, settings["options"]
     plan = replace(replace(Plan.repeating(workspace, earlier), flags=()), **settings)
     if options != earlier.options:
         plan = plan.as_step_after(last.id, changes_options=True)
-    is_found_alike = (
+    has_same_outline_settings = (
         options.for_outlines() == earlier.options.for_outlines() and plan.taught == earlier.taught
     )
-    return replace(plan, finds_leaves=not (earlier.corrected or is_found_alike))
+    return replace(plan, finds_leaves=not (earlier.corrected or has_same_outline_settings))
 
 
 def _settings(
@@ -123,7 +123,10 @@ def _options_given_before(workspace: Workspace, sheet: BatchSheet) -> MeasureOpt
 
 
 def _calibration_in_use(workspace: Workspace, capture: Record[Capture]) -> dict[str, Any]:
-    """Another station's scanner may be of the same model, so this station's choice is not for it."""
+    """The default calibration for a sheet's device.
+
+    Sheets from other stations get none, because their scanner may be another unit of the same model.
+    """
     chosen = in_use(workspace, CalibrationEntry, capture.entry.device)
     if chosen is None or capture.station != workspace.station:
         return {"calibration": None}

@@ -1,9 +1,10 @@
-"""Confirming and renaming species. A name that is typed takes the spelling that is in use."""
+"""Confirming and renaming species. A typed name gets the spelling that the workspace already uses."""
 
 from leafid import recognition
 from leaflab import workspace as store
-from leaflab.service.requests import REVIEW, ReferenceRequest
-from leaflab.service.tasks.shelf import open_library
+from leaflab.service.lanes import REVIEW
+from leaflab.service.requests import ReferenceRequest
+from leaflab.service.tasks.library_files import open_library
 from leaflab.workspace import Job, JobQueue, LibraryEntry, NotFoundError, State, Workspace
 
 _FIRST_LIBRARY = "My library"

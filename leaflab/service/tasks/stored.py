@@ -1,4 +1,4 @@
-"""Opening what the workspace holds as the objects that workflows take."""
+"""Loading stored pictures and models as the objects that workflows take, with caching."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -11,15 +11,15 @@ import calibration as calibrations
 import leafid
 from calibration import charts
 from imaging import Image, InputError, read_image
-from leaflab.service.tasks.context import known_as
+from leaflab.service.tasks.file_names import errors_naming
 from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
 from leaflab.workspace import CalibrationEntry, Capture, Measurement, MeasureOptions, TaughtEntry, Workspace
 
 ValueT = TypeVar("ValueT")
 
 
-class Latest(Generic[ValueT]):
-    """A cache of one large value, which lets go of it before the next is made."""
+class LastValueCache(Generic[ValueT]):
+    """A cache of one large value. The old value is freed before the next is computed."""
 
     def __init__(self) -> None:
         self._held: dict[Hashable, ValueT] = {}
@@ -37,16 +37,16 @@ class Latest(Generic[ValueT]):
         self._held = {}
 
 
-latest_image = Latest[Image]()
+image_cache = LastValueCache[Image]()
 """By file and page. An upload is put here, so that measuring it does not decode it again."""
-latest_view = Latest[Located]()
+view_cache = LastValueCache[Located]()
 
 
 def image_of(workspace: Workspace, capture_id: str) -> Image:
     capture = workspace.get(Capture, capture_id).entry
     path = workspace.files.path(capture.file)
-    with known_as({path: capture.name}):
-        return latest_image.get((capture.file, capture.page), lambda: read_image(path, capture.page))
+    with errors_naming({path: capture.name}):
+        return image_cache.get((capture.file, capture.page), lambda: read_image(path, capture.page))
 
 
 @lru_cache(maxsize=4)
@@ -84,16 +84,16 @@ def locate(workspace: Workspace, capture: str, calibration: str | None, options:
     def make() -> Located:
         opened = calibration_of(workspace, calibration) if calibration else None
         entry = workspace.get(Capture, capture).entry
-        with known_as({workspace.files.path(entry.file): entry.name}):
+        with errors_naming({workspace.files.path(entry.file): entry.name}):
             return locate_leaves(image_of(workspace, capture), opened, locate_options(options))
 
-    return latest_view.get((capture, calibration, options.for_locating()), make)
+    return view_cache.get((capture, calibration, options.for_locating()), make)
 
 
 def view_of(workspace: Workspace, measurement: Measurement) -> Located:
     return locate(workspace, measurement.capture, measurement.calibration, measurement.options)
 
 
-def frame_of(view: Located) -> NDArray[np.float64]:
+def to_original_of(view: Located) -> NDArray[np.float64]:
     """The homography from the view's pixels to the file's."""
     return np.eye(3) if view.to_original is None else view.to_original

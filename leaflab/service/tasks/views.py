@@ -9,7 +9,8 @@ import numpy as np
 from imaging import InputError, Region, atomic_path, full_scale, read_labels
 from leafid import Label
 from leaflab.service.pictures import is_drawn, picture_path
-from leaflab.service.tasks.drawing import holds_point, regions_of
+from leaflab.service.tasks.masks import regions_of
+from leaflab.service.tasks.outlines import holds_point
 from leaflab.service.tasks.stored import view_of
 from leaflab.workflows.locate import Located
 from leaflab.workflows.measure.preview import outline_path, preview_jpeg

@@ -51,7 +51,9 @@ def test_resuming_a_session(tmp_path):
 def test_a_stations_capture(monkeypatch):
     monkeypatch.setattr(devices, "in_use", lambda _, kind, device: {"Leaf Cam": "chosen"}[device])
     monkeypatch.setattr(devices, "calibration_of", lambda _, id: {"chosen": CALIBRATION}[id])
-    job = SimpleNamespace(result={}, workspace=SimpleNamespace(station="here"), say=print, network=False)
+    job = SimpleNamespace(
+        result={}, workspace=SimpleNamespace(station="here"), set_message=print, network=False
+    )
     with pytest.raises(AskedError) as asked:
         devices.capture(job, CaptureRequest(kind="camera", name="0"))
     assert asked.value.args == (HELD,)

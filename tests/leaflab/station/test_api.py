@@ -11,7 +11,7 @@ import simulators
 from calibration.charts import find_card
 from imaging import delta_e00, read_image, write_image
 from leafid.recognition import Library
-from leaflab.service.tasks.shelf import library_lock
+from leaflab.service.tasks.library_files import library_lock
 from leaflab.service.tasks.stored import calibration_of
 from leaflab.service.workers import TASKS
 from leaflab.sync import sync_with_file, sync_with_service

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from imaging import Image, write_image
-from leaflab.service.tasks.drawing import regions_by_number
+from leaflab.service.tasks.masks import regions_by_number
 from leaflab.workspace import Measurement, Workspace
 from tests.station_rig.scenes import OVALS, TAPE
 from tests.station_rig.service import column

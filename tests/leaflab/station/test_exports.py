@@ -9,7 +9,7 @@ from dwca.read import DwCAReader
 import leaflab
 from leaflab import workspace as store
 from leaflab.service.tasks.context import run_job
-from leaflab.service.tasks.samples import admit_table
+from leaflab.service.tasks.samples import import_table
 from leaflab.workspace import JobQueue, Measurement, Workspace
 from tests.station_rig.contents import add_sheet, keep
 from tests.station_rig.service import serving
@@ -101,14 +101,14 @@ def test_the_time_and_place_of_a_photo_are_given_only_when_asked(workspace, tmp_
     (tmp_path / "plots.csv").write_text(
         "Sample;Date;Latitude;Longitude\n-7;2024-04-30;46,25;-3,5\n-70;03/04/2024;46,25;\n"
     )
-    admit_table(workspace, tmp_path / "plots.csv", "plots.csv")
+    import_table(workspace, tmp_path / "plots.csv", "plots.csv")
     assert occurrences(workspace, *terms) == [("", "", ""), *[("2024-04-30", "46.25", "-3.5")] * 3]
     assert "left out for -70." in exported(workspace, format="darwin-core")[1]["notes"][0]
 
 
 def test_a_date_that_is_in_no_calendar_is_left_out(workspace, tmp_path):
     (tmp_path / "plots.csv").write_text("sample,date\n-7,2024-30-04\n-70,2024-04\n")
-    admit_table(workspace, tmp_path / "plots.csv", "plots.csv")
+    import_table(workspace, tmp_path / "plots.csv", "plots.csv")
     assert occurrences(workspace, "eventDate") == [("2024-04",), *[("",)] * 3]
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from leaflab import workspace as store
 from leaflab.service.tasks.context import run_job
-from leaflab.service.tasks.shelf import open_library
+from leaflab.service.tasks.library_files import open_library
 from leaflab.workspace import LeafQuery, Measurement, Record, Workspace
 from tests.station_rig.contents import measure_all
 from tests.station_rig.released import FIXTURES, restored, synced

@@ -10,7 +10,7 @@ import pytest
 from leaflab import workspace as store
 from leaflab.service.requests import SamplesRequest
 from leaflab.service.tasks import samples
-from leaflab.service.tasks.shelf import open_library
+from leaflab.service.tasks.library_files import open_library
 from leaflab.workspace import CalibrationEntry, LeafQuery, LibraryEntry, Measurement, SampleTableEntry, State
 from tests.station_rig.contents import measure_all
 from tests.station_rig.released import restored, synced

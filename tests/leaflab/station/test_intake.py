@@ -50,7 +50,7 @@ def test_an_upload_is_decoded_once(ovals, tmp_path, monkeypatch):
     workspace, decoded = Workspace(tmp_path / "workspace"), []
     for module in (intake, stored):
         monkeypatch.setattr(module, "read_image", lambda *where: decoded.append(where) or read_image(*where))
-    job = intake.admit(workspace, ovals(), "ovals.png", SheetRequest(), "").job
+    job = intake.import_file(workspace, ovals(), "ovals.png", SheetRequest(), "").job
     batch = Batch(workspace, job.id)
     batch.list_sheets(job.request["captures"])
     sheets.measure(workspace, batch.waiting()[0], job.request)

@@ -123,7 +123,7 @@ def confirm(page, look, service):
     expect(button(page, "Ulmus glabra 2")).to_be_visible()
     expect(page.get_by_role("img", name="Acer campestre")).to_have_count(2)
     button(page, "Evaluate").click()
-    expect(page.get_by_text("of held-out leaves were named rightly")).to_be_visible()
+    expect(page.get_by_text("of held-out leaves were identified correctly")).to_be_visible()
     look("library")
 
 

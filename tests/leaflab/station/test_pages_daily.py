@@ -61,7 +61,7 @@ def test_everything_is_withdrawn_renamed_and_restored(page, look, service, ovals
     expect(button(page, f"{oak} 1")).to_be_visible()
     assert [row["species_source"] for row in service.export(sample=unique)][:2] == ["", "confirmed"]
     page.get_by_text("Changes to species").click()
-    button(page, f"Undo A leaf of {oak} was taken out").click()
+    button(page, f"Undo A leaf of {oak} was removed from its library").click()
     expect(button(page, f"{oak} 2")).to_be_visible()
     assert len(service.export(species=oak, status="confirmed")) == 2
 
@@ -141,7 +141,7 @@ def test_review_is_a_queue(page, look, service, ovals, unique):
     dialog(page).get_by_label("Name").fill(unique)
     page.keyboard.press("Enter")
     button(page, "Measure this sheet with it").click()
-    expect(page.get_by_label("Lesion model").first).to_contain_text(f"As it is: {unique}")
+    expect(page.get_by_label("Lesion model").first).to_contain_text(f"Unchanged: {unique}")
     taught = service.again(plain)
     assert column(taught, "lesion_source") == ["taught+labels"] + ["taught"] * 4
     assert column(taught, "lesion_percent")[1] == pytest.approx(100 * 11**2 / (66 * 34), rel=0.3)
@@ -176,7 +176,7 @@ def test_the_user_chooses_what_applies(page, look, service, ovals, unique, tmp_p
 
     open_page(page, "Calibrate")
     page.locator("#import").set_input_files(trial)
-    expect(page.get_by_text("It applies to nothing until you choose it.")).to_be_visible()
+    expect(page.get_by_text("is saved. To apply it")).to_be_visible()
     expect(page.get_by_role("group", name=first["name"])).to_contain_text("In use")
     assert (
         downloaded(page, page.get_by_role("link", name="ICC profile")).suggested_filename
@@ -184,14 +184,14 @@ def test_the_user_chooses_what_applies(page, look, service, ovals, unique, tmp_p
     )
     button(page, f"Measure sheets with it… {trial.stem}").click()
     expect(dialog(page)).to_contain_text(f"Changes 1 sheet from {scanner}")
-    expect(dialog(page)).to_contain_text(re.compile("Leaves alone .* with no device named"))
+    expect(dialog(page)).to_contain_text(re.compile("Skips .* from an unknown device"))
     look("bulk")
     button(dialog(page), "Measure").click()
     expect(page.get_by_text("1 sheet measured again.")).to_be_visible()
     assert column(service.again(scan), "L") != column(scan, "L") and service.again(other) == other
     page.get_by_text("Changes to many sheets").click()  # the notice's own Undo goes after a few seconds
     button(page, "Undo this change").first.click()
-    expect(page.get_by_text("1 sheet changed back.")).to_be_visible()
+    expect(page.get_by_text("1 sheet restored.")).to_be_visible()
     assert column(service.again(scan), "L") == column(scan, "L")
     button(page, f"Use for new sheets {trial.stem}").click()
     expect(page.get_by_role("group", name=trial.stem)).to_contain_text("In use")
@@ -243,11 +243,11 @@ def test_doing_a_thing_twice_or_leaving_does_no_harm(page, service, ovals, uniqu
     assert [each["name"] for each in service.get("libraries")["items"]].count(f"Twice {unique}") == 1
 
     page.goto(f"/review?capture={scan['id']}")
-    expect(page.get_by_label("Sample ID")).to_have_value(unique)
+    expect(page.get_by_label("Sample ID", exact=True)).to_have_value(unique)
     service.put(f"captures/{scan['id']}/annotation", sample="corrected")
     page.get_by_label("Notes").fill("From an older page")
     button(page, "Save").click()
-    expect(page.get_by_label("Sample ID")).to_have_value("corrected")
+    expect(page.get_by_label("Sample ID", exact=True)).to_have_value("corrected")
     assert service.get(f"captures/{scan['id']}")["capture"]["notes"] == "From an older page"
 
     open_page(page, "Calibrate")

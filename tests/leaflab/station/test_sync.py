@@ -51,7 +51,7 @@ def test_the_command_can_be_repeated_and_names_what_is_wrong(service, tmp_path, 
 
 
 def test_a_cut_off_file_resumes_where_it_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "IDS_A_PAGE", 3)
+    monkeypatch.setattr(local, "IDS_PER_PAGE", 3)
     field = station_with(tmp_path / "field", bytes(3 * CHUNK_BYTES + 5), b"small")
     lab, offsets = Workspace(tmp_path / "lab"), []
 

@@ -100,7 +100,7 @@ def test_a_library_follows_its_leaves(service, ovals, unique):
     refused = service.wait(
         service.post(f"measurements/{sheet['measurement']['id']}/edits", action="join", leaves=[1, 2])
     )
-    assert "Withdraw one of these" in refused["message"]
+    assert "Withdraw one confirmation" in refused["message"]
 
 
 def test_an_imported_library_is_renamed_and_restored(service, ovals, unique, tmp_path):

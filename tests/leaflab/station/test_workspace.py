@@ -142,7 +142,7 @@ def test_a_folder_of_other_things_is_left_alone(tmp_path):
         (lambda workspace, file: file.unlink(), "which is missing"),
         (
             lambda workspace, file: workspace.database.execute("UPDATE leaves SET area_mm2 = 1"),
-            "other results",
+            "catalogue",
         ),
         (
             lambda workspace, file: workspace.database.executescript(
@@ -178,7 +178,7 @@ def test_a_backup_is_replaced_only_by_one_that_holds_all_its_records(workspace, 
     store.backup(workspace, archive)
     newest = archive.read_bytes()
     for other in ("older", "empty"):
-        with pytest.raises(InputError, match="holds what this workspace does not"):
+        with pytest.raises(InputError, match="has data that this workspace lacks"):
             store.backup(Workspace(tmp_path / other), archive)
     assert archive.read_bytes() == newest
     assert store.restore(archive, tmp_path / "restored").records == store.check(workspace).records

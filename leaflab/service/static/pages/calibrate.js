@@ -13,7 +13,7 @@ const [CALIBRATIONS, SESSIONS] = ["calibrations", "calibrations/sessions"];
 let imagers = [];
 let canRunSession = false;
 
-/** The devices that may be the calibration's own, the likeliest first. */
+/** The devices that could have made this calibration, the most likely first. */
 const imagersFor = ({ device, device_kind: wanted }) =>
   imagers
     .filter(({ kind }) => kind === wanted)
@@ -68,11 +68,11 @@ function sessionPanel(session) {
   const step = job.result.step;
   const facts = [
     show.deviceName(imager),
-    step ? `${show.count(step.pages, "page")}, ${step.measured} of ${step.target} chips` : "Not begun",
+    step ? `${show.count(step.pages, "page")}, ${step.measured} of ${step.target} chips` : "Not started",
     show.when(job.created_at),
   ];
   const isRunning = job.state === "queued" || job.state === "running";
-  const carryOn = async () => void reporting(lead)(await post(`${SESSIONS}/${id}/resume`));
+  const resumeSession = async () => void reporting(runSession)(await post(`${SESSIONS}/${id}/resume`));
   return html(
     "div",
     { class: "panel row spread" },
@@ -86,7 +86,7 @@ function sessionPanel(session) {
     html(
       "div",
       { class: "row" },
-      show.button(isRunning ? "Show" : "Resume", carryOn, { about: name }),
+      show.button(isRunning ? "Show" : "Resume", resumeSession, { about: name }),
       !isRunning && renameAndRemove(SESSIONS, session, refresh),
     ),
   );
@@ -155,14 +155,14 @@ async function showNew(id) {
   notify(
     automatic
       ? `${name} is in use for its device.`
-      : `${name} is stored. It applies to nothing until you choose it.`,
+      : `${name} is saved. To apply it, choose “Use for new sheets”.`,
   );
   await openReport(id);
 }
 
 async function refit(id) {
   const done = await follow(await post(`${CALIBRATIONS}/${id}/refit`));
-  if (done?.result.calibration === id) notify("It has this version's models already.");
+  if (done?.result.calibration === id) notify("This calibration already uses this version's models.");
   else if (done) await showNew(done.result.calibration);
 }
 
@@ -186,7 +186,7 @@ async function verify(calibration) {
   await refresh();
 }
 
-async function lead(job) {
+async function runSession(job) {
   const guiding = guide(job);
   reporting(showSessions)();
   const calibration = await guiding.finally(showSessions);
@@ -207,7 +207,7 @@ async function readChart(job) {
 
 on("#session-form", "submit", async ({ target }) => {
   const { kind, name } = imagers[Number(values(target).imager)];
-  await lead(await post(SESSIONS, { ...(await withInputs(values(target))), imager: { kind, name } }));
+  await runSession(await post(SESSIONS, { ...(await withInputs(values(target))), imager: { kind, name } }));
 });
 on("#chart-form", "submit", async ({ target }) => {
   await readChart(await post(`${CALIBRATIONS}/charts`, await withInputs(values(target))));
@@ -230,5 +230,5 @@ reporting(async () => {
   canRunSession = imagers.length > 0 && spectrometers.length > 0;
   $("#no-devices").hidden = canRunSession;
   await Promise.all([onAddress(refresh), offerCards()]);
-  await resume({ "sessions.run": lead, "calibrations.from_chart": readChart });
+  await resume({ "sessions.run": runSession, "calibrations.from_chart": readChart });
 })();

@@ -8,7 +8,7 @@ import {
   notify,
   on,
   onFiles,
-  pointAt,
+  highlightFields,
   reporting,
   sleep,
   svg,
@@ -31,7 +31,7 @@ let models = null;
 let preview = null;
 let measuring = Promise.resolve();
 
-/** Files that come before the form is filled in wait for this, so that they get its options. */
+/** Dropped files wait for this promise, so that they get the form's restored options. */
 const ready = Promise.all([options.loadModels(), options.offerCards()]).then(([loaded]) => {
   models = loaded;
   options.offerModels(form, models, () => show.option("auto", "The one in use"));
@@ -40,7 +40,7 @@ const ready = Promise.all([options.loadModels(), options.offerCards()]).then(([l
 
 const chosenDevice = () => devices[Number(values(form).device)];
 
-/** What the form says of the next sheet. */
+/** The form's settings for the next sheet. */
 function sheetRequest() {
   const fields = values(form);
   const { sample, notes, sample_from: rule, pattern } = fields;
@@ -54,7 +54,7 @@ function sheetRequest() {
   };
 }
 
-/** These belong to one sheet or one drop, and must not reach the next. */
+/** Clear fields that apply to only one sheet or drop, unless the user has typed in them again. */
 function clearFields(names, used) {
   for (const name of names) if (values(form)[name] === used[name]) form.elements[name].value = "";
 }
@@ -73,14 +73,14 @@ const loadDevices = latest(
         html("div", {}, show.deviceName(device), device.problem && show.aside(device.problem)),
         show.tag(device.state, device.state === "unavailable"),
       );
-    const none = show.aside("The station was started with no scanner or camera, so it measures files.");
+    const none = show.aside("The station has no scanner or camera. You can upload files.");
     fill($("#devices"), html("legend", {}, "Device"), devices.length ? devices.map(choice) : none);
     if (hadFocus) $("#devices :checked").focus();
     describeChoice();
   },
 );
 
-/** Each on its own: a device that is missing shows why beside its name, and holds up no other. */
+/** Check the devices separately, so that a missing one does not delay the others. */
 function checkDevices() {
   const check = async ({ kind, name }) => {
     await follow(await post("devices/check", { kind, name }), { quiet: true }).catch(() => {});
@@ -123,13 +123,13 @@ function describeChoice() {
       : `No calibration applies${others.length ? "" : ", so only a picture with a colour card gets spectra"}. `,
     others.map(
       ({ name, device: made }) =>
-        `${name} applies to pictures ${made ? `from ${made}` : "that name no device"}. `,
+        `${name} applies to pictures ${made ? `from ${made}` : "from an unknown device"}. `,
     ),
     html("a", { href: "/calibrate" }, models.calibration.length ? "Change" : "Calibrate"),
   );
 }
 
-/** Options last while the tab is open, and are then shown, so that none applies unseen. */
+/** Options are remembered while the tab is open. Their panel is opened, so the user sees what applies. */
 function restoreOptions() {
   const saved = JSON.parse(sessionStorage.getItem("options") ?? "{}");
   for (const [name, value] of Object.entries(saved)) {
@@ -177,7 +177,7 @@ async function showSheet(captureId) {
   $("#sheet").scrollIntoView({ block: "nearest" });
 }
 
-/** Follow a job that measures new sheets, and show one of them if it is the last that is waiting. */
+/** Wait for a job that measures new sheets. Show its first sheet, unless more uploads are waiting. */
 function whenMeasured(job, captures, name, isLast = true) {
   const finish = async () => {
     await follow(job, { quiet: !isLast }).catch(() => {});
@@ -250,9 +250,9 @@ function describeWatch({ state, request }) {
   return [
     html("p", {}, "Pictures saved in ", html("strong", {}, folder), " are measured as they arrive."),
     show.aside(
-      `With: ${given.filter(Boolean).join(", ") || "what is in use, and no other options"}. `,
+      `Settings: ${given.filter(Boolean).join(", ") || "the defaults"}. `,
       waiting > 0 && `${show.count(waiting, "file")} being saved. `,
-      others > 0 && `${show.count(others, "file")} of other kinds passed over.`,
+      others > 0 && `Skipped, because not a picture: ${show.count(others, "file")}.`,
     ),
     !reachable && show.warning("The folder cannot be reached now."),
     problems.map(show.warning),
@@ -288,10 +288,10 @@ on("#use-for-watch", "click", async () => {
   fill($("#watch-state"), describeWatch(await put("captures/watch", sheetRequest())));
 });
 on(uploads, "stored", ({ detail: { job, captures, known, name, left } }) => {
-  if (known.length) notify(`${name} was here already. It keeps its corrections and notes.`);
+  if (known.length) notify(`${name} was uploaded before. Its corrections and notes are kept.`);
   whenMeasured(job, captures, name, left === 0);
 });
-on(uploads, "refused", ({ detail: { problem } }) => pointAt(form, problem.fields));
+on(uploads, "refused", ({ detail: { problem } }) => highlightFields(form, problem.fields));
 on(document, "dragover", (event) => {
   event.preventDefault();
   $("#drop").classList.add("over");

@@ -9,7 +9,7 @@ import * as show from "../widgets.js";
 import { teach } from "./teaching.js";
 
 const [LIBRARIES, LESION_MODELS] = ["libraries", "lesion-models"];
-const SPECIES_A_PAGE = 20;
+const SPECIES_PER_PAGE = 20;
 let libraries = [];
 let library = null;
 let species = null;
@@ -52,7 +52,7 @@ function leafTiles({ items }) {
 }
 
 const loadSpecies = (paging) => get(`${path()}/species`, paging);
-const showSpecies = show.pagedList($("#species"), SPECIES_A_PAGE, loadSpecies, speciesList, "species_page");
+const showSpecies = show.pagedList($("#species"), SPECIES_PER_PAGE, loadSpecies, speciesList, "species_page");
 const loadLeaves = (paging) =>
   species ? get(`${path()}/leaves`, { ...paging, species: species.name }) : { items: [], total: 0 };
 const showLeaves = show.pagedList($("#leaves"), 24, loadLeaves, leafTiles);
@@ -68,7 +68,7 @@ const showLibrary = latest(
     if (library?.id !== before)
       fill(
         $("#confusions"),
-        show.aside("Evaluate names each leaf from the others, to show which species are mixed up."),
+        show.aside("Evaluate cross-validates the library, to show which species are confused."),
       );
     if (library) showChooser();
     const list = library ? await showSpecies() : { items: [], total: 0 };
@@ -177,7 +177,7 @@ function refresh() {
 /** A new library is put to use only if there is none in use. */
 async function addLibrary(add) {
   const { id, name, automatic } = await add({ use: !libraries.some((item) => item.automatic) });
-  notify(automatic ? `${name} is in use.` : `${name} is stored. It applies to nothing until you choose it.`);
+  notify(`${name} is ${automatic ? "in use." : "saved. To apply it, choose “Use for new sheets”."}`);
   await openLibrary(id);
 }
 
@@ -195,10 +195,10 @@ on("#evaluate", "click", async () => {
   const evaluated = library.id;
   const done = await follow(await post(`${path()}/evaluation`));
   if (!done || library?.id !== evaluated) return;
-  const { accuracy, confusions, need_more_leaves: needy, suspects } = done.result;
+  const { accuracy, confusions, need_more_leaves: tooFew, suspects } = done.result;
   const columns = [
     ["Species", (row) => html("em", {}, row.species)],
-    ["Taken for", (row) => html("em", {}, row.answer)],
+    ["Mistaken for", (row) => html("em", {}, row.answer)],
     ["Leaves", (row) => row.leaves, "number"],
   ];
   const suspect = ({ leaf, species: named, looks_like: other }) =>
@@ -209,14 +209,14 @@ on("#evaluate", "click", async () => {
       html(
         "figcaption",
         {},
-        `Named ${named}, but looks like ${other === "unknown" ? "no species here" : other}`,
+        `Named ${named}, but looks like ${other === "unknown" ? "no species in this library" : other}`,
       ),
     );
   fill(
     $("#confusions"),
-    html("p", {}, `${show.number(100 * accuracy)} % of held-out leaves were named rightly.`),
+    html("p", {}, `${show.number(100 * accuracy)} % of held-out leaves were identified correctly.`),
     confusions.length > 0 && show.table(columns, confusions),
-    needy.length > 0 && show.warning(`These need more leaves: ${needy.join(", ")}.`),
+    tooFew.length > 0 && show.warning(`These need more leaves: ${tooFew.join(", ")}.`),
     suspects.length > 0 && html("div", { class: "tiles" }, suspects.map(suspect)),
   );
 });

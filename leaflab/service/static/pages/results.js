@@ -1,7 +1,7 @@
 import { address, addressWith, go, keepInAddress, onAddress } from "../address.js";
 import { everything, get, jobFile, post } from "../api.js";
 import { ask, checkbox, field } from "../dialogs.js";
-import { $, afterTyping, fill, html, latest, notify, on, reporting } from "../dom.js";
+import { $, debounced, fill, html, latest, notify, on, reporting } from "../dom.js";
 import { follow, resume } from "../jobs.js";
 import { plotFigure } from "../plots.js";
 import { renameSpecies } from "../species.js";
@@ -91,7 +91,7 @@ const drawPlots = latest(
   },
 );
 
-/** Turning a page or sorting leaves the plots as they are. */
+/** Paging and sorting do not redraw the plots. */
 function showPlots() {
   const query = { ...filter(), trait: address().trait, by: address().group };
   if (plotted === (plotted = JSON.stringify(query))) return null;
@@ -190,7 +190,7 @@ on("#rename", "click", () =>
     await offerSpecies();
   }),
 );
-on($("#filter").elements.sample, "input", afterTyping(offerSamples));
+on($("#filter").elements.sample, "input", debounced(offerSamples));
 
 reporting(() =>
   Promise.all([onAddress(refresh), offerSpecies(), offerSamples(), resume({ "exports.export": download })]),

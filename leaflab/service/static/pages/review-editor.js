@@ -12,12 +12,12 @@ import { leafPanel, provenance, suggestSpecies } from "./review-panels.js";
 import { Tools } from "./review-tools.js";
 import { teach } from "./teaching.js";
 
-/** Has a `change` event whenever the sheet has been loaded again. */
+/** Fires `change` whenever the sheet has been reloaded. */
 export const changes = new EventTarget();
 
 const [labelling, remeasure] = [$("#annotation"), $("#remeasure")];
 const tools = new Tools({ sheet: () => sheet, selected, select, edit });
-const underWay = new Map();
+const pendingEdits = new Map();
 let cards = null;
 let captureId = null;
 let sheet = null;
@@ -36,7 +36,7 @@ function selected() {
 export async function open(id, leaf) {
   if (id === captureId) return;
   [captureId, selectedKey] = [id, leaf];
-  $("#sheet").inert = true; // until it shows the new sheet, so that no stroke lands on the old one
+  $("#sheet").inert = true; // until the new sheet is shown, so that the old one is not edited
   await reload().catch((problem) => {
     if (id === captureId) captureId = null;
     throw problem;
@@ -71,7 +71,7 @@ export const reload = latest(fetchSheet, (loaded) => {
   $("#checked").disabled = $("#check-next").disabled = !measurement || capture.withdrawn;
   $("#removed-note").hidden = !($("#remove-sheet").hidden = capture.withdrawn);
   $("#problem").hidden = !problem;
-  $("#problem").textContent = `The last try at measuring this sheet failed. ${problem}`;
+  $("#problem").textContent = `The last attempt to measure this sheet failed. ${problem}`;
   $("#outlines-kept").hidden = !measurement?.corrected;
   $("#measure-lesions").hidden = !measurement || Boolean(measurement.tissue);
   $("#show-lesions").parentElement.hidden = !measurement?.tissue;
@@ -101,14 +101,14 @@ function showSettings() {
     models[kind].find(({ id }) => id === measurement[kind])?.name ??
     (measurement[kind] ? "a removed one" : options.noModel(kind).toLowerCase());
   options.offerModels(remeasure, models, (kind) =>
-    show.option("keep", measurement ? `As it is: ${own(kind)}` : "The one in use"),
+    show.option("keep", measurement ? `Unchanged: ${own(kind)}` : "The one in use"),
   );
   options.showScale(remeasure, measurement?.options);
   options.showOtherOptions(remeasure, measurement?.options ?? {});
 }
 
 function showActivity() {
-  const isBusy = [...underWay.values()].includes(captureId);
+  const isBusy = [...pendingEdits.values()].includes(captureId);
   $("#viewer").ariaBusy = isBusy;
   $("#undo").disabled = !isBusy && !sheet.measurement?.undo;
   $("#redo").disabled = !sheet.measurement?.redo;
@@ -136,7 +136,9 @@ function overview() {
   return [
     flagSentences(measurement, meanings).map(show.warning),
     show.aside(
-      leaves().length ? "No leaf is selected. " : "You can paint a leaf, or take an object back. ",
+      leaves().length
+        ? "No leaf is selected. "
+        : "Use Paint to draw a leaf, or Take back to measure a set-aside object. ",
       setAside > 0 && `${show.count(setAside, "object")} set aside, with a dashed outline.`,
     ),
   ];
@@ -150,17 +152,17 @@ async function track(id, start) {
   const started = finishBeforeLeaving(sending.then(start));
   sending = started.catch(() => {});
   const finished = started.then(follow).finally(() => id === captureId && reload());
-  underWay.set(finished, id);
+  pendingEdits.set(finished, id);
   showActivity();
   try {
     return await finished;
   } finally {
-    underWay.delete(finished);
+    pendingEdits.delete(finished);
     showActivity();
   }
 }
 
-/** `sketch` is an element that stands for the correction until it has been made. */
+/** `sketch` is a temporary element that shows the correction until it has been applied. */
 function edit(change, sketch = null) {
   const [id, measurement] = [captureId, sheet.measurement?.id];
   const start = () => post(`captures/${id}/edits`, { measurement, edit: change });
@@ -172,7 +174,7 @@ const measureAgain = (request) => {
   return track(id, () => post("measurements", { captures: [id], ...options.KEEP_MODELS, ...request }));
 };
 
-/** Only what was typed here is sent, so that an older page cannot put back what someone has since corrected. */
+/** Send only the changed fields, so that a stale page does not undo someone else's changes. */
 async function saveLabelling() {
   const { id, ...seen } = sheet.capture;
   const typed = ["sample", "notes"].map((name) => [name, labelling.elements[name].value]);
@@ -189,13 +191,13 @@ async function saveLabelling() {
   }
 }
 
-/** Before another sheet is opened. */
+/** Save the sample ID and notes before leaving the sheet. */
 export async function leave() {
   if (sheet && !$("#sheet").hidden) await saveLabelling();
 }
 
 export async function setChecked(isChecked) {
-  await Promise.all([...underWay].filter(([, id]) => id === captureId).map(([finished]) => finished));
+  await Promise.all([...pendingEdits].filter(([, id]) => id === captureId).map(([finished]) => finished));
   const measurement = isChecked ? sheet.measurement.id : null;
   try {
     sheet.capture = {
@@ -211,14 +213,18 @@ export async function setChecked(isChecked) {
 }
 
 async function teachAndOffer() {
-  await Promise.allSettled(underWay.keys());
+  await Promise.allSettled(pendingEdits.keys());
   const taught = await teach();
   if (!taught) return;
   const content = [
     taught.summary.map((line) => html("p", {}, line)),
-    show.aside("On the Library page you can use it for new sheets, or for those measured already."),
+    show.aside("On the Library page you can use it for new sheets, or for sheets already measured."),
   ];
-  const isWanted = await ask({ title: "The model is taught", content, action: "Measure this sheet with it" });
+  const isWanted = await ask({
+    title: "The lesion model is ready",
+    content,
+    action: "Measure this sheet with it",
+  });
   await (isWanted ? measureAgain({ taught: taught.taught }) : reload());
 }
 
@@ -252,7 +258,8 @@ on(remeasure, "submit", () => {
   return measureAgain({ ...options.chosenModels(fields), options: chosen });
 });
 on(document, "keydown", (event) => {
-  if (!isShown() || event.target.closest("input:not([type=radio], [type=checkbox]), textarea, dialog")) return;
+  if (!isShown() || event.target.closest("input:not([type=radio], [type=checkbox]), textarea, dialog"))
+    return;
   const [key, isCommand] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
   if (key === "delete" && selected()) edit({ action: "remove", leaf: selected().number });
   else if (key === "escape") select(null);

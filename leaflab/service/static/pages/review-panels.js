@@ -1,4 +1,4 @@
-// The panels beside the sheet: one leaf with its species, and the origin of the numbers.
+// The panels beside the sheet: the selected leaf with its species, and the provenance.
 
 import { everything, get, put } from "../api.js";
 import { checkbox } from "../dialogs.js";
@@ -7,7 +7,7 @@ import { follow } from "../jobs.js";
 import { spectrumPlot } from "../plots.js";
 import * as show from "../widgets.js";
 
-const MOST_CANDIDATES = 3;
+const MAX_CANDIDATES = 3;
 let addsToLibrary = true;
 let draft = { leaf: null, name: "" };
 
@@ -23,13 +23,13 @@ function leafFacts({ confirmed }, { key, row }) {
       `${show.number(row.length_mm)} × ${show.number(row.width_mm)} mm`,
     ],
     ["Colour L, a, b", show.labColour(row)],
-    row.de00_p90 != null && ["Likely error", `under ΔE00 ${show.number(row.de00_p90)} (${row.de00_basis})`],
+    row.de00_p90 != null && ["Colour error", `${show.errorBound(row)} (${row.de00_basis})`],
     row.lesion_percent != null && ["Lesions", `${show.number(row.lesion_percent)} % of the blade`],
     ["Species", species],
   ]);
 }
 
-/** A name that is half typed survives the sheet being shown again. */
+/** A partly typed name is kept when the sheet is reloaded. */
 function speciesForm(leaf, confirm) {
   const input = html("input", {
     name: "species",
@@ -93,7 +93,7 @@ export function leafPanel(sheet, leaf, { reload, edit }) {
     leafFacts(sheet, leaf),
     show.flagsOf(leaf.row).map((flag) => show.warning(meanings[flag])),
     leaf.spectrum && spectrumPlot(leaf.spectrum),
-    leaf.candidates.slice(0, MOST_CANDIDATES).map(candidate),
+    leaf.candidates.slice(0, MAX_CANDIDATES).map(candidate),
     speciesForm(leaf, confirm),
     checkbox(`Add confirmed leaves to ${inUse?.name ?? "a new library"}`, {
       checked: addsToLibrary,
@@ -103,7 +103,7 @@ export function leafPanel(sheet, leaf, { reload, edit }) {
       "div",
       { class: "row" },
       show.button("Remove leaf", () => edit({ action: "remove", leaf: leaf.number })),
-      leaf.key in confirmed && show.button("Withdraw species", () => confirm(null)),
+      leaf.key in confirmed && show.button("Withdraw confirmation", () => confirm(null)),
       (leaf.base || leaf.apex) && show.button("Reset base and apex", resetEnds),
     ),
     html(
@@ -115,7 +115,7 @@ export function leafPanel(sheet, leaf, { reload, edit }) {
   ];
 }
 
-/** Offering the names in use keeps one species from being typed in two ways. */
+/** Suggest the existing names, so that one species is not spelt in two ways. */
 export async function suggestSpecies(list, { measurement }) {
   const candidates = (measurement?.leaves ?? []).flatMap((leaf) =>
     leaf.candidates.map(({ species }) => species),

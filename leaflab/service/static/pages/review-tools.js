@@ -11,18 +11,18 @@ const BRUSHES = ["paint", "erase", "lesion", "healthy", "unmark"];
 const HINTS = {
   inspect: () =>
     "Click a leaf to select it and see a point's colour. Drag to pan, and scroll or pinch to zoom.",
-  split: () => "Draw a line right across the leaf, where it should part.",
+  split: () => "Draw a line right across the leaf, where it should be split.",
   join: (leaf) =>
     leaf ? `Now click the piece to join to leaf ${leaf.number}.` : "Click the first of two pieces.",
   paint: (leaf) =>
     leaf
       ? `Paint to add to leaf ${leaf.number}.`
       : "Paint from a leaf to extend it, or elsewhere for a new leaf.",
-  erase: () => "Paint over what is not leaf.",
+  erase: () => "Paint over anything that is not part of a leaf.",
   take_back: () => "Click an object with a dashed outline to measure it as a leaf.",
   lesion: () => "Paint over lesions.",
   healthy: () => "Paint over healthy tissue.",
-  unmark: () => "Paint over your own lesion and healthy strokes to take them away.",
+  unmark: () => "Paint over your own lesion and healthy strokes to erase them.",
   base: (leaf) =>
     `Click where the blade of ${leaf ? `leaf ${leaf.number}` : "a leaf"} begins. Bases are yellow dots.`,
   apex: (leaf) => `Click the tip of ${leaf ? `leaf ${leaf.number}` : "a leaf"}. Tips are white dots.`,
@@ -64,7 +64,7 @@ export class Tools {
     $("#hint").textContent = HINTS[this.#tool](leaf);
   }
 
-  /** A leaf was chosen, on the picture or by its button. Choosing the selected one lets go of it. */
+  /** Handle a click on a leaf or its button. Clicking the selected leaf deselects it. */
   pick(leaf) {
     const { selected, select, edit } = this.#editor;
     if (this.#tool !== "join" || !selected() || !leaf || leaf === selected())
@@ -124,7 +124,7 @@ export class Tools {
     this.#editor.edit({ action: this.#tool, leaf: leaf.number, point }, this.#viewer.sketch([point]));
   }
 
-  /** An outline begins on one of its object's pixels, however thin the object is. */
+  /** Use the outline's first point, which lies on the object however thin that is. */
   #takeBack({ path }) {
     this.#editor.edit({ action: "take_back", point: path.match(/\d+/g).slice(0, 2).map(Number) });
   }
@@ -176,9 +176,9 @@ export class Tools {
         ],
         show.facts([
           ["L, a, b", show.labColour(colour)],
-          colour.de00_p90 !== null && ["Likely error", `under ΔE00 ${show.number(colour.de00_p90)}`],
+          colour.de00_p90 !== null && ["Colour error", show.errorBound(colour)],
         ]),
-        colour.outside && show.warning("This colour lies outside those that the calibration saw."),
+        colour.outside && show.warning("This colour is outside the calibration's range."),
         colour.spectrum
           ? spectrumPlot(colour.spectrum)
           : show.aside("A spectrum needs a calibration made from spectra."),

@@ -24,7 +24,7 @@ function remaining({ unchecked, flagged, checked }) {
 const showPlace = latest(
   () => get("captures/queue", { ...filter(), capture: address().capture }),
   (place) => {
-    // A correction can clear a sheet's flags and so move it in the queue. The way on stays as it was.
+    // A correction can clear a sheet's flags and so move it in the queue. Keep its original neighbours.
     if (neighbours?.of !== address().capture || !neighbours?.next)
       neighbours = { ...place, of: address().capture };
     $("#remaining").textContent = $("#queue-count").textContent = remaining(place);
@@ -32,7 +32,7 @@ const showPlace = latest(
     const flags = Object.entries(place.flags).map(([flag, sheets]) =>
       show.option(flag, `${show.inWords(flag)} (${sheets})`),
     );
-    fill($("#filter").elements.flag, show.option("", "Any or none"), flags);
+    fill($("#filter").elements.flag, show.option("", "No filter"), flags);
     filterForm.restoreSelects();
     $("#previous").disabled = !previous();
     if (address().capture && neighbours.next) prefetch(neighbours.next);
@@ -97,9 +97,9 @@ const showSheets = show.pagedList(
 async function changeAll() {
   const fields = $("#bulk-fields").content.cloneNode(true);
   const form = html("form", {}, fields);
-  options.offerModels(form, await options.loadModels(), () => show.option("keep", "As each sheet has"));
+  options.offerModels(form, await options.loadModels(), () => show.option("keep", "Unchanged"));
   options.showScale(form);
-  form.elements.scale.options[0].text = "As each sheet has";
+  form.elements.scale.options[0].text = "Unchanged";
   const chosen = await ask({
     title: "Measure these sheets again",
     content: [...form.children],

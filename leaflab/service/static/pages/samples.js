@@ -17,14 +17,14 @@ const FIGURES = [
   ["LDMC mg/g", "ldmc_mg_g", 0],
   ["Lesions %", "mean_lesion_percent", 1],
 ];
-const MOST_MEANS_SHOWN = 200;
+const MAX_MEANS_SHOWN = 200;
 
 keepInAddress($("#sample-form"));
 const summaryForm = keepInAddress($("#summary-form"));
 const refresh = () => go({});
 let table = null;
 
-/** What the views show, as a request. It names the table, which another tab may have replaced meanwhile. */
+/** The current choices as a request. It gives the table's id, because another tab may change the default. */
 export const sampleChoices = () => ({
   ...address("search", "sample", "petiole", "replicate"),
   exclude: addressList("exclude"),
@@ -115,7 +115,7 @@ const showSummary = latest(loadSummary, ({ problem, means, methods, notes, trait
   const others = Object.entries(traits).map(([name, title]) => show.option(name, title));
   fill($("#summary-form").elements.plot, show.option("", "The main traits"), others);
   summaryForm.restoreSelects();
-  const rows = means.filter(({ trait }) => trait in plots).slice(0, MOST_MEANS_SHOWN);
+  const rows = means.filter(({ trait }) => trait in plots).slice(0, MAX_MEANS_SHOWN);
   const groups = Object.keys(means[0] ?? {}).slice(0, addressList("by").length);
   const rounded = (value) =>
     value == null ? "–" : Number(value.toPrecision(4)).toLocaleString("en", { maximumFractionDigits: 6 });

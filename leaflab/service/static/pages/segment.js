@@ -1,11 +1,11 @@
 import { address, addressWith, go, onAddress } from "../address.js";
 import { get, jobFile, post, withInputs } from "../api.js";
-import { $, Problem, afterTyping, fill, html, latest, on, reporting, values } from "../dom.js";
+import { $, Problem, debounced, fill, html, latest, on, reporting, values } from "../dom.js";
 import { follow, resume } from "../jobs.js";
 import { sheetTitle } from "../sheets.js";
 import * as show from "../widgets.js";
 
-const FIRST_RIVALS = ["chromaticity-threshold", "colour-watershed"];
+const METHODS_SHOWN_FIRST = ["chromaticity-threshold", "colour-watershed"];
 
 function parameterField({ name, default: usual, choices }) {
   const input = choices?.length
@@ -122,13 +122,13 @@ const offerSheets = latest(
   },
 );
 
-// There is one picture: choosing either kind lets go of the other.
+// Choosing a sheet clears the file field, and the reverse.
 on(sheetField, "change", () => sheetField.value && (fileField.value = ""));
 on(fileField, "change", () => fileField.value && (sheetField.value = ""));
 on(
   "#search",
   "input",
-  afterTyping(() => ((fileField.value = ""), offerSheets())),
+  debounced(() => ((fileField.value = ""), offerSheets())),
 );
 on("#form", "submit", async ({ target }) => {
   const { capture, file } = values(target);
@@ -151,7 +151,7 @@ reporting(async () => {
     );
   fill($("#methods"), families.map(group));
   on("#add", "click", () => addTrial(methods.find(({ name }) => name === $("#methods").value)));
-  methods.filter(({ name }, index) => index === 0 || FIRST_RIVALS.includes(name)).forEach(addTrial);
+  methods.filter(({ name }, index) => index === 0 || METHODS_SHOWN_FIRST.includes(name)).forEach(addTrial);
   await Promise.all([
     onAddress(() => Promise.all([showEarlier(), showComparison().then(showEarlier)])),
     resume(),

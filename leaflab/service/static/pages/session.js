@@ -25,7 +25,7 @@ function drawStep(job) {
   const curve = { x, y, x_label: "Chips", y_label: "ΔE00" };
   fill(
     $("#errors"),
-    x.length ? linePlot("Error against the number of chips", curve) : show.empty("It shows after 12 chips."),
+    x.length ? linePlot("Error against the number of chips", curve) : show.empty("Shown after 12 chips."),
   );
   const error = y.length ? ` Mean ΔE00 is ${show.number(y.at(-1), 2)}.` : "";
   $("#advice").textContent =
@@ -59,12 +59,12 @@ function drawAnswers(job) {
     buttons,
     show.button("Pause", () => cancel(job)),
   );
-  buttons[0]?.focus({ preventScroll: true }); // the operator has one hand on the probe and one on the Enter key
+  buttons[0]?.focus({ preventScroll: true }); // so that the operator can use Enter while holding the probe
 }
 
 export const isGuiding = (job) => guided === job.id;
 
-/** Lead the operator through a session. Resolve with its calibration's id, or with null if it is paused. */
+/** Guide the operator through a session. Resolve with its calibration's id, or null if it is paused. */
 export async function guide(job) {
   let [turn, asked] = [null, null];
   const onUpdate = (now) => {

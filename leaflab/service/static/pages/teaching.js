@@ -17,7 +17,7 @@ export async function teach() {
       field("Name", { name: "name", value: "My lesions", required: true }),
       aside(
         `It learns from the strokes on ${count(total, "sheet")}. `,
-        total === 1 && "With two or more, it also gives its error.",
+        total === 1 && "Paint a second sheet to get an estimate of its error.",
       ),
     ],
     action: "Teach",

@@ -15,9 +15,9 @@ from fastapi.routing import APIRoute
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 from starlette.datastructures import FormData
 
-_BYTES_A_WRITE = 4 << 20
-_MOST_PARTS, _MOST_FIELD_BYTES = 100, 1 << 20
-_LONGEST_NAME = 200
+_BYTES_PER_WRITE = 4 << 20
+_MAX_PARTS, _MAX_FIELD_BYTES = 100, 1 << 20
+_MAX_NAME_LENGTH = 200
 
 
 class UploadRoute(APIRoute):
@@ -32,7 +32,7 @@ class UploadRoute(APIRoute):
 
 
 def name_of(upload: UploadFile) -> str:
-    return PureWindowsPath(upload.filename or "").name[-_LONGEST_NAME:].strip() or "upload"
+    return PureWindowsPath(upload.filename or "").name[-_MAX_NAME_LENGTH:].strip() or "upload"
 
 
 def move_upload(upload: UploadFile, draft: Path) -> None:
@@ -68,10 +68,10 @@ class _UploadRequest(Request):
         async for chunk in self.stream():  # the last is empty
             chunks.append(chunk)
             received += len(chunk)
-            if received - written >= _BYTES_A_WRITE or not chunk:
+            if received - written >= _BYTES_PER_WRITE or not chunk:
                 await asyncio.to_thread(_write_all, parser, chunks)
                 chunks, written = [], received
-                if written - sum(file.stat().st_size for file in folder.iterdir()) > _MOST_FIELD_BYTES:
+                if written - sum(file.stat().st_size for file in folder.iterdir()) > _MAX_FIELD_BYTES:
                     raise ValueError("the fields, which are held in memory, are too large")
         parser.finalize()
         return FormData(self._parts)
@@ -88,6 +88,6 @@ class _UploadRequest(Request):
         self._add(file.field_name, UploadFile(file.file_object, filename=filename))
 
     def _add(self, name: bytes | None, value: Any) -> None:
-        if len(self._parts) >= _MOST_PARTS:
+        if len(self._parts) >= _MAX_PARTS:
             raise ValueError("the form has too many parts")
         self._parts.append(((name or b"").decode(errors="replace"), value))

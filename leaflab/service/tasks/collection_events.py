@@ -18,11 +18,11 @@ _COLUMNS = {
 _DEGREES = {"decimalLatitude": 90, "decimalLongitude": 180}
 _ISO_DATE = re.compile(r"\d{4}(-\d\d(-\d\d(T[\d:.+Z-]+)?)?)?")
 _DECIMAL = re.compile(r"[+-]?\d+(\.\d+)?")
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
-def collecting_from_table(workspace: Workspace, choice: str) -> tuple[dict[str, dict[str, str]], list[str]]:
-    """The terms of each sheet, and notes on the cells that were left out."""
+def collection_events(workspace: Workspace, choice: str) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Return each sheet's Darwin Core terms, and warnings about unusable cells in the table."""
     if not (table := samples.table_of(workspace, choice)):
         return {}, []
     headings = {name_key(name): name for name in table.columns}
@@ -46,7 +46,7 @@ def collecting_from_table(workspace: Workspace, choice: str) -> tuple[dict[str, 
     collecting = {sheet: by_sample.get(sample, {}) for sheet, (_, sample) in sheets.items()}
     if not unusable:
         return collecting, []
-    named = ", ".join(unusable[:_MOST_NAMED]) + (" and others" if len(unusable) > _MOST_NAMED else "")
+    named = ", ".join(unusable[:_MAX_NAMED]) + (" and others" if len(unusable) > _MAX_NAMED else "")
     return collecting, [
         f"A date or position was left out for {named}. In {table.name}, write dates as 2024-04-30, "
         "and both latitude and longitude in decimal degrees."

@@ -1,4 +1,4 @@
-"""A sheet's outlines and a person's marks on them, which carry over from one measurement to the next."""
+"""A sheet's outlines and the user's marks, which are kept from one measurement to the next."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,23 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import segmentation
-from imaging import Image, InputError, Region, read_labels, write_labels, write_regions
-from leaflab.service.tasks.stored import Latest, frame_of, image_of, view_of
+from imaging import InputError, Region, read_labels
+from leaflab.service.tasks.masks import regions_by_number, regions_of, store_regions
+from leaflab.service.tasks.stored import image_of, to_original_of, view_of
 from leaflab.workflows.locate import Located
 from leaflab.workspace import Measurement, Point, Workspace
 
 _SAME_FRAME_PX = 0.05
 _SAME_SIZE = 0.005
 _FLAGS_OF_FORMAT_1 = ("cluttered", "ruled_background")
-"""Today's finder does not give these, but they hold for as long as the outlines that had them."""
-
-_NO_LEAF = Region(0, 0, np.zeros((0, 0), bool))
-
-_latest_regions = Latest[dict[int, Region]]()
+"""Version 0.1.0 gave these flags. They stay with its outlines until the leaves are found again."""
 
 
 @dataclass(frozen=True, eq=False)
-class DrawnLeaf:
+class OutlinedLeaf:
     region: Region
     key: str | None = None
     """None for a leaf that has not been measured yet."""
@@ -35,18 +32,18 @@ class DrawnLeaf:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Drawing:
-    leaves: Mapping[int, DrawnLeaf] = field(default_factory=dict)
-    """By number, in order."""
+class Outlines:
+    leaves: Mapping[int, OutlinedLeaf] = field(default_factory=dict)
+    """By leaf number, ascending."""
     shape: tuple[int, int]
     to_original: NDArray[np.float64] | None
-    """None if the photo was straightened in a way that was not recorded and cannot be repeated."""
+    """The homography to the file's pixels. None if an old version rectified the photo in an unknown way."""
     strokes: NDArray[np.uint8] | None = None
     """A label image of painted lesions and healthy tissue."""
     last_number: int = 0
     corrected: bool = False
     flags: tuple[str, ...] = ()
-    """Doubts about how all these outlines were found."""
+    """Flags that apply to all these outlines."""
     mask_file: str | None = None
     """The stored mask, if the outlines have not changed since it was written."""
 
@@ -73,37 +70,37 @@ class Drawing:
         return None if self.strokes is None else self.strokes * (self.labels > 0)
 
     def redrawn(self, labels: NDArray[np.uint16]) -> Self:
-        """With these outlines. A leaf keeps its flags if its own outline is unchanged."""
+        """A copy with corrected outlines. A leaf keeps its flags if its own outline is unchanged."""
         leaves = {}
         for number, region in regions_by_number(labels).items():
-            leaf = self.leaves.get(number) or DrawnLeaf(region)
+            leaf = self.leaves.get(number) or OutlinedLeaf(region)
             is_same = leaf.region.box == region.box and np.array_equal(leaf.region.mask, region.mask)
             leaves[number] = leaf if is_same else replace(leaf, region=region)
         last_number = max([self.last_number, *leaves])
         return replace(self, leaves=leaves, last_number=last_number, corrected=True, mask_file=None)
 
     def with_found(self, regions: Sequence[Region]) -> Self:
-        """With these automatic outlines. Each takes the number and key of the leaf that it overlaps most."""
-        heirs = (
+        """A copy with automatic outlines. Each gets the number and key of the old leaf it overlaps most."""
+        old_numbers = (
             segmentation.match_leaves(self.labels, regions, self.shape)
             if self.leaves
             else [None] * len(regions)
         )
         leaves, last_number = {}, self.last_number
-        for number, region in zip(heirs, regions, strict=True):
+        for number, region in zip(old_numbers, regions, strict=True):
             if number:
                 leaves[number] = replace(self.leaves[number], region=region)
             else:
                 last_number += 1
-                leaves[last_number] = DrawnLeaf(region)
+                leaves[last_number] = OutlinedLeaf(region)
         leaves = dict(sorted(leaves.items()))
         return replace(
             self, leaves=leaves, last_number=last_number, corrected=False, flags=(), mask_file=None
         )
 
-    def in_frame_of(self, view: Located) -> Self:
-        """The same places on the picture, in a view of it that may have been straightened in another way."""
-        shape, to_old = view.image.pixels.shape[:2], np.linalg.inv(self.frame) @ frame_of(view)
+    def aligned_to(self, view: Located) -> Self:
+        """These outlines, warped to a view of the same picture that may be rectified differently."""
+        shape, to_old = view.image.pixels.shape[:2], np.linalg.inv(self.frame) @ to_original_of(view)
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * shape[::-1]
         if shape == self.shape and np.abs(transform(corners, to_old) - corners).max() < _SAME_FRAME_PX:
             return self
@@ -120,17 +117,22 @@ class Drawing:
         for number, region in regions_by_number(warped(self.labels)).items():
             leaf = self.leaves[number]
             flags = tuple(dict.fromkeys([*leaf.region.flags, *region.flags]))
-            leaves[number] = DrawnLeaf(
+            leaves[number] = OutlinedLeaf(
                 replace(region, flags=flags), leaf.key, moved(leaf.base), moved(leaf.apex)
             )
         strokes = None if self.strokes is None else warped(self.strokes)
         return replace(
-            self, leaves=leaves, shape=shape, to_original=frame_of(view), strokes=strokes, mask_file=None
+            self,
+            leaves=leaves,
+            shape=shape,
+            to_original=to_original_of(view),
+            strokes=strokes,
+            mask_file=None,
         )
 
     def left_out(self, view: Located) -> list[tuple[Region, str]]:
-        """What was found in the view and is not measured, with the reason. The largest comes first."""
-        found = [*view.set_aside, *((leaf, "not in the outlines that were kept") for leaf in view.leaves)]
+        """The objects in the view that are not measured, each with the reason. The largest comes first."""
+        found = [*view.set_aside, *((leaf, "not among the saved outlines") for leaf in view.leaves)]
         measured = {leaf.region for leaf in self.leaves.values()}
         uncovered = [
             (region, reason)
@@ -138,6 +140,11 @@ class Drawing:
             if region not in measured and 2 * self._pixels_covered(region) < region.area_px
         ]
         return sorted(uncovered, key=lambda entry: -entry[0].mask.size)
+
+    def store_mask(self, workspace: Workspace) -> str:
+        """Return the mask's file name. Unchanged outlines keep their file, so the sheet stays checked."""
+        regions = {number: leaf.region for number, leaf in self.leaves.items()}
+        return self.mask_file or store_regions(workspace, regions, self.shape)
 
     def _pixels_covered(self, region: Region) -> int:
         """How many of a region's pixels lie on a leaf."""
@@ -150,7 +157,7 @@ class Drawing:
 
         return sum(
             int(np.count_nonzero(overlap(region, index) & overlap(leaves[index].region, index)))
-            for index in np.flatnonzero((starts < stops).all(axis=1))
+            for index in np.flatnonzero((starts < stops).all(axis=1)).tolist()
         )
 
     @cached_property
@@ -163,21 +170,21 @@ def _corners(region: Region) -> tuple[tuple[int, int], tuple[int, int]]:
     return (rows.start, columns.start), (rows.stop, columns.stop)
 
 
-def blank_drawing(view: Located) -> Drawing:
-    return Drawing(shape=view.image.pixels.shape[:2], to_original=frame_of(view))
+def no_outlines(view: Located) -> Outlines:
+    return Outlines(shape=view.image.pixels.shape[:2], to_original=to_original_of(view))
 
 
-def stored_drawing(workspace: Workspace, measurement: Measurement) -> Drawing:
+def stored_outlines(workspace: Workspace, measurement: Measurement) -> Outlines:
     regions = regions_of(workspace, measurement)
     strokes = workspace.files.path(measurement.strokes) if measurement.strokes else None
     leaves = {
-        leaf.number: DrawnLeaf(
+        leaf.number: OutlinedLeaf(
             replace(regions[leaf.number], flags=leaf.outline_flags), leaf.key, leaf.base, leaf.apex
         )
         for leaf in measurement.leaves
         if leaf.number in regions
     }
-    return Drawing(
+    return Outlines(
         leaves=leaves,
         shape=(measurement.height, measurement.width),
         to_original=_stored_frame(workspace, measurement),
@@ -199,43 +206,10 @@ def _stored_frame(workspace: Workspace, measurement: Measurement) -> NDArray[np.
         return np.eye(3)
     view = view_of(workspace, measurement)
     stretch = np.array([view.image.width / measurement.width, view.image.height / measurement.height, 1])
-    # Other marks than last time give a picture of another size.
+    # A different size means that different markers were used this time.
     if view.to_original is None or np.abs(stretch - 1).max() > _SAME_SIZE:
         return None
     return view.to_original @ np.diag(stretch)
-
-
-def regions_of(workspace: Workspace, measurement: Measurement) -> dict[int, Region]:
-    """The leaves of a measurement's mask, by number."""
-    path = workspace.files.path(measurement.labels)
-    return _latest_regions.get(measurement.labels, lambda: regions_by_number(read_labels(path)))
-
-
-def keep_labels(workspace: Workspace, labels: NDArray) -> str:
-    with workspace.files.draft("labels.png") as draft:
-        write_labels(draft, labels)
-        return workspace.files.keep(draft)
-
-
-def keep_mask(workspace: Workspace, drawing: Drawing) -> str:
-    """Store the mask and return its name. Unchanged outlines keep their file, so a sheet stays checked."""
-    if drawing.mask_file:
-        return drawing.mask_file
-    regions = {number: leaf.region for number, leaf in drawing.leaves.items()}
-    in_order = [regions.get(number, _NO_LEAF) for number in range(1, max(regions, default=0) + 1)]
-    with workspace.files.draft("labels.png") as draft:
-        write_regions(draft, in_order, *drawing.shape)
-        name = workspace.files.keep(draft)
-    _latest_regions.put(name, regions)
-    return name
-
-
-def regions_by_number(labels: NDArray[np.uint16]) -> dict[int, Region]:
-    if labels.max() == 255:  # a mask whose one label is white would be taken for black and white
-        return {number - 1: region for number, region in regions_by_number(labels + (labels > 0)).items()}
-    of_its_size = Image(np.broadcast_to(np.uint8(0), (*labels.shape, 3)))
-    regions = segmentation.leaves_in_labels(of_its_size, labels).leaves
-    return {int(labels[each.top, each.left + each.mask[0].argmax()]): each for each in regions}
 
 
 def holds_point(region: Region, x: int, y: int) -> bool:

@@ -1,7 +1,7 @@
-"""The exchange through a file that is carried between stations and their lab.
+"""Syncing through a file that is carried between stations and their lab.
 
-The file is a small SQLite database, so that a stick pulled out midway holds whole records only. Any number of
-stations may add to it. The lab takes their records out and leaves receipts, so that they are not sent again.
+The file is an SQLite database, so an interrupted write leaves only whole records. Several stations may add to
+it. The lab replaces their records with receipts, so that they are not sent again.
 """
 
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from imaging import InputError, LeaflabError, Progress, ignore_progress
-from leaflab.sync.exchange import CHUNK_BYTES, IDS_A_PAGE, PROTOCOL, Exchanged, Holding, Listing, transfer
+from leaflab.sync.exchange import CHUNK_BYTES, IDS_PER_PAGE, PROTOCOL, Exchanged, Holding, Listing, transfer
 from leaflab.sync.local import WorkspacePeer
 from leaflab.workspace import SHARED_KINDS, Entry, Record, Workspace, is_disk_full, kind_of
 
@@ -32,29 +32,29 @@ def sync_with_file(
     is_lab: bool = False,
     progress: Progress = ignore_progress,
 ) -> Exchanged:
-    """Take from the file what is meant for this side, and leave in it what is meant for the other."""
+    """Read the file's records for this side, and write this side's records for the other."""
     here = WorkspacePeer(workspace)
-    with _opened(path) as carrier:
-        received = transfer(carrier, here, shared_only=not is_lab, progress=progress)
+    with _opened(path) as sync_file:
+        received = transfer(sync_file, here, shared_only=not is_lab, progress=progress)
         if is_lab:
-            carrier.unload(here)
-        return Exchanged(transfer(here, carrier, shared_only=is_lab, progress=progress), received)
+            sync_file.replace_with_receipts(here)
+        return Exchanged(transfer(here, sync_file, shared_only=is_lab, progress=progress), received)
 
 
 @dataclass(frozen=True)
-class CarrierPeer:
+class SyncFilePeer:
     database: sqlite3.Connection
 
-    def listing(self, after: int, shared_only: bool) -> Listing:
+    def list_records(self, after: int, shared_only: bool) -> Listing:
         rows = self.database.execute(
             "SELECT position, id || '' FROM records WHERE position > ? AND shared >= ? AND id NOT NULL "
             "ORDER BY position LIMIT ?",
-            (after, shared_only, IDS_A_PAGE),
+            (after, shared_only, IDS_PER_PAGE),
         ).fetchall()
-        more = len(rows) == IDS_A_PAGE and rows[-1][0] > after
+        more = len(rows) == IDS_PER_PAGE and rows[-1][0] > after
         return Listing(ids=[row[1] for row in rows], next=rows[-1][0] if more else None)
 
-    def lacking(self, ids: Sequence[str]) -> list[str]:
+    def missing_records(self, ids: Sequence[str]) -> list[str]:
         rows = self.database.execute(
             """SELECT value FROM json_each(?)
             WHERE NOT EXISTS (SELECT 1 FROM records WHERE records.id = value)
@@ -72,10 +72,10 @@ class CarrierPeer:
             self.database.execute(
                 "INSERT INTO records VALUES (NULL, ?, ?, ?)", (record.id, shared, record.text)
             )
-            # The tables of version 1 are the same. Only its records are older.
+            # Version 1 has the same tables, so only the version number needs updating.
             self.database.execute(f"PRAGMA user_version = {PROTOCOL}")
 
-    def holding(self, name: str) -> Holding:
+    def file_status(self, name: str) -> Holding:
         # Chunks are committed with their record, so a file is here whole or not at all.
         found = self.database.execute("SELECT 1 FROM chunks WHERE name = ?", (name,)).fetchone()
         return Holding(size=0, complete=bool(found))
@@ -87,7 +87,7 @@ class CarrierPeer:
     def write(self, name: str, offset: int, chunk: bytes) -> None:
         self.database.execute("INSERT INTO chunks VALUES (?, ?, ?)", (name, offset, chunk))
 
-    def unload(self, lab: WorkspacePeer) -> None:
+    def replace_with_receipts(self, lab: WorkspacePeer) -> None:
         """Empty the file, leaving a receipt for each capture and result that the lab holds."""
         held = lab.workspace.database.execute(f"SELECT id FROM records WHERE kind NOT IN {SHARED_KINDS}")
         with self.database:
@@ -103,7 +103,7 @@ class CarrierPeer:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[CarrierPeer]:
+def _opened(path: Path) -> Iterator[SyncFilePeer]:
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(
             f"{path} must name a file in a folder that exists, such as /media/stick/field.leafsync."
@@ -111,11 +111,11 @@ def _opened(path: Path) -> Iterator[CarrierPeer]:
     try:
         with closing(sqlite3.connect(path)) as database:
             _prepare(database, path)
-            yield CarrierPeer(database)
+            yield SyncFilePeer(database)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         if is_disk_full(error):
             raise LeaflabError(
-                f"The disk is full. {path} holds what fitted: sync it at the other end, then here again."
+                f"The disk is full. {path} is incomplete. Sync it at the other end, and then here again."
             ) from error
         raise InputError(
             f"{path} cannot be used as a sync file ({error}). Sync to a new file: records are never "
@@ -132,7 +132,7 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
     ).fetchone()
     if application == _APPLICATION_ID and version > PROTOCOL:
         raise InputError(f"{path} was written by a newer leaflab. Upgrade to read it.")
-    # The file has been in other hands: a view or trigger in it would run here.
+    # The file is untrusted: a view or trigger in it would run here.
     tables = {row[0] for row in database.execute("SELECT sql FROM sqlite_schema WHERE sql NOT NULL")}
     if application != _APPLICATION_ID or tables != set(_TABLES):
         raise sqlite3.DatabaseError("it is another kind of file")

@@ -1,7 +1,7 @@
-"""A workspace's library as a working library file.
+"""Building a library file from the workspace's records.
 
-The records are the truth: an optional imported file, the leaves added or taken out since, and the changes of
-name. That lets every station add to one library with nothing to merge. The working file is a cache of them.
+The records hold an optional imported file, the leaves added or removed since, and the changes of name. So all
+stations can add to one library without conflicts. The file that is built here is only a cache.
 """
 
 import hashlib
@@ -20,48 +20,48 @@ from leaflab.workspace import LibraryEntry, Record, Reference, State, Workspace,
 
 
 @dataclass(frozen=True)
-class Shelved:
+class OpenLibrary:
     library: "recognition.Library"
     version: str
     """The number of changes since the library was made or imported, and a digest of them."""
     name_changes: int
     leaf_ids: Mapping[int, str]
-    """For each leaf of the working file, its id at every station. Leaves that were taken out come first."""
+    """Maps each leaf's number in the file to the id that all stations use. Removed leaves come first."""
 
 
 def library_lock(workspace: Workspace, library_id: str) -> FileLock:
     return FileLock(workspace.cache / "libraries" / f"{library_id}.lock", is_singleton=True)
 
 
-def open_library(workspace: Workspace, library_id: str) -> Shelved:
+def open_library(workspace: Workspace, library_id: str) -> OpenLibrary:
     with workspace.transaction(write=False):
         name_changes = tuple(record.id for record in State(workspace).name_changes)
         return _opened(workspace, library_id, workspace.count(Reference, library_id), name_changes)
 
 
-def leaf_subject(library_id: str, leaf: str) -> str:
-    """What a name change calls a leaf. The numbers of an imported file's leaves are only its own."""
+def qualified_leaf_id(library_id: str, leaf: str) -> str:
+    """A leaf's id in a name change. A number is unique only within its file, so it gets a prefix."""
     return f"{library_id[:12]}/{leaf}" if leaf.isdecimal() and len(leaf) < 32 else leaf
 
 
 @lru_cache(maxsize=2)
 def _opened(
     workspace: Workspace, library_id: str, _references: int, name_changes: tuple[str, ...]
-) -> Shelved:
+) -> OpenLibrary:
     record = workspace.get(LibraryEntry, library_id)
     path = workspace.cache / "libraries" / f"{library_id}.lib"
     with library_lock(workspace, library_id):
-        _catch_up(workspace, record, path)
+        _apply_records(workspace, record, path)
         library = recognition.Library.open(path)
         leaves = [*library.leaves(removed=True), *library.leaves()]
     changes = sorted([*name_changes, *(each.id for each in workspace.find(Reference, library_id))])
     digest = hashlib.sha256("".join(changes).encode()).hexdigest()[:12]
     leaf_ids = {leaf.id: _public_id(library_id, leaf) for leaf in leaves}
-    return Shelved(library, f"{len(changes)}-{digest}", workspace.name_changes, leaf_ids)
+    return OpenLibrary(library, f"{len(changes)}-{digest}", workspace.name_changes, leaf_ids)
 
 
 def _imported_names(workspace: Workspace, entry: LibraryEntry, path: Path) -> dict[str, str]:
-    """The species that the imported file gives each of its leaves. The first call makes the working file."""
+    """The species of each leaf in the imported file. The first call creates the cached library file."""
     listing = path.with_suffix(".json")
     if not (listing.exists() and path.exists()):
         with atomic_path(path) as partial:
@@ -73,7 +73,7 @@ def _imported_names(workspace: Workspace, entry: LibraryEntry, path: Path) -> di
     return json.loads(listing.read_text())
 
 
-def _catch_up(workspace: Workspace, library: Record[LibraryEntry], path: Path) -> None:
+def _apply_records(workspace: Workspace, library: Record[LibraryEntry], path: Path) -> None:
     state, references = State(workspace), library_references(workspace, library.id)
     imported = _imported_names(workspace, library.entry, path)
     given = {_source(reference): reference for reference in references.values() if not reference.absent}
@@ -83,7 +83,7 @@ def _catch_up(workspace: Workspace, library: Record[LibraryEntry], path: Path) -
             return state.species_now(reference.species, reference, reference.leaf)
         number = _public_id(library.id, leaf)
         name = None if number in references else imported.get(number)
-        return state.species_now(name, library.entry, leaf_subject(library.id, number))
+        return state.species_now(name, library.entry, qualified_leaf_id(library.id, number))
 
     opened = recognition.Library.open(path)
     held, removed = opened.leaves(), opened.leaves(removed=True)
@@ -113,7 +113,7 @@ def _rename_whole_species(
     held: list["recognition.ReferenceLeaf"],
     wanted: Mapping[int, str | None],
 ) -> dict[str, str]:
-    """Renaming keeps a species' notes, which moving its leaves would not. Return each one's new name."""
+    """Rename each species whose leaves all get one new name, keeping its notes. Return the new names."""
     names = {leaf.species: leaf.species for leaf in held}
     for old in list(names):
         new = {name for leaf in held if leaf.species == old and (name := wanted[leaf.id])}
