@@ -1,4 +1,4 @@
-"""How to install what a device needs, on this operating system."""
+"""Installation advice for error messages, for the current operating system."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What every device must do. The tests run these checks on the simulators, and owners on their devices."""
+"""Checks that every device must pass. The tests run them on the simulators, and users on real devices."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,13 +17,13 @@ MoveProbe = Callable[[Literal["white", "dark"]], None]
 
 _SMALL_AREA = Area(10, 20, 50, 30)
 _SMALL = ScanSettings(dpi=150, area=_SMALL_AREA)
-_SIZE_SLACK_MM = 3.0  # some backends round a line to 16 pixels
-_MOST_SCAN_CHANGE, _MOST_PHOTO_CHANGE = 0.05, 0.02
-_MOST_DARK, _MOST_WHITE_ERROR = 0.01, 0.02
+_SIZE_TOLERANCE_MM = 3.0  # some backends round a line to 16 pixels
+_MAX_SCAN_CHANGE, _MAX_PHOTO_CHANGE = 0.05, 0.02
+_MAX_DARK, _MAX_WHITE_ERROR = 0.01, 0.02
 
 
 class ContractError(DeviceError):
-    """A device did not behave as leaflab relies on."""
+    """A device failed one of the checks."""
 
 
 def _has_size_scale_and_origin(scanner: Scanner) -> None:
@@ -32,7 +32,7 @@ def _has_size_scale_and_origin(scanner: Scanner) -> None:
     assert image.scale and image.origin.captured_at
     width, height = image.width * image.scale.mm_per_px, image.height * image.scale.mm_per_px
     _require(
-        max(abs(width - _SMALL_AREA.width), abs(height - _SMALL_AREA.height)) <= _SIZE_SLACK_MM,
+        max(abs(width - _SMALL_AREA.width), abs(height - _SMALL_AREA.height)) <= _SIZE_TOLERANCE_MM,
         f"A scan of {_SMALL_AREA.width} × {_SMALL_AREA.height} mm came out {width:.1f} × {height:.1f} mm.",
     )
     _require(
@@ -48,7 +48,7 @@ def _scans_repeat(scanner: Scanner) -> None:
     first, second = scanner.scan(_SMALL), scanner.scan(_SMALL)
     _require(first.origin.settings == second.origin.settings, "Its settings changed between two scans.")
     change = _change(first, second)
-    _require(change <= _MOST_SCAN_CHANGE, f"Two scans in a row differ by {change:.0%}.")
+    _require(change <= _MAX_SCAN_CHANGE, f"Two scans in a row differ by {change:.0%}.")
 
 
 def _gives_eight_bits(scanner: Scanner) -> None:
@@ -76,7 +76,7 @@ def _scans_one_at_a_time(scanner: Scanner) -> None:
         scanner.scan(_SMALL, progress=scan_again)
 
 
-def _refuses_the_impossible(scanner: Scanner) -> None:
+def _refuses_impossible_settings(scanner: Scanner) -> None:
     for what, settings in {
         "99999 dpi": replace(_SMALL, dpi=99_999),
         "an area larger than its glass": ScanSettings(area=Area(0, 0, 2000, 10)),
@@ -90,7 +90,7 @@ def _photos_repeat(camera: Camera) -> None:
     first, second = camera.capture(), camera.capture()
     _require(first.origin.settings == second.origin.settings, "Its settings changed between two photos.")
     change = _change(first, second)
-    _require(change <= _MOST_PHOTO_CHANGE, f"Two photos in a row differ by {change:.0%}.")
+    _require(change <= _MAX_PHOTO_CHANGE, f"Two photos in a row differ by {change:.0%}.")
     _require(not np.array_equal(first.pixels, second.pixels), "It sent the same frames twice.")
 
 
@@ -103,7 +103,7 @@ def _photo_has_origin(camera: Camera) -> None:
 
 
 def _reads_its_references_back(spectrometer: Spectrometer, move_probe: MoveProbe) -> None:
-    """It ends with the probe on the white tile, and both references taken."""
+    """Afterwards the probe is on the white tile, and both references have been taken."""
     with _raising(ReadingError, "It gave a reading before it had references."):
         spectrometer.read()
     move_probe("white")
@@ -111,12 +111,12 @@ def _reads_its_references_back(spectrometer: Spectrometer, move_probe: MoveProbe
     move_probe("dark")
     spectrometer.take_dark()
     dark = np.abs(spectrometer.read().spectra.values).max()
-    _require(dark <= _MOST_DARK, f"Darkness read as a reflectance of up to {dark:.3f}.")
+    _require(dark <= _MAX_DARK, f"Darkness read as a reflectance of up to {dark:.3f}.")
     move_probe("white")
     white = spectrometer.read().spectra
     error = np.abs(white.values - 1).max()
     _require(
-        np.array_equal(white.wavelengths, WAVELENGTHS) and error <= _MOST_WHITE_ERROR,
+        np.array_equal(white.wavelengths, WAVELENGTHS) and error <= _MAX_WHITE_ERROR,
         f"The white tile read up to {error:.3f} away from 1: the lamp drifts, or old spectra are sent.",
     )
 
@@ -128,7 +128,7 @@ SCANNER_CHECKS: dict[str, Callable[[Scanner], None]] = {
     "It reports its progress": _reports_progress,
     "It works again after a cancelled scan": _can_be_cancelled,
     "It makes one scan at a time": _scans_one_at_a_time,
-    "It refuses impossible settings": _refuses_the_impossible,
+    "It refuses impossible settings": _refuses_impossible_settings,
 }
 CAMERA_CHECKS: dict[str, Callable[[Camera], None]] = {
     "Two photos agree, and are of new frames": _photos_repeat,

@@ -1,4 +1,4 @@
-"""What can go wrong with a device. After any of these, calling the same method again reconnects."""
+"""Device errors. After any of them, calling the same method again reconnects."""
 
 from imaging import LeaflabError
 
@@ -24,11 +24,11 @@ class DeviceStateError(DeviceError):
 
 
 class ReadingError(DeviceError):
-    """The device works, but what it saw cannot be used."""
+    """The device works, but this reading cannot be used."""
 
 
 class SaturatedError(ReadingError):
-    """There was more light than the detector can count."""
+    """The detector received more light than it can count."""
 
 
 class CancelledError(DeviceError):

@@ -1,4 +1,4 @@
-"""Finding what is attached, and what keeps a device from being used."""
+"""Listing the attached devices, and the problems that prevent their use."""
 
 import os
 import sys
@@ -29,7 +29,7 @@ _UDEV = Path("/lib/udev")
 class DeviceInfo:
     kind: Kind
     name: str
-    """What opens it."""
+    """The name to open it by."""
     identity: str
 
 
@@ -37,7 +37,7 @@ class DeviceInfo:
 class Problem:
     kind: Kind
     message: str
-    """What is missing, and how to mend it."""
+    """What is wrong, and how to fix it."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,14 @@ Findings = list[DeviceInfo | Problem]
 def take_inventory(*, network: bool = False, usb_backend: Callable[[], Any] | None = None) -> Inventory:
     """List every kind of device. Only with `network` may SANE search the network for scanners."""
     with sane_environment(None, network=network) as environment, ThreadPoolExecutor() as pool:
-        scanners = pool.submit(_search_apart, "scanner", partial(_scanners, network), environment)
-        spectrometers = pool.submit(_search_apart, "spectrometer", partial(_spectrometers, usb_backend), {})
-        cameras = (
-            _named_cameras() if sys.platform == "linux" else _search_apart("camera", _probed_cameras, {})
+        scanners = pool.submit(_search_in_child, "scanner", partial(_scanners, network), environment)
+        spectrometers = pool.submit(
+            _search_in_child, "spectrometer", partial(_spectrometers, usb_backend), {}
         )
-        findings = ([] if network else _driverless_scanners()) + _forbidden_scanners() + cameras
+        cameras = (
+            _named_cameras() if sys.platform == "linux" else _search_in_child("camera", _probed_cameras, {})
+        )
+        findings = ([] if network else _driverless_scanners()) + _inaccessible_scanners() + cameras
         findings = scanners.result() + spectrometers.result() + findings
     return Inventory(
         tuple(found for found in findings if isinstance(found, DeviceInfo)),
@@ -70,8 +72,8 @@ class _SearchPort:
         self.description = search()
 
 
-def _search_apart(kind: Kind, search: Callable[[], Findings], environment: dict[str, str]) -> Findings:
-    """Run a search in its own process, since probing devices can hang as using them can."""
+def _search_in_child(kind: Kind, search: Callable[[], Findings], environment: dict[str, str]) -> Findings:
+    """Run a search in a child process, since probing devices can hang."""
     open_port = partial(_SearchPort, search=search)
     try:
         with Link(kind, open_port, deadline_s=_DEADLINE_S, environment=environment) as link:
@@ -121,8 +123,8 @@ def _named_cameras() -> Findings:
     ]
 
 
-def _forbidden_scanners() -> Findings:
-    """USB scanners that SANE knows but this user may not open, which SANE leaves out without a word."""
+def _inaccessible_scanners() -> Findings:
+    """Report USB scanners that this user has no permission to open. SANE omits them silently."""
     known = "".join(path.read_text(errors="replace") for path in _UDEV.glob("hwdb.d/*sane*.hwdb")).upper()
     findings: Findings = []
     for folder in (path.parent for path in _USB_DEVICES.glob("*/idVendor")):

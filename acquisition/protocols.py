@@ -1,4 +1,4 @@
-"""What each kind of device can do, whichever driver is behind it."""
+"""The interfaces of scanners, cameras and spectrometers, independent of their drivers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -30,11 +30,11 @@ class Area:
 @dataclass(frozen=True, kw_only=True)
 class ScanSettings:
     dpi: int = 300
-    """A scanner that cannot do this well uses its nearest resolution. The image has the true one."""
+    """If the scanner does not offer this, it uses the nearest resolution. The image records the real one."""
     area: Area | None = None
-    """None is the whole glass."""
+    """None means the whole glass."""
     depth: int | None = None
-    """Bits a channel. None is 16 where the scanner offers it, else 8."""
+    """Bits per channel. None means 16 if the scanner offers it, or else 8."""
     options: Mapping[str, Setting] = field(default_factory=dict)
     """Further options of the SANE backend, by name."""
 
@@ -47,7 +47,7 @@ class ScanSettings:
 
 @dataclass(frozen=True)
 class ScannerOptions:
-    """What a scanner's backend offers."""
+    """The options of a scanner's SANE backend, with their defaults and allowed values."""
 
     backend: str | None
     defaults: Mapping[str, Setting]
@@ -57,7 +57,7 @@ class ScannerOptions:
 @dataclass(frozen=True)
 class Reading:
     spectra: Spectra
-    """One row of reflectance on 400-700 nm."""
+    """One reflectance spectrum, from 400 to 700 nm in steps of 10."""
     origin: Origin
     noise: float
     """The standard error of the reflectance at its noisiest wavelength."""
@@ -66,7 +66,7 @@ class Reading:
 class Scanner(Protocol):
     @property
     def identity(self) -> str:
-        """Make and model, the same after replugging."""
+        """Make and model."""
 
     def scan(
         self, settings: ScanSettings = ..., *, progress: Progress | None = None, cancel: Event | None = None
@@ -81,10 +81,10 @@ class Camera(Protocol):
     def identity(self) -> str: ...
 
     def capture(self, *, frames: int | None = None) -> Image:
-        """The mean of frames exposed after this call: by default four, or one from a recording."""
+        """Return the mean of frames exposed after this call: by default four, or one from a recording."""
 
     def take_flat_field(self, image: Image | None = None) -> None:
-        """Even out later captures by a picture of a blank sheet, taken now unless it is given."""
+        """Correct later captures for uneven light, using this image of a blank sheet or one taken now."""
 
 
 class Spectrometer(Protocol):
@@ -93,7 +93,7 @@ class Spectrometer(Protocol):
 
     @property
     def needs(self) -> Literal["white", "dark"] | None:
-        """The reference to take before `read` will work."""
+        """The reference that must be taken before `read` works, if any."""
 
     @property
     def white_age_s(self) -> float: ...
@@ -107,11 +107,11 @@ class Spectrometer(Protocol):
     def take_white(self, tile: Spectra | None = None) -> float:
         """Read the white tile, and return the largest relative change since it was last read.
 
-        `tile` is its own reflectance, which is remembered, and is 1 until given.
+        `tile` is the tile's certified reflectance. It is remembered, and taken as 1 until it is given.
         """
 
     def take_dark(self) -> None:
-        """Read with no light. It follows the first white, which chooses the integration time."""
+        """Read with no light. Call it after `take_white`, which chooses the integration time."""
 
     def read(self, id: str = "sample") -> Reading: ...
 

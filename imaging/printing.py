@@ -66,8 +66,8 @@ def write_pdf(path: Path, size_mm: tuple[float, float], pages: Iterable[Iterable
 def _load_font(document: pdfium.PdfDocument, cleanup: ExitStack, monospace: bool) -> raw.FPDF_FONT:
     if monospace:
         data = _MONOSPACE_FONT.read_bytes()
-        pointer = ctypes.cast(data, ctypes.POINTER(ctypes.c_uint8))
-        font = raw.FPDFText_LoadFont(document, pointer, len(data), raw.FPDF_FONT_TRUETYPE, True)
+        buffer = (ctypes.c_uint8 * len(data)).from_buffer_copy(data)
+        font = raw.FPDFText_LoadFont(document, buffer, len(data), raw.FPDF_FONT_TRUETYPE, True)
     else:
         font = raw.FPDFText_LoadStandardFont(document, b"Helvetica")
     cleanup.callback(raw.FPDFFont_Close, font)
@@ -94,7 +94,7 @@ def _draw_rectangles(page: pdfium.PdfPage, shape: Rectangles) -> None:
 
 def _draw_text(page: pdfium.PdfPage, text: Text, font: raw.FPDF_FONT) -> None:
     line = pdfium.PdfObject(raw.FPDFPageObj_CreateTextObj(page.pdf, font, text.size_pt))
-    characters = f"{text.line}\0".encode("utf-16-le", "replace")
+    characters = ctypes.create_string_buffer(f"{text.line}\0".encode("utf-16-le", "replace"))
     raw.FPDFText_SetText(line, ctypes.cast(characters, raw.FPDF_WIDESTRING))
     page.insert_obj(line)
     left, _, right, _ = line.get_bounds()

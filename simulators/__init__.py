@@ -1,4 +1,4 @@
-"""One physical model of light, samples and sensors, and the devices' wire protocols over it."""
+"""Simulated devices: a physical model of light, samples and sensors, behind the devices' real protocols."""
 
 import lazy_loader
 

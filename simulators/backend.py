@@ -1,4 +1,4 @@
-"""How a scanner looks through SANE: its options, and the quirks of its backend."""
+"""A simulated scanner's SANE backend: its options and quirks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,13 +7,13 @@ from typing import Any
 from imaging import Setting
 
 Condition = Mapping[str, Sequence[Setting]]
-"""Holds when each named option has one of the listed values. An empty one always holds."""
+"""True when each named option has one of the listed values. An empty condition is always true."""
 
 
 @dataclass(frozen=True)
 class Option:
     default: Setting
-    """Its type is the option's."""
+    """Its type is also the option's type."""
     constraint: tuple[float, float, float] | list[Any] | None = None
     """A range as (least, most, step), or a list of choices."""
     unit: str = "none"
@@ -39,14 +39,14 @@ class ColourMatrix:
 @dataclass(frozen=True, kw_only=True)
 class Quirks:
     gamma: tuple[Gamma, ...] = ()
-    """The first that applies is used. If none does, the sensor's own is."""
+    """The first whose condition is true is used, or else the sensor's own gamma."""
     colour_matrix: ColourMatrix | None = None
     jpeg_when: Condition | None = None
     shading_minutes_option: str | None = None
-    """The option that says for how long the last measurement of the lamp is used again."""
+    """The option that sets for how many minutes the last shading calibration is reused."""
     averages_bytes_below_dpi: int = 0
     true_glass_mm: tuple[float, float] | None = None
-    """What it scans, where that is less than its options claim."""
+    """The size that it really scans, if that is less than its options claim."""
     announces_true_length: bool = True
     width_step_px: int = 1
 

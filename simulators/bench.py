@@ -1,4 +1,4 @@
-"""The one bench that all simulated devices look at."""
+"""The simulated lab bench that all simulated devices share."""
 
 import threading
 from collections.abc import Iterator
@@ -18,16 +18,16 @@ from simulators.sheets import leaf_sheet
 from simulators.spectral import Spectrum
 from simulators.spectrometer import USB4000, SpectrometerModel
 
-_SECONDS_A_SCANNED_ROW = 0.01
-_SECONDS_A_FRAME = 1 / 30
+_SECONDS_PER_SCANNED_ROW = 0.01
+_SECONDS_PER_FRAME = 1 / 30
 
 
 @dataclass(eq=False)
 class Bench:
-    """What lies on the glass, under the camera and under the probe, and a clock.
+    """The scenes on the scanner's glass and under the camera, the sample under the probe, and a clock.
 
     Captures advance the clock, and lamps warm up and drift with it, but nothing sleeps. The same calls
-    in the same order give the same numbers. Server threads may capture while another thread lays things out.
+    in the same order give the same numbers. Server threads may capture while another thread changes a scene.
     """
 
     scanner: ScannerModel = LED_SCANNER
@@ -45,12 +45,12 @@ class Bench:
 
     @cached_property
     def glass(self) -> Scene:
-        """Assign to lay something else on the scanner."""
+        """The scene on the scanner. Assign to change it."""
         return leaf_sheet(seed=self.seed)
 
     @cached_property
     def stage(self) -> Scene:
-        """Assign to lay something else under the camera."""
+        """The scene under the camera. Assign to change it."""
         return leaf_sheet(seed=self.seed)
 
     @cached_property
@@ -72,16 +72,19 @@ class Bench:
         gamma: float | None = None,
         mixing: NDArray | None = None,
     ) -> Iterator[NDArray]:
-        """`mixing` is a matrix that the scanner applies to linear RGB."""
+        """Yield a scan in strips of rows.
+
+        `mixing` is a 3 × 3 matrix that the scanner applies to linear RGB.
+        """
         area = area_mm or (0, 0, *BED_MM)
-        started, seed = self._capture(scan_shape(area, dpi)[0] * _SECONDS_A_SCANNED_ROW)
+        started, seed = self._capture(scan_shape(area, dpi)[0] * _SECONDS_PER_SCANNED_ROW)
         sensor = replace(self.scanner.sensor, gamma=gamma or self.scanner.sensor.gamma)
         if mixing is not None:
             sensor = replace(sensor, sensitivities=sensor.sensitivities @ mixing.T)
         return replace(self.scanner, sensor=sensor).strips(self.glass, dpi, depth, area, seed, started)
 
     def shading_level(self, keep_minutes: float) -> float:
-        """The lamp's level as the scanner last measured it. It measures again when that is too old."""
+        """Return the lamp's level at the last shading calibration, which is repeated when it is too old."""
         if self._shaded_at is None or 0 <= 60 * keep_minutes <= self.now - self._shaded_at:
             self._shaded_at = self.now
         return self.scanner.lamp.level(self._shaded_at)
@@ -93,8 +96,8 @@ class Bench:
         return gather(self.scan_strips(dpi, area_mm, depth, gamma), height)
 
     def photo(self, size: tuple[int, int] = PHOTO_SIZE, exposure: float = 1.0, depth: int = 8) -> NDArray:
-        _, seed = self._capture(_SECONDS_A_FRAME)
-        linear = _still_life(self.camera, self.stage, tuple(size)) * exposure
+        _, seed = self._capture(_SECONDS_PER_FRAME)
+        linear = _cached_light(self.camera, self.stage, tuple(size)) * exposure
         return self.camera.sensor.expose(linear, depth, np.random.default_rng(seed))
 
     def counts(self, integration_us: float) -> NDArray[np.uint32]:
@@ -109,13 +112,13 @@ class Bench:
         )
 
     def seen_at(self, scene: Scene, points_mm: ArrayLike, *, by_camera: bool) -> NDArray[np.float64]:
-        """Where points of a scene fall in a photo or a scan of the whole bed, as shares of its size."""
+        """Map (n, 2) points of a scene to fractions of the size of a photo, or of a scan of the whole bed."""
         if by_camera:
             return transform(self.camera.homography(scene), points_mm) / PHOTO_SIZE
         return np.divide(points_mm, BED_MM)
 
     def _capture(self, seconds: float) -> tuple[float, int]:
-        """Spend the time of one capture. Return when it began and the seed of its noise."""
+        """Advance the clock by one capture. Return its start time and the seed of its noise."""
         with self._lock:
             started = self.now
             self.now += seconds
@@ -124,5 +127,5 @@ class Bench:
 
 
 @lru_cache(maxsize=1)
-def _still_life(camera: CameraModel, scene: Scene, size: tuple[int, int]) -> Canvas:
+def _cached_light(camera: CameraModel, scene: Scene, size: tuple[int, int]) -> Canvas:
     return camera.light(scene, size)

@@ -1,4 +1,4 @@
-"""Bites of several shapes, to cut from any mask. Shapes are points x + iy."""
+"""Cutting insect bites of several shapes from any mask. Points are complex numbers, x + iy."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 Curve = NDArray[np.complex128]
 Mask = NDArray[np.bool_]
 Cutter = Callable[[np.random.Generator], list[Curve]]
-"""Draws the shapes that one bite takes, about a unit in radius."""
+"""Returns the random shapes that make up one bite, with a radius of about 1."""
 
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 96, endpoint=False))
 _ATTEMPTS = 30
-_MOST_SEVERED = 0.04
-"""Of the leaf: a bite may drop the tip of a lobe, but not cut the leaf in two."""
+_MAX_SEVERED = 0.04
+"""The fraction of the leaf that a bite may detach: the tip of a lobe, but not half the leaf."""
 
 
 def round_bite(rng: np.random.Generator) -> list[Curve]:
@@ -27,7 +27,7 @@ def oval_bite(rng: np.random.Generator) -> list[Curve]:
 
 
 def chewed_bite(rng: np.random.Generator) -> list[Curve]:
-    """A caterpillar's: one small scoop after another."""
+    """A caterpillar's bite: a chain of small overlapping circles."""
     steps = 0.4 * np.exp(1j * np.cumsum(rng.normal(0, 1.2, rng.integers(3, 10))))
     return [centre + rng.uniform(0.35, 0.7) * _CIRCLE for centre in np.cumsum(steps) - steps[0]]
 
@@ -48,7 +48,7 @@ IRREGULAR = (oval_bite, chewed_bite, ragged_bite, angular_bite)
 
 
 def cut_bites(mask: Mask, radii: ArrayLike, cutters: Sequence[Cutter], rng: np.random.Generator) -> Mask:
-    """A bite of each radius, over the square root of the area, anywhere on the margin but a stalk."""
+    """Cut one bite for each radius, anywhere on the margin except the stalk. Radii are relative to √area."""
     area = np.count_nonzero(mask)
     side = 2 * round(0.04 * np.sqrt(area)) + 1
     square = np.ones((side, side), np.uint8)
@@ -66,7 +66,7 @@ def cut_bites(mask: Mask, radii: ArrayLike, cutters: Sequence[Cutter], rng: np.r
                 cv2.fillPoly(bitten.view(np.uint8), [sixteenths.reshape(-1, 2)], 0, shift=4)
             pieces, _ = cv2.findContours(bitten.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
             *severed, _ = sorted(pieces, key=cv2.contourArea) or [None]
-            if pieces and sum(map(cv2.contourArea, severed)) < _MOST_SEVERED * area:
+            if pieces and sum(map(cv2.contourArea, severed)) < _MAX_SEVERED * area:
                 mask = cv2.drawContours(bitten.view(np.uint8), severed, -1, 0, cv2.FILLED).view(bool)
                 break
     return mask

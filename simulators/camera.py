@@ -23,7 +23,7 @@ class CameraModel:
     name: str
     sensor: Sensor
     unevenness: float
-    """About how much darker the darkest corner is than the brightest place."""
+    """Roughly the fraction by which the darkest corner is darker than the brightest place."""
 
     def photo(
         self,
@@ -36,7 +36,7 @@ class CameraModel:
         depth: int = 8,
         seed: int = 0,
     ) -> Image:
-        """The whole scene in a frame of this width and height. Angles are in degrees."""
+        """Photograph the whole scene. `size` is (width, height) in pixels, and angles are in degrees."""
         camera = self if unevenness is None else replace(self, unevenness=unevenness)
         linear = camera.light(scene, size, tilt, turn) * exposure
         pixels = self.sensor.expose(linear, depth, np.random.default_rng(seed))
@@ -75,7 +75,7 @@ _RAW = Sensor.from_curves(
     np.column_stack([edge(578, 8) * band(595, 130) + 0.04, band(532, 95) + 0.02, band(462, 75) + 0.015]),
     light=black_body(5200) * edge(412, 7) * (1 - edge(665, 10)),
 )
-# As a real camera does, it undoes the overlap of its filters. Each row adds up to 1, so grey stays grey.
+# Like a real camera's, it corrects for the overlap of the filters. Rows sum to 1, so grey stays grey.
 _COLOUR_MATRIX = np.array([[1.45, -0.38, -0.07], [-0.17, 1.45, -0.28], [0.0, -0.36, 1.36]])
 
 CAMERA = CameraModel(

@@ -25,7 +25,7 @@ class Card:
 
     @classmethod
     def framed(cls, reference: Samples, patch_side: float = 0.85) -> Self:
-        """Patches set in black, at the reference's own columns and rows."""
+        """A card with a black frame, and its patches at the reference's columns and rows."""
         assert reference.positions is not None
         return cls(reference, reference.positions, patch_side, frame=0.025)
 
@@ -52,7 +52,7 @@ class Card:
         return (positions - self.positions.min(axis=0) + _CARD_MARGIN) * _CARD_PITCH_PX - 0.5
 
     def draw(self, covered: tuple[float, float] | None) -> NDArray[np.float32]:
-        """In linear light, perhaps with a leaf centred on one patch."""
+        """Draw the card in linear light. `covered` is the (column, row) of a leaf that lies on it."""
         width, height = self.to_card_px(self.positions.max(axis=0) + _CARD_MARGIN).astype(int)
         card = np.full((height, width, 3), self.frame, dtype=np.float32)
         colours = srgb_to_linear(lab_to_srgb(np.asarray(self.reference.lab))).clip(0.015, 1)
@@ -72,12 +72,12 @@ class Card:
 class Shot:
     size: tuple[int, int] = (1200, 900)
     width: float = 0.5
-    """The card's share of the image's width."""
+    """The card's width, as a fraction of the image's."""
     centre: tuple[float, float] = (0.5, 0.5)
     turn: float = 0.0
     tilt: float = 0.0
     stretch: float = 1.0
-    """The height of a cell over its width."""
+    """A cell's height divided by its width."""
     mirrored: bool = False
     covered: tuple[float, float] | None = None
     light_range: float = 0.0
@@ -92,7 +92,7 @@ class Shot:
 
 
 def photograph(card: Card, shot: Shot) -> tuple[Image, NDArray]:
-    """The card on a cluttered table, and its patches' centres in pixels."""
+    """Return an image of the card on a cluttered table, and its patches' centres in pixels."""
     rng = np.random.default_rng(shot.seed)
     drawn = card.draw(shot.covered)
     height, width = drawn.shape[:2]

@@ -34,7 +34,7 @@ def bite(margin: Points, count: int, width: float, rng: np.random.Generator) -> 
 
 
 def spots(margin: Points, count: int, width: float, rng: np.random.Generator) -> list[Points]:
-    """Round shapes inside the margin that touch neither it nor each other."""
+    """Return round shapes inside the margin that touch neither it nor each other."""
     placed: list[tuple[Points, float]] = []
     for _ in range(_ATTEMPTS):
         if len(placed) == count:

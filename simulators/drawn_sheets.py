@@ -1,4 +1,4 @@
-"""Sheets of plainly drawn shapes with known areas, which share nothing with the physical model."""
+"""Sheets of simple drawn shapes with known areas. They are independent of the physical model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ class Sheet:
     def paste(
         self, place: tuple[int, int, int], fine: NDArray, colour: object, *, is_leaf: bool = True
     ) -> None:
-        """Lay a finely drawn mask on a square of the sheet."""
+        """Paint a supersampled mask onto a square of the sheet."""
         top, left, side = place
         how = cv2.INTER_AREA if self.is_smooth else cv2.INTER_NEAREST
         cover = cv2.resize(fine.astype(np.float32), (side, side), interpolation=how)
@@ -60,7 +60,7 @@ class Sheet:
             self.leaves[top : top + side, left : left + side][cover > 0.3] = len(self.areas)
 
     def shape(self, side: int, outline: NDArray) -> NDArray[np.uint8]:
-        """An outline within the unit circle, turned at random."""
+        """Return the supersampled mask of an outline within the unit circle, rotated at random."""
         turned = outline @ cv2.getRotationMatrix2D((0, 0), self.rng.uniform(0, 360), 0.45)[:, :2] + 0.5
         canvas = np.zeros((_FINE * side, _FINE * side), np.uint8)
         return cv2.fillPoly(canvas, [np.rint(turned * len(canvas)).astype(np.int32)], 1)
@@ -189,7 +189,7 @@ KINDS: dict[str, Callable[[Sheet], None]] = {
 
 
 def draw(kind: str, backdrop: str, seed: int) -> tuple[Image, Sheet]:
-    """Seeds go in turn through the finishes."""
+    """Return an image and its sheet. The seed also selects one of `FINISHES`, in turn."""
     finish = seed % len(FINISHES)
     sheet = Sheet(np.random.default_rng(seed), backdrop, is_smooth=finish > 0, shadow=0.35 * (finish == 3))
     KINDS[kind](sheet)

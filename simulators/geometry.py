@@ -12,7 +12,7 @@ Matrix = NDArray[np.float64]
 
 
 def placing(x: float = 0, y: float = 0, degrees: float = 0, scale: float = 1) -> Matrix:
-    """Scale, turn clockwise on the page, then move."""
+    """Return the matrix that scales, then rotates clockwise on the page, then translates."""
     cosine, sine = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
     return np.array([[cosine, -sine, x], [sine, cosine, y], [0, 0, 1]])
 
@@ -60,9 +60,9 @@ def edges_of(polygons: Sequence[Points]) -> NDArray[np.float64]:
 
 
 def coverage(edges: NDArray[np.float64], height: int, width: int) -> NDArray[np.float32]:
-    """The exact share of each pixel inside the polygons. One that runs the other way round is a hole.
+    """Return the exact fraction of each pixel inside the polygons. A polygon with reversed winding is a hole.
 
-    Each side is cut at the pixel grid. A piece adds its height to all pixels on its right.
+    Each edge is cut at the pixel grid. Each piece adds its height to all the pixels on its right.
     """
     rows = edges[..., 1]
     start, end = _cut_at_grid(edges[(rows.max(axis=1) > 0) & (rows.min(axis=1) < height)])

@@ -16,7 +16,7 @@ Canvas = NDArray[np.float32]
 Painter = Callable[[Canvas, int], None]
 """Paints on a strip of the image, given the row at which the strip starts."""
 Brush = Callable[[Matrix, int, int], Canvas]
-"""The colours in a window of the image, given the move into that window and its height and width."""
+"""Returns the colours in a window of the image, given the translation into it, its height and its width."""
 
 _GRAIN_TILE_PX = 256
 _GRAIN_PX = 4
@@ -27,7 +27,7 @@ _PRIMARIES = np.array([edge(588, 7), edge(492, 7) - edge(588, 7), 1 - edge(492, 
 
 @dataclass(frozen=True, eq=False)
 class Marking:
-    """Veins or spots. Their polygons all run the same way round."""
+    """Veins or spots. Their polygons all have the same winding."""
 
     polygons: tuple[Points, ...]
     spectrum: Spectrum
@@ -50,7 +50,7 @@ class Patch:
         return _painter(transform(matrix, edges_of(self.polygons)), self._brush(matrix, colours))
 
     def shares(self) -> NDArray[np.float64]:
-        """How much the ground colour and each marking add to the mean spectrum."""
+        """Return the weights of the base colour and of each marking in the mean spectrum."""
         corner, size = self.polygons[0].min(axis=0), np.ptp(self.polygons[0], axis=0)
         px_per_mm = _MEAN_SPECTRUM_PX / size.max()
         matrix = placing(scale=px_per_mm) @ placing(*-corner)
@@ -136,7 +136,7 @@ def _warp(source: Canvas, matrix: Matrix, height: int, width: int, wrap: bool = 
 
 @cache
 def _grain() -> Canvas:
-    """Smooth noise of unit spread that repeats without a seam."""
+    """Return a seamless tile of smooth noise with a standard deviation of 1."""
     noise = np.random.default_rng(0).standard_normal((_GRAIN_TILE_PX, _GRAIN_TILE_PX))
     frequencies = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_GRAIN_TILE_PX)] * 2))
     smooth = np.fft.ifft2(np.fft.fft2(noise) * np.exp(-((2 * _GRAIN_PX * frequencies) ** 2))).real

@@ -1,4 +1,4 @@
-"""One leaf, grown from its species: the layer that draws it and its truth."""
+"""Generating one leaf of a species: the layer that draws it, and its true traits."""
 
 from dataclasses import dataclass
 
@@ -88,7 +88,7 @@ def grow_leaf(
 
 
 def _opened_for_petiole(margin: Points) -> Points:
-    """Drop both ends of the margin, up to where the blade is as wide as its stalk."""
+    """Remove both ends of the margin, up to where the blade is as wide as its stalk."""
     first, last = np.flatnonzero(np.abs(margin[:, 1]) > _PETIOLE_HALF_WIDTH)[[0, -1]]
     before, after = margin[first - 1 : first + 1], margin[last : last + 2][::-1]
     ends = [np.interp(_PETIOLE_HALF_WIDTH, np.abs(pair[:, 1]), pair[:, 0]) for pair in (before, after)]
@@ -98,7 +98,7 @@ def _opened_for_petiole(margin: Points) -> Points:
 
 
 def _bent(points: Points, curvature: float) -> Points:
-    """Wrap the x axis on a circle, which keeps lengths along the midrib."""
+    """Bend the x axis into a circular arc, which preserves lengths along the midrib."""
     angles, radii = points[:, 0] * curvature, 1 / curvature - points[:, 1]
     return np.column_stack([radii * np.sin(angles), 1 / curvature - radii * np.cos(angles)])
 
@@ -116,7 +116,7 @@ def _tissues(kind: str, chlorophyll: float, rng: np.random.Generator) -> Spectru
         raise InputError(f"There are no '{kind}' leaves. Choose green, yellow, red, brown or any.")
 
     def blend(eligible: np.ndarray) -> Spectrum:
-        # Between two rows, so that no simulated leaf is one that a leaf model was fitted on.
+        # Blend two rows, so that no simulated leaf is one that a leaf model was fitted on.
         rows, share = rng.choice(np.flatnonzero(eligible), 2), rng.uniform(0.25, 0.75)
         pair = np.array([table.reflectance[rows], table.transmittance[rows]])
         return to_fine(table.wavelengths, pair[:, 0] ** share * pair[:, 1] ** (1 - share))

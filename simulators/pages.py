@@ -29,7 +29,7 @@ def chip_page(
 
 
 def loose_chips(names: Sequence[str], seed: int = 0, columns: int = 7, backing: str = "grey") -> Scene:
-    """Chips laid in rough rows by hand, each a little out of place and askew."""
+    """Chips in rough rows, each slightly shifted and rotated as if placed by hand."""
     rng = np.random.default_rng(seed)
     centres = _grid(len(names), columns, np.array([25.0, 22.0]), A4_MM) + rng.uniform(-2, 2, (len(names), 2))
     chips = [ChipTruth(name, centre, ncs_spectrum(name)) for name, centre in zip(names, centres, strict=True)]

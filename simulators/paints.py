@@ -25,7 +25,7 @@ _WHITE_BASE = 0.5 * (1 - edge(400, 8))
 _SURFACE_REFLECTANCE = 0.02
 _RECIPE_BANDS = np.array([band(centre, 70) for centre in range(400, 751, 50)])
 _RECIPE_SPREAD = 0.08
-_CHIPS_A_PAGE = 80
+_CHIPS_PER_PAGE = 80
 
 
 def ncs_spectrum(name: str) -> Spectrum:
@@ -34,7 +34,7 @@ def ncs_spectrum(name: str) -> Spectrum:
     least = _absorption_of_grey(100 - colour.blackness)
     most = _absorption_of_grey(100 - colour.blackness - colour.chromaticness)
     ratio = _WHITE_BASE + least + (most - least) * _colourant(colour.hue or 0)
-    # A maker changes recipe from chip to chip, so a spectrum is not a smooth function of its colour.
+    # Real recipes differ from chip to chip, so a spectrum is not a smooth function of its colour.
     recipe = np.random.default_rng(zlib.crc32(str(colour).encode()))
     ratio *= np.exp(recipe.normal(0, _RECIPE_SPREAD, len(_RECIPE_BANDS)) @ _RECIPE_BANDS)
     return _SURFACE_REFLECTANCE + (1 - _SURFACE_REFLECTANCE) * (1 + ratio - np.sqrt(ratio * (ratio + 2)))
@@ -51,13 +51,13 @@ def atlas(pages: int = 4, seed: int = 0) -> list[list[str]]:
         if blackness + chromaticness <= 90
     ]
     chromatic = np.random.default_rng(seed).permutation(np.arange(greys, len(colours)))
-    chosen = [*range(greys), *sorted(chromatic[: pages * _CHIPS_A_PAGE - greys])]
+    chosen = [*range(greys), *sorted(chromatic[: pages * _CHIPS_PER_PAGE - greys])]
     names = [str(colours[row]) for row in chosen]
-    return [names[start : start + _CHIPS_A_PAGE] for start in range(0, len(names), _CHIPS_A_PAGE)]
+    return [names[start : start + _CHIPS_PER_PAGE] for start in range(0, len(names), _CHIPS_PER_PAGE)]
 
 
 def _absorption_of_grey(whiteness: int) -> float:
-    """K/S of the grey that looks this white."""
+    """Return the Kubelka-Munk K/S of the grey with this NCS whiteness."""
     lightness = max(whiteness, 3) / 100
     reflectance = 0.56 * lightness / (1.56 - lightness)
     return (1 - reflectance) ** 2 / (2 * reflectance)

@@ -10,7 +10,7 @@ SIDE = 256
 
 
 def phone_photo(image: Image, rng: np.random.Generator) -> Image:
-    """Turned and tilted, under a shadow and coloured light, blurred, 256 pixels long, and a JPEG."""
+    """Return the image rotated, tilted, shadowed, tinted, blurred, 256 pixels long and JPEG-compressed."""
     picture = _tilt(image.pixels, rng).astype(np.float32) / 255
     light = _shadow(picture.shape[:2], rng)[..., None] * rng.uniform(0.8, 1.0, 3)
     picture = cv2.GaussianBlur((picture * light).astype(np.float32), (0, 0), rng.uniform(1.0, 2.4))

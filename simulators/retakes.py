@@ -1,4 +1,4 @@
-"""The same scan, as it might have been taken another way. No trait of a leaf should notice."""
+"""Transformations of a scan that should change none of a leaf's traits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +16,7 @@ def mirrored(image: Image) -> Image:
 
 
 def turned(image: Image, degrees: float) -> Image:
-    """On a square page that holds all of it."""
+    """Rotate the image onto a square page that holds all of it."""
     side = int(np.hypot(image.height, image.width))
     matrix = cv2.getRotationMatrix2D((image.width // 2, image.height // 2), degrees, 1)
     matrix[:, 2] += (side // 2 - image.width // 2, side // 2 - image.height // 2)
@@ -27,7 +27,7 @@ def turned(image: Image, degrees: float) -> Image:
 
 
 def at_16_bits(image: Image) -> Image:
-    """Of an 8-bit image."""
+    """Widen an 8-bit image to 16 bits."""
     return replace(image, pixels=image.pixels * np.uint16(257))
 
 

@@ -26,12 +26,12 @@ class ScannerModel:
     sensor: Sensor
     lamp: Lamp
     glare: float
-    """The share by which a white surround, reflected back down, brightens what lies amid it."""
+    """The fraction by which a white surround brightens the spot that is being read."""
     glare_sigma_mm: float
     unevenness: float
-    """What the scanner's own shading correction leaves of the fall-off along the lamp."""
+    """The fall-off along the lamp that remains after the scanner's own shading correction."""
     backend: Backend | None = None
-    """None is a plain backend with no quirks."""
+    """None means a plain backend with no quirks."""
 
     def scan(
         self,
@@ -42,6 +42,7 @@ class ScannerModel:
         seed: int = 0,
         lamp_age_s: float = _WARM_S,
     ) -> Image:
+        """Scan the scene, or the (left, top, right, bottom) area of it."""
         area = area_mm or (0, 0, scene.width_mm, scene.height_mm)
         strips = self.strips(scene, dpi, depth, area, seed, lamp_age_s)
         return Image(
@@ -51,16 +52,9 @@ class ScannerModel:
         )
 
     def strips(
-        self,
-        scene: Scene,
-        dpi: float = 300,
-        depth: int = 16,
-        area_mm: Area | None = None,
-        seed: int = 0,
-        lamp_age_s: float = _WARM_S,
+        self, scene: Scene, dpi: float, depth: int, area: Area, seed: int, lamp_age_s: float
     ) -> Iterator[NDArray]:
         """The rows of a scan, a few at a time."""
-        area = area_mm or (0, 0, scene.width_mm, scene.height_mm)
         shape = scan_shape(area, dpi)
         if min(shape) < 1:
             raise InputError(f"The area {area} mm holds no pixels at {dpi} dpi.")
@@ -108,7 +102,7 @@ def _diode(peak_nm: float, width_nm: float, tail_nm: float) -> NDArray:
 
 LED_SCANNER = ScannerModel(
     name="Simulated LED scanner",
-    # One unfiltered row of cells, lit by a red, a green and a blue diode in turn.
+    # One unfiltered row of sensor cells, lit in turn by a red, a green and a blue LED.
     sensor=Sensor.from_curves(
         FINE_WAVELENGTHS,
         np.column_stack([_diode(628, 19, -9), _diode(524, 34, 14), _diode(466, 24, 9)]),

@@ -1,4 +1,4 @@
-"""A flat arrangement of things with known truth, and the light that it sends to a sensor."""
+"""A flat scene of objects with known true values, and its rendering for a sensor."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,12 +17,12 @@ A4_MM = (210.0, 297.0)
 Area = tuple[float, float, float, float]
 """Left, top, right and bottom in mm."""
 
-_PIXELS_A_STRIP = 1 << 18
+_PIXELS_PER_STRIP = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Later layers lie on earlier ones. The background goes on beyond the scene's own size."""
+    """Later layers lie on top of earlier ones. The background continues beyond the scene's own size."""
 
     width_mm: float
     height_mm: float
@@ -43,7 +43,7 @@ class Scene:
         )
 
     def on(self, backing: str, margin_mm: float) -> "Scene":
-        """This scene as a page on a larger table."""
+        """Return this scene as a page on a larger table."""
         size = self.width_mm + 2 * margin_mm, self.height_mm + 2 * margin_mm
         return Scene(*size, backing_spectrum(backing)).with_inset(self, margin_mm, margin_mm)
 
@@ -61,7 +61,10 @@ class Scene:
         return replace(self, layers=self.layers + specks)
 
     def labels(self, dpi: float) -> NDArray[np.uint16]:
-        """The leaves, counted from 1, in the pixels of a scan that are mostly their tissue."""
+        """Return the true label image of a scan.
+
+        Leaves count from 1, and own the pixels that they mostly cover.
+        """
         labels = np.zeros(scan_shape((0, 0, self.width_mm, self.height_mm), dpi), np.uint16)
         for number, leaf in enumerate(self.leaves, start=1):
             edges = edges_of([leaf.outline_mm, *leaf.holes_mm]) * dpi / MM_PER_INCH
@@ -76,7 +79,7 @@ class Scene:
         height, width = shape
         painters = [layer.painter(to_pixels, sensitivities) for layer in self.layers]
         blank_row = np.tile((self.background @ sensitivities).astype(np.float32), (1, width, 1))
-        rows = max(_PIXELS_A_STRIP // width, 1)
+        rows = max(_PIXELS_PER_STRIP // width, 1)
         for top in range(0, height, rows):
             canvas = blank_row.repeat(min(rows, height - top), axis=0)
             for paint in painters:

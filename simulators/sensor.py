@@ -1,4 +1,4 @@
-"""From light to numbers: sensitivities, noise, the tone curve and quantisation. Also how lamps wander."""
+"""A sensor's sensitivities, noise, tone curve and quantisation, and a lamp's warm-up and drift."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,12 +14,12 @@ from simulators.spectral import Spectrum, to_fine
 
 _PIXELS_IN_A_CHIP_MEAN = 100
 """Far fewer than a chip covers, since real noise is not independent from pixel to pixel."""
-_LEAST_NOISE_BANK_BITS = 21
+_MIN_NOISE_BANK_BITS = 21
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lamp:
-    """Brightness against time since switching on. Shares of full brightness."""
+    """Brightness against the time since switching on, in fractions of full brightness."""
 
     cold_deficit: float
     warm_up_s: float
@@ -33,7 +33,7 @@ class Lamp:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sensor:
-    """Levels and noise are shares of linear full scale."""
+    """An RGB sensor. Levels and noise are fractions of linear full scale."""
 
     sensitivities: NDArray[np.float64]
     """(wavelengths, 3), light included. Each column adds up to 1."""
@@ -61,11 +61,11 @@ class Sensor:
         return self._encode(linear.reshape(-1, 3), noise, 1.0).reshape(linear.shape).astype(np.float64)
 
     def expose(self, linear: Canvas, depth: int, rng: np.random.Generator) -> NDArray:
-        """The pixels for this much light, where 1 is a perfect white."""
+        """Convert (H, W, 3) linear light, where 1 is a perfect white, to noisy pixels of 8 or 16 bits."""
         if depth not in (8, 16):
             raise InputError(f"A simulated device gives 8 or 16 bits, not {depth}.")
-        # A window on one bank of noise is several times quicker than drawing it afresh.
-        bank = _noise_bank(max(linear.size.bit_length() + 1, _LEAST_NOISE_BANK_BITS))
+        # Taking a slice of stored noise is several times faster than generating new noise.
+        bank = _noise_bank(max(linear.size.bit_length() + 1, _MIN_NOISE_BANK_BITS))
         start = rng.integers(len(bank) - linear.size)
         encoded = self._encode(linear, bank[start : start + linear.size].reshape(linear.shape), 2**depth - 1)
         encoded += 0.5

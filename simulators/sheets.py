@@ -75,7 +75,7 @@ def _names(species: str | Sequence[str] | None, count: int) -> list[str]:
 
 
 def _cells(area: Area, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The centres and size of the roomiest grid of places."""
+    """Return the centres and size of the cells, in the grid that gives the largest ones."""
     corner, size = np.array(area[:2]), np.subtract(area[2:], area[:2])
     grids = [(columns, ceil(count / columns)) for columns in range(1, count + 1)] or [(1, 1)]
     grid = max(grids, key=lambda grid: (size / grid).min())

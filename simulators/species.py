@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simulators.geometry import Points, distances_along, polar
 
-_POINTS_A_SIDE = 900
+_POINTS_PER_SIDE = 900
 _TOOTHED_FROM, _TOOTHED_TO = 0.14, 0.96
 _TOOTH_PEAK = 0.72
 """Teeth lean towards the apex."""
@@ -19,12 +19,12 @@ _PALM_SPREAD = np.radians(150)
 
 @dataclass(frozen=True, kw_only=True)
 class Species:
-    """Lengths are shares of the blade's length."""
+    """A leaf shape. Lengths are fractions of the blade's length."""
 
     width: float
     widest_at: float = 0.5
     taper: float = 0.8
-    """Below 1 the ends are round, and above 1 they are drawn out."""
+    """Below 1 the ends are round, and above 1 they are pointed."""
     lobes: int = 0
     """An odd number: pairs, and one at the apex."""
     lobe_depth: float = 0.0
@@ -64,25 +64,27 @@ SPECIES = {
 
 def draw_blade(species: Species, rng: np.random.Generator) -> tuple[Points, list[Points]]:
     """The margin, from the base round to the base, and the centre lines of the side veins."""
-    vigour = rng.normal(1, 0.04)
+    size_factor = rng.normal(1, 0.04)
     sides, veins = [], []
     for mirror in ((1, -1), (1, 1)):
         draw_side = _palmate_side if species.palmate else _pinnate_side
-        side, side_veins = draw_side(species, vigour * rng.normal(1, 0.02), rng)
+        side, side_veins = draw_side(species, size_factor * rng.normal(1, 0.02), rng)
         sides.append(_with_teeth(side, species) * mirror)
         veins += [vein * mirror for vein in side_veins]
     return np.vstack([sides[0], sides[1][-2::-1]]), veins
 
 
-def _pinnate_side(species: Species, vigour: float, rng: np.random.Generator) -> tuple[Points, list[Points]]:
-    along = (1 - np.cos(np.linspace(0, np.pi, _POINTS_A_SIDE))) / 2
+def _pinnate_side(
+    species: Species, size_factor: float, rng: np.random.Generator
+) -> tuple[Points, list[Points]]:
+    along = (1 - np.cos(np.linspace(0, np.pi, _POINTS_PER_SIDE))) / 2
     widest_at = species.widest_at + rng.normal(0, 0.012)
     half_width = (along**widest_at * (1 - along) ** (1 - widest_at)) ** (2 * species.taper)
     if species.lobes:
         pairs = species.lobes // 2
         waves = np.clip((along - 0.1) / 0.76, 0, 1 + 0.5 / pairs) * pairs
         half_width *= 1 - species.lobe_depth * np.cos(np.pi * waves) ** 4
-    half_width *= vigour * species.width / 2 / half_width.max()
+    half_width *= size_factor * species.width / 2 / half_width.max()
 
     veins = []
     reach = np.linspace(0, 1, 12)
@@ -93,17 +95,19 @@ def _pinnate_side(species: Species, vigour: float, rng: np.random.Generator) -> 
     return np.column_stack([along, half_width]), veins
 
 
-def _palmate_side(species: Species, vigour: float, rng: np.random.Generator) -> tuple[Points, list[Points]]:
+def _palmate_side(
+    species: Species, size_factor: float, rng: np.random.Generator
+) -> tuple[Points, list[Points]]:
     lobe_angle = 2 * _PALM_SPREAD / (species.lobes + 0.6)
     depth = species.lobe_depth * rng.normal(1, 0.04)
 
     def radius(angles: NDArray) -> NDArray:
-        envelope = 1 - 0.62 / vigour * (angles / _PALM_SPREAD) ** 1.5
+        envelope = 1 - 0.62 / size_factor * (angles / _PALM_SPREAD) ** 1.5
         from_tip = np.abs((angles / lobe_angle + 0.5) % 1 - 0.5) * 2
         closing = np.clip((_PALM_SPREAD - angles) / (0.7 * lobe_angle), 0, 1) ** 0.5
         return envelope * (1 - depth * np.sin(np.pi / 2 * from_tip) ** 1.3) * closing
 
-    angles = np.linspace(_PALM_SPREAD, 0, _POINTS_A_SIDE)
+    angles = np.linspace(_PALM_SPREAD, 0, _POINTS_PER_SIDE)
     tips = lobe_angle * np.arange(1, species.lobes // 2 + 1)
     veins = [np.linspace((0, 0), 0.95 * tip, 12) for tip in polar(radius(tips), tips)]
     return polar(radius(angles), angles), veins

@@ -1,4 +1,4 @@
-"""The simulators' wavelength grid, with the lights and plain surfaces that live on it."""
+"""The simulators' fine wavelength grid, and lights and plain surfaces on it."""
 
 from functools import cache
 
@@ -38,7 +38,7 @@ def flat(level: float) -> Spectrum:
 
 
 def to_fine(wavelengths: ArrayLike, values: ArrayLike) -> Spectrum:
-    """Measured spectra on the fine grid. Their ends are held."""
+    """Resample spectra to the fine grid. Beyond their range, the first and last values are repeated."""
     matrix = _to_fine_matrix(tuple(np.asarray(wavelengths, dtype=np.float64)))
     return np.maximum(np.asarray(values) @ matrix, 0)
 

@@ -13,7 +13,7 @@ from simulators.spectral import FINE_WAVELENGTHS, Spectrum, band, black_body, wh
 
 _LIFT_FALL_OFF_MM = 8.0
 _ROOM_LIGHT = 0.05
-"""Against the lamp's light on white, with the probe far from the sample."""
+"""Relative to the lamp's light on white, when the probe is far from the sample."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +24,7 @@ class SpectrometerModel:
     pixels: int
     wavelength_coefficients: tuple[float, ...]
     nonlinearity_coefficients: tuple[float, ...]
-    """Counts above dark, divided by this polynomial of them, are in proportion to the light."""
+    """Dark-subtracted counts, divided by this polynomial of them, are proportional to the light."""
     dark_pixels: Sequence[int]
     lamp: Lamp
     lamp_starts_nm: float = 0
@@ -49,7 +49,10 @@ class SpectrometerModel:
         lamp_age_s: float | None,
         lift_mm: float = 0,
     ) -> NDArray[np.uint32]:
-        """One raw reading. A lamp with no age is off. A lifted probe loses light and lets in the room's."""
+        """Return one raw reading.
+
+        `lamp_age_s=None` turns the lamp off. A lifted probe mixes in room light.
+        """
         level = 0.0 if lamp_age_s is None else self.lamp.level(lamp_age_s)
         contact = np.exp(-lift_mm / _LIFT_FALL_OFF_MM)
         # A dimmer filament is also redder.
@@ -65,7 +68,7 @@ class SpectrometerModel:
 
     @cached_property
     def _efficiency(self) -> NDArray[np.float64]:
-        """Of the grating and the cells, which differ a little from each other."""
+        """The efficiency of the grating and of each pixel, which differ slightly."""
         cells = np.random.default_rng(0).normal(1, 0.005, self.pixels)
         cells[list(self.dark_pixels)] = 0
         return band(500, 330, self.wavelengths) * cells

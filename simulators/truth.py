@@ -1,4 +1,4 @@
-"""What is known exactly about the things in a scene."""
+"""The true values of the chips and leaves in a scene."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -26,7 +26,7 @@ class LeafTruth:
     centre_mm: Points
     """The middle of the midrib."""
     rotation: float
-    """Degrees clockwise from the x axis to the way that the leaf points."""
+    """The direction in which the leaf points, in degrees clockwise from the x axis."""
     outline_mm: Points
     holes_mm: tuple[Points, ...]
     area_mm2: float
@@ -44,10 +44,10 @@ class LeafTruth:
     lobes: int
     bites: int
     herbivory: float
-    """The share of the intact blade that has been eaten."""
+    """The fraction of the intact blade that has been eaten."""
     lesions: int
     lesion_share: float
-    """Of the blade that is left."""
+    """The fraction of the remaining blade."""
     spectrum: NDArray[np.float64]
     """The mean over the tissue as it lies on the backing, at the reported wavelengths."""
     lab: NDArray[np.float64]

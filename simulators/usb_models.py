@@ -1,4 +1,4 @@
-"""What seabreeze expects of each spectrometer that is emulated."""
+"""The USB identity and detector size of each emulated spectrometer, as seabreeze expects them."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Averaging frames, which must show the same thing."""
+"""Averaging camera frames, and checking that the scene did not change between them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,27 +11,29 @@ from acquisition.errors import ReadingError
 from imaging import full_scale
 
 _BLOCK_PX = 16
-_MOST_CHANGE = 0.06  # of full scale, in the mean of a block
-_MOST_CHANGED_SHARE = 0.005  # room for the clock that a network camera prints in a corner
+_MAX_CHANGE = 0.06  # in a block's mean, as a fraction of full scale
+_MAX_CHANGED_SHARE = 0.005  # allows for the clock that a network camera prints in a corner
 
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
+    """The mean of several frames, as (H, W, 3) RGB."""
+
     pixels: NDArray[np.uint16]
     depth: int
-    """Bits a channel in the frames."""
+    """Bits per channel in the original frames."""
     is_frozen: bool
-    """Whether all the frames were the very same."""
+    """Whether all the frames were identical."""
 
 
 def average_frames(frames: Iterator[NDArray], keep: int | None = None) -> Exposure:
-    """The mean of the first `keep` frames, or of all. Any others only confirm them."""
+    """Average the first `keep` frames, or all. Any further frames are only compared with the first."""
     first = next(frames)
-    outline = _block_means(first)
+    first_blocks = _block_means(first)
     total, clipped = first.astype(np.float32), first == full_scale(first)
     count, is_frozen = 1, True
     for frame in frames:
-        if frame.shape != first.shape or _changed_share(frame, outline) > _MOST_CHANGED_SHARE:
+        if frame.shape != first.shape or _changed_share(frame, first_blocks) > _MAX_CHANGED_SHARE:
             raise ReadingError(
                 "The picture changed between frames: something moved, the light flickered or a frame was "
                 "damaged. Keep still and try again."
@@ -47,8 +49,8 @@ def average_frames(frames: Iterator[NDArray], keep: int | None = None) -> Exposu
     return Exposure(np.rint(total).astype(np.uint16), 8 * first.itemsize, is_frozen)
 
 
-def _changed_share(frame: NDArray, outline: NDArray[np.float64]) -> float:
-    return float(np.mean(np.abs(_block_means(frame) - outline).max(axis=2) > _MOST_CHANGE))
+def _changed_share(frame: NDArray, first_blocks: NDArray[np.float64]) -> float:
+    return float(np.mean(np.abs(_block_means(frame) - first_blocks).max(axis=2) > _MAX_CHANGE))
 
 
 def _block_means(frame: NDArray) -> NDArray[np.float64]:

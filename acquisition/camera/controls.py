@@ -1,4 +1,4 @@
-"""Freezing a camera's automatic controls, and freeing them again. Values are the raw integers of V4L2."""
+"""Locking a camera's automatic controls, and restoring them. Values are V4L2's raw integers."""
 
 from collections.abc import Mapping
 
@@ -38,9 +38,9 @@ def set_size(capture: cv2.VideoCapture, wanted: Mapping[str, int]) -> None:
 
 
 def lock_controls(capture: cv2.VideoCapture, wanted: Mapping[str, int]) -> dict[str, int]:
-    """Hold every control where it is now, or at its wanted value, and return what the camera reports."""
+    """Fix every control at its wanted or current value, and return the values that the camera reports."""
     if unknown := wanted.keys() - _PROPERTIES.keys():
-        raise InputError(f"A camera has no control '{min(unknown)}'. It may have: {', '.join(_PROPERTIES)}.")
+        raise InputError(f"A camera has no control '{min(unknown)}'. Choose from: {', '.join(_PROPERTIES)}.")
     # The switches come first, because a level cannot be set while it is automatic.
     _set(capture, _SWITCHES, _MANUAL | dict(wanted))
     _set(capture, _LEVELS, read_controls(capture) | dict(wanted))
@@ -48,7 +48,7 @@ def lock_controls(capture: cv2.VideoCapture, wanted: Mapping[str, int]) -> dict[
     for name, value in wanted.items():
         if actual.get(name) != value:
             outcome = f"set its {name} to {actual[name]}, not {value}" if name in actual else f"has no {name}"
-            raise InputError(f"The camera {outcome}.")
+            raise InputError(f"The camera {outcome}. Leave that control out, or choose another value.")
     return actual
 
 
@@ -60,18 +60,18 @@ def restore_controls(capture: cv2.VideoCapture, found: Mapping[str, int]) -> Non
 
 
 def read_controls(capture: cv2.VideoCapture) -> dict[str, int]:
-    """The controls that the camera has."""
+    """Return the value of each control that the camera has."""
     values = {name: round(capture.get(identifier)) for name, identifier in _PROPERTIES.items()}
     return {
         name: value
         for name, value in values.items()
-        # OpenCV's answer for an absent control is also a legal value of some, which then accept it.
+        # OpenCV returns -1 for a missing control. If -1 is a legal value, setting it shows which is meant.
         if value != cv2.CAP_PROP_UNKNOWN or (name in _MAY_BE_NEGATIVE and capture.set(_LEVELS[name], value))
     }
 
 
 def recorded_controls(settings: Mapping[str, Setting]) -> dict[str, int]:
-    """The controls that take a photo as one with these settings was taken. A stream's settings hold none."""
+    """Return the controls that repeat a photo with these settings. A stream's settings have none."""
     is_held = settings.get("locked")
     return {name: int(value) for name, value in settings.items() if is_held and name in _PROPERTIES}
 

@@ -37,9 +37,10 @@ def connect_camera(
     deadline_s: float | None = None,
     isolated: bool = True,
 ) -> Iterator[Camera]:
-    """Open a camera by index, by part of its name or as `auto`; or a stream's URL, a video or a photo.
+    """Open a camera (by index, by part of its name, or `auto`), a stream's URL, a video or a photo.
 
-    `controls` fixes exposure and the like. `identity` names a source that cannot name itself.
+    `controls` fixes exposure and similar settings. `identity` names a source that reports no make and model.
+    With `isolated`, the driver runs in a child process that is killed after `deadline_s` without a reply.
     """
     deadline_s = deadline_s or _DEADLINE_S
     is_stream = "://" in name
@@ -71,14 +72,14 @@ def connect_camera(
         deadline_s=deadline_s,
         environment=environment,
         isolated=isolated,
-        dies_with_parent=is_stream or is_file,  # an attached camera has its controls to restore
+        dies_with_parent=is_stream or is_file,  # an attached camera's controls must be restored first
     ) as link:
         device = identity or link.description.identity
         yield CorrectedCamera(device or name, partial(_photograph, link, device, not is_file))
 
 
 class CorrectedCamera:
-    """A source of pictures, with a flat field once one has been taken."""
+    """A source of images, to which a flat field is applied once one has been taken."""
 
     def __init__(self, identity: str, photograph: Callable[[int | None], Image]) -> None:
         self.identity = identity
@@ -101,7 +102,7 @@ def _photograph(link: Link, device: str | None, is_live: bool, frames: int | Non
         captured_at = timestamp()
         exposure = link.call("expose", frames, extra_s=frames * _SLOWEST_FRAME_S)
         if exposure.is_frozen and link.description.is_noisy and exposure.pixels.std(axis=(0, 1)).any():
-            raise DeviceLostError("The camera has frozen: it sends the same frame again. Try again.")
+            raise DeviceLostError("The camera has frozen: it keeps sending the same frame. Try again.")
     controls = link.description.controls
     settings = {**controls, "depth": exposure.depth, "locked": is_locked(controls), "flat_field": False}
     origin = Origin(device=device, settings=settings, captured_at=captured_at, is_photo=True)
@@ -118,6 +119,6 @@ def _camera_index(name: str) -> int:
     if not matches:
         wanted = "is attached" if name == "auto" else f"or file is named '{name}'"
         raise DeviceNotFoundError(
-            f"No camera {wanted}. Run `leaflab devices` to see what is, or try the name sim."
+            f"No camera {wanted}. Run `leaflab devices` to list the cameras, or use the name sim."
         )
     return matches[0]

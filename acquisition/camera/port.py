@@ -1,4 +1,4 @@
-"""The part of the camera driver that runs in the device's process: one port for each kind of source."""
+"""The camera driver's ports (see `acquisition.process`): for attached cameras, streams and recordings."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -24,25 +24,25 @@ from acquisition.process.lock import device_lock
 from imaging import InputError
 
 VIDEO_DEVICES = Path("/sys/class/video4linux")
-_MOST_CAMERAS = 6
+_MAX_CAMERAS = 6
 _SETTLING_FRAMES = 20
 _BUFFERED_FRAMES = 6  # V4L2 queues four, a fifth is being exposed, and a control acts one frame late
-_CACHED_FRAMES = 1  # a stream often opens with the last frame that it sent to anyone
+_CACHED_FRAMES = 1  # a stream often starts with an old, cached frame
 
 
 @dataclass(frozen=True)
 class CameraDescription:
     identity: str | None
-    """None for a recording, which does not say what made it."""
+    """None for a recording, which does not name its camera."""
     controls: Mapping[str, int] = field(default_factory=dict)
     found_controls: Mapping[str, int] = field(default_factory=dict)
-    """As they were before leaflab first opened the camera."""
+    """The controls as they were before leaflab first opened the camera."""
     is_noisy: bool = False
-    """Whether its frames always differ, so that a repeated one means that it has frozen."""
+    """Whether its frames always differ. If so, a repeated frame means that it has frozen."""
 
 
 def attached_cameras() -> dict[int, str]:
-    """Names by index, without opening anything. Only Linux tells."""
+    """Return camera names by index, without opening any. Empty except on Linux."""
     return {
         int(node.name.removeprefix("video")): (node / "name").read_text().strip()
         for node in sorted(VIDEO_DEVICES.glob("video*"))
@@ -51,9 +51,9 @@ def attached_cameras() -> dict[int, str]:
 
 
 def probe_cameras() -> dict[int, str]:
-    """On Windows and macOS, OpenCV numbers cameras from 0 and gives no names. Each is opened to see."""
+    """Find cameras on Windows and macOS by opening each index, since OpenCV cannot list them."""
     found = {}
-    for index in range(_MOST_CAMERAS):
+    for index in range(_MAX_CAMERAS):
         with suppress(DeviceNotFoundError), _opened(index, cv2.CAP_ANY, "A camera"):
             found[index] = f"camera {index}"
     return found
@@ -72,7 +72,7 @@ class AttachedCameraPort:
         if earlier and attached and attached.get(index) != earlier.identity:
             index = _replugged(attached, earlier)
         cleanup.enter_context(device_lock(f"camera {index}"))
-        # Other systems give the same numbers other meanings, so their controls are left alone.
+        # On other systems the control values have other meanings, so they are not touched.
         has_v4l2 = sys.platform == "linux"
         if controls and not has_v4l2:
             raise InputError("Camera controls can be set only on Linux. Use the camera's own software.")
@@ -80,7 +80,7 @@ class AttachedCameraPort:
         self._capture = cleanup.enter_context(_opened(index, backend, f"Camera {index}"))
         found: Mapping[str, int] = {}
         if has_v4l2:
-            # A process that was killed for hanging has left its own values behind.
+            # If an earlier process was killed, the camera still has that one's values.
             found = earlier.found_controls if earlier else read_controls(self._capture)
             cleanup.callback(restore_controls, self._capture, found)
         wanted = earlier.controls if earlier and is_locked(earlier.controls) else controls
@@ -99,7 +99,7 @@ class AttachedCameraPort:
 
 
 class StreamPort:
-    """Connects anew for each capture. An open stream queues frames without limit, and they grow old."""
+    """Reconnects for each capture, because an open stream queues old frames without limit."""
 
     def __init__(
         self, _: ExitStack, earlier: CameraDescription | None, *, url: str, timeout_s: float
@@ -127,7 +127,7 @@ class StreamPort:
     def _frames_differ(self) -> bool:
         try:
             return not self.expose(1).is_frozen
-        except ReadingError:  # the operator may still be laying things out
+        except ReadingError:  # the operator may still be arranging the leaves
             return True
 
 
@@ -142,7 +142,7 @@ class RecordingPort:
         try:
             self._capture = cleanup.enter_context(_opened(path, backend, path))
         except DeviceNotFoundError:
-            raise InputError(f"{path} is not a video or a run of images that OpenCV can play.") from None
+            raise InputError(f"{path} is not a video or an image sequence that OpenCV can read.") from None
         self._path = path
         self.description = CameraDescription(None)
 
@@ -169,7 +169,7 @@ def _opened(
 
 
 def _expose_live(capture: cv2.VideoCapture, count: int) -> Exposure:
-    # A damaged or frozen frame shows only beside another, so a second is read even when one is wanted.
+    # A damaged or frozen frame is found only by comparison, so at least two are read.
     return average_frames(_frames(capture, max(count, 2)), keep=count)
 
 
@@ -190,5 +190,5 @@ def _skip(capture: cv2.VideoCapture, count: int) -> None:
 def _replugged(attached: Mapping[int, str], earlier: CameraDescription) -> int:
     indices = [index for index, name in attached.items() if name == earlier.identity]
     if len(indices) != 1:
-        raise DeviceNotFoundError(f"The camera '{earlier.identity}' is no longer attached.")
+        raise DeviceNotFoundError(f"The camera '{earlier.identity}' is no longer attached. Plug it in again.")
     return indices[0]

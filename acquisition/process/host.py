@@ -1,7 +1,4 @@
-"""Holding a port, which is the object that calls a device's library, and answering requests for it.
-
-Run as a program, this is the device's process.
-"""
+"""Holding a port and calling its methods on request. Run as a program, this is the device's process."""
 
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -33,7 +30,7 @@ class PortHost:
             ) from error
 
     def close(self) -> None:
-        # A device that has gone cannot be closed politely, and the rest is released all the same.
+        # An unplugged device cannot be closed cleanly, but the other resources are still released.
         with suppress(Exception):
             self._cleanup.close()
 

@@ -1,4 +1,4 @@
-"""A connection to a device that is dropped on any fault and made again when next used."""
+"""A connection to a device's port. It is dropped after any error, and reopened on the next use."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -13,9 +13,10 @@ from acquisition.process.lock import remove_abandoned
 from imaging import ChildCancelledError, ChildDiedError, ChildProcess, ChildTimeoutError
 
 OpenPort = Callable[[ExitStack, Any], Any]
-"""Opens a port, and puts what must be closed on the stack. It is sent to another process, so it must pickle.
+"""Opens a port, and registers its clean-up on the stack. It is sent to another process, so it must pickle.
 
-The port has a `description`. On reconnecting, the first one comes back, so that the same device is found.
+The port has a `description`. On reconnecting, the first description is passed in, so that the same device is
+found.
 """
 
 _START_S = 30.0  # starting Python and loading a library on a slow computer
@@ -33,9 +34,11 @@ class Link:
         isolated: bool = True,
         dies_with_parent: bool = True,
     ) -> None:
-        """With `isolated` off the port stays in this process, where no deadline can end a call.
+        """Prepare a connection. `label` names the device in messages.
 
-        With `dies_with_parent` off, an orphaned process ends its call and closes the device in order.
+        If `isolated` is False, the port stays in this process, and calls cannot time out. If
+        `dies_with_parent` is False and the parent dies, the child finishes its call and closes the device
+        cleanly.
         """
         self.label = label
         self.deadline_s = deadline_s
@@ -63,7 +66,10 @@ class Link:
 
     @contextmanager
     def operation(self, cancel: Event | None = None) -> Iterator[None]:
-        """Have the device, connected, for a run of calls. If they fail, its state is unknown: drop it."""
+        """Connect and reserve the device for a series of calls.
+
+        If they fail, disconnect: its state is unknown.
+        """
         if self._closed:
             raise DeviceError(f"The {self.label} has been closed.")
         if not self._in_use.acquire(blocking=False):
@@ -99,7 +105,7 @@ class Link:
             ) from None
         except ChildTimeoutError:
             raise DeviceLostError(
-                f"The {self.label} gave no answer in {deadline_s:.0f} s. Unplug it, plug it in and try again."
+                f"The {self.label} did not answer in {deadline_s:.0f} s. Unplug it, plug it in and try again."
             ) from None
 
     def disconnect(self, *, healthy: bool = True) -> None:

@@ -1,6 +1,6 @@
-"""Locks and folders in the temporary folder, which do not pile up when their processes are killed.
+"""Device locks and private folders in the temporary folder, which are cleaned up even after a kill.
 
-The system drops a lock when its process dies, however that happens. So whatever can be locked is abandoned.
+The system releases a lock when its process dies. So any lock that can be acquired has been abandoned.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ _HANDOVER_S = 0.5  # the previous user may be in the middle of closing
 
 @contextmanager
 def device_lock(address: str) -> Iterator[None]:
-    """One user of a device at a time."""
+    """Allow one user of a device at a time, across processes."""
     with ExitStack() as stack:
         try:
             stack.enter_context(_claim(hashlib.sha256(address.encode()).hexdigest()[:16], _HANDOVER_S))
@@ -42,12 +42,12 @@ def private_folder() -> Iterator[Path]:
 def remove_abandoned() -> None:
     for lock_file in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*.lock"):
         with suppress(OSError), _claim(lock_file.stem.removeprefix(_PREFIX), wait_s=0):
-            pass  # releasing removes it; one that is in use, or is another user's, cannot be claimed
+            pass  # releasing deletes it; a lock that is in use or is another user's cannot be claimed
 
 
 @contextmanager
 def _claim(name: str, wait_s: float) -> Iterator[Path]:
-    """Hold a lock, and with it the right to a folder. Both are removed at the end."""
+    """Hold a lock, and yield the path of the folder that it guards. Both are deleted at the end."""
     folder = Path(tempfile.gettempdir(), _PREFIX + name)
     lock_file = folder.with_suffix(".lock")
     with FileLock(lock_file, timeout=wait_s, mode=0o666, thread_local=False):
@@ -55,6 +55,6 @@ def _claim(name: str, wait_s: float) -> Iterator[Path]:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-            # Only the holder may remove the file. filelock starts again if it went while it waited.
+            # Only the holder may delete the file. A waiting filelock notices, and tries again.
             with suppress(OSError):
                 lock_file.unlink()

@@ -10,7 +10,7 @@ from acquisition.scanner.names import backend_of
 from acquisition.scanner.system import config_files, enabled_backends
 from imaging import InputError
 
-# A list of what is safe, not of what is unsafe, because makers' own backends may search the network.
+# An allow-list, because makers' own backends, which leaflab does not know, may search the network.
 _WITHOUT_NETWORK_CODE = frozenset(
     """abaton agfafocus apple artec artec_eplus48u as6e avision bh canon canon630u canon_dr canon_lide70
     canon_pp cardscan coolscan coolscan2 coolscan3 dmc epjitsu epson fujitsu genesys gt68xx hp hp3500 hp3900
@@ -20,7 +20,7 @@ _WITHOUT_NETWORK_CODE = frozenset(
     umax1220u umax_pp""".split()  # noqa: SIM905
 )
 _NETWORK_BY_CONFIG = frozenset({"epkowa", "epson2", "epsonds", "kodakaio", "magicolor", "pixma", "xerox_mfp"})
-# These reach only the hosts that their owner has registered, once Avahi is cut off.
+# Without Avahi, these contact only the hosts that the user has registered.
 _REGISTERED_HOSTS_ONLY = frozenset({"hpaio", "brother", "brother2", "brother3", "brother4", "brother5"})
 _LOCAL_BACKENDS = _WITHOUT_NETWORK_CODE | _NETWORK_BY_CONFIG | _REGISTERED_HOSTS_ONLY
 _NETWORK_LINE = re.compile(rb"^[ \t]*(net|tcp|bjnp|mfnp|auto_detection).*$", re.MULTILINE | re.IGNORECASE)
@@ -29,18 +29,20 @@ _AIRSCAN_CONFIG = b"[options]\ndiscovery = disable\nws-discovery = off\n"
 
 @contextmanager
 def sane_environment(backend: str | None, *, network: bool, host: str = "") -> Iterator[dict[str, str]]:
-    """Environment variables for a process that will use this backend, or any that is enabled.
+    """Yield environment variables for a process that will use this backend, or else all enabled ones.
 
-    `host` is the one host that an Epson backend may contact.
+    `host` is the only host that an Epson backend may contact.
     """
     if backend == "pnm":
         raise InputError("SANE's pnm backend garbles 16-bit files. Give leaflab the image file itself.")
     if network:
         yield {}
         return
-    quiet = _LOCAL_BACKENDS | {"escl"} | ({"airscan"} if driverless.airscan_can_be_kept_local() else set())
+    allowed_backends = (
+        _LOCAL_BACKENDS | {"escl"} | ({"airscan"} if driverless.airscan_can_be_kept_local() else set())
+    )
     # SANE loads the backend that an address names, whether it is listed or not.
-    if backend and backend != "net" and backend not in quiet:
+    if backend and backend != "net" and backend not in allowed_backends:
         raise InputError(
             f"The SANE backend '{backend}' may search the network, so it needs your permission.",
             options=["network"],
@@ -62,7 +64,7 @@ def sane_environment(backend: str | None, *, network: bool, host: str = "") -> I
 
 
 def environment_for(name: str, *, network: bool) -> AbstractContextManager[dict[str, str]]:
-    """The environment in which the scanner with this name or address can be opened."""
+    """Like `sane_environment`, for the scanner with this name or address."""
     epson = re.match(r"(?:epkowa|epson2|epsonds):net:([\w.-]+)(?::(\d+))?$", name)
     host = " ".join(filter(None, epson.groups())) if epson and epson[1] != "autodiscovery" else ""
     return sane_environment(backend_of(name), network=network, host=host)

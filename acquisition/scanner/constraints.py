@@ -7,25 +7,25 @@ from imaging import Setting
 Constraint = tuple[float, float, float] | list[Any] | None
 """A range as (least, most, step), a list of choices, or nothing. A step of 0 allows any value."""
 
-FIXED_POINT_SLACK = 1e-3
-"""SANE holds fractions in 65536ths, so 1.8 comes back as 1.79999."""
+FIXED_POINT_TOLERANCE = 1e-3
+"""SANE stores fractions in steps of 1/65536, so 1.8 comes back as 1.79999."""
 
 
 def allows(constraint: Constraint, value: Setting) -> bool:
     """Whether the value is one of the choices or lies in the range, perhaps between its steps."""
     if isinstance(constraint, tuple):
-        return constraint[0] - FIXED_POINT_SLACK <= float(value) <= constraint[1] + FIXED_POINT_SLACK
+        return constraint[0] - FIXED_POINT_TOLERANCE <= float(value) <= constraint[1] + FIXED_POINT_TOLERANCE
     return not constraint or any(is_same(choice, value) for choice in constraint)
 
 
-def is_same(one: Setting, other: Setting, slack: float = FIXED_POINT_SLACK) -> bool:
+def is_same(one: Setting, other: Setting, tolerance: float = FIXED_POINT_TOLERANCE) -> bool:
     if isinstance(one, str) or isinstance(other, str):
         return one == other
-    return abs(one - other) <= slack
+    return abs(one - other) <= tolerance
 
 
 def nearest(constraint: Constraint, value: Setting) -> Setting:
-    """The legal number that is closest to a number."""
+    """Return the allowed value that is closest to this one."""
     if not constraint or isinstance(value, str):
         return value
     if isinstance(constraint, list):

@@ -19,7 +19,7 @@ from acquisition.scanner.frames import Frame, join_frames
 from acquisition.scanner.library import PythonSane, SaneLibrary
 from acquisition.scanner.names import backend_of, fits
 from acquisition.scanner.port import ScannerPort
-from acquisition.scanner.search import spelt_out
+from acquisition.scanner.search import resolve_name
 from acquisition.scanner.size import ExpectedSize
 from imaging import (
     MAX_PIXELS,
@@ -45,13 +45,13 @@ def connect_scanner(
     library: SaneLibrary | None = None,
     icc_profile: bytes | None = None,
 ) -> Iterator[Scanner]:
-    """Open a scanner by its SANE address, its URL or words from its make and model, or as `auto`.
+    """Open a scanner by its SANE address, its URL, words from its make and model, or `auto`.
 
-    `library` takes the place of libsane, in this process. `icc_profile` goes into the scans, for a
-    scanner whose tone curve the caller knows.
+    Only with `network` may SANE search the network. `library` replaces libsane, and runs in this process.
+    `icc_profile` is attached to the scans, for a scanner whose tone curve the caller knows.
     """
     load: Callable[[], SaneLibrary] = (lambda: library) if library else PythonSane
-    name = spelt_out(name, network=network)
+    name = resolve_name(name, network=network)
     known = {} if network or library or backend_of(name) else known_scanners()
     open_port = partial(ScannerPort, name=name, network=network, library=load, driverless=known)
     deadline_s = deadline_s or _DEADLINE_S
@@ -103,12 +103,12 @@ class SaneScanner:
             pixels = self._read_image(size, progress or ignore_progress, cancel)
             try:
                 self._link.call("finish")
-            except DeviceLostError:  # backends can hang in stopping their reader, but the image is whole
+            except DeviceLostError:  # a backend can hang while stopping, but the image is complete
                 self._link.disconnect(healthy=False)
         depth = 8 * pixels.itemsize
         if settings.depth not in (None, depth):  # before a scan starts, SANE only estimates the depth
             raise InputError(
-                f"The scanner sent {depth} bits a channel. Leave the depth unset.", options=["depth"]
+                f"The scanner sent {depth} bits per channel. Leave the depth unset.", options=["depth"]
             )
         origin = Origin(device=self.identity, settings=recorded | {"depth": depth}, captured_at=captured_at)
         return with_tone_curve(Image(pixels, scale=scale, origin=origin, icc_profile=self._icc_profile))
@@ -132,19 +132,21 @@ class SaneScanner:
                 progress(len(planes) * height + len(data) // frame.line_bytes, height * 3 // frame.channels)
             lines = len(data) // frame.line_bytes
             if fits("Brother", self.identity) and size.is_a4_glass(frame.width, lines):
-                frame = replace(frame, lines=lines)  # it announces the length that it claims to have
+                frame = replace(frame, lines=lines)  # Brother's backend announces a longer glass than it has
             planes[frame.format] = frame.decode(data)
             if frame.is_last:
                 return join_frames(planes)
 
     def _read_frame(self, frame: Frame, cancel: Event | None) -> Iterator[bytearray]:
-        room = (frame.lines or MAX_PIXELS // frame.width) * frame.line_bytes
+        bytes_left = (frame.lines or MAX_PIXELS // frame.width) * frame.line_bytes
         last_data, ended = time.monotonic(), False
         while not ended:
             batch, ended = self._link.call("read", cancel=cancel)
-            room -= len(batch)
-            if room < 0:
-                raise DeviceLostError("The scanner sent more than it announced, so the scan was thrown away.")
+            bytes_left -= len(batch)
+            if bytes_left < 0:
+                raise DeviceLostError(
+                    "The scanner sent more data than it announced, so the scan was discarded. Scan again."
+                )
             if batch:
                 yield batch
                 last_data = time.monotonic()

@@ -1,7 +1,7 @@
 """Driverless (eSCL and WSD) scanners, found without searching the network.
 
-SANE's `airscan` and `escl` backends list scanners only by searching, but they open any whose URL is known.
-URLs are known from their configuration, from ipp-usb, which serves USB scanners on loopback, and from users.
+SANE's `airscan` and `escl` backends can list scanners only by searching, but can open one by its URL.
+URLs come from their configuration, from ipp-usb (which serves USB scanners on localhost) and from the user.
 """
 
 import re
@@ -26,7 +26,7 @@ _ANSWER_S = 10.0
 
 
 def known_scanners() -> dict[str, str]:
-    """Make and model by address, of those on USB and those that the configuration lists."""
+    """Return make and model by address, for scanners on USB and those in SANE's configuration."""
     found = usb_scanners()
     if can_use_airscan():
         for line in config_lines(*config_files("airscan.conf"), *config_files("airscan.d/*")):
@@ -40,7 +40,7 @@ def known_scanners() -> dict[str, str]:
 
 
 def usb_scanners() -> dict[str, str]:
-    """ipp-usb keeps the port of each device that it has ever served. Those attached now will answer."""
+    """Ask each port that ipp-usb has ever used. Only the scanners that are attached now will answer."""
     found: dict[str, str] = {}
     for state in sorted(IPP_USB_STATE.glob("*.state")):
         with suppress(OSError, DeviceNotFoundError):
@@ -50,7 +50,7 @@ def usb_scanners() -> dict[str, str]:
 
 
 def scanner_at(url: str) -> dict[str, str]:
-    """The address and the make and model of the eSCL scanner at a URL such as `http://192.0.2.7`."""
+    """Return make and model by address, for the eSCL scanner at a URL such as `http://192.0.2.7`."""
     try:
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
@@ -77,10 +77,10 @@ def can_use_airscan() -> bool:
 
 
 def airscan_can_be_kept_local() -> bool:
-    """airscan reads the system's configuration after leaflab's, so a switch set there has the last word."""
+    """False if the system's airscan configuration turns discovery on, since it overrides leaflab's."""
     files = [path for name in ("airscan.conf", "airscan.d/*") for path in Path(SYSTEM_FOLDERS[0]).glob(name)]
     settings = {line.replace(" ", "").partition(";")[0] for line in config_lines(*files)}
-    # With Avahi cut off, only the search for WSD scanners is left, and it needs both switches.
+    # Without Avahi, only WSD discovery is left, and it needs both settings.
     searches = "discovery=enable" in settings and settings & {"ws-discovery=fast", "ws-discovery=full"}
     return not searches
 
@@ -98,5 +98,7 @@ def _ask_model(service: str) -> str:
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise DeviceNotFoundError(f"No scanner answers at {service} ({error}). Check its address.") from None
     if not (model := _MAKE_AND_MODEL.search(reply.text)):
-        raise DeviceNotFoundError(f"{service} answers, but not as an eSCL (AirScan) scanner.")
+        raise DeviceNotFoundError(
+            f"{service} answers, but is not an eSCL (AirScan) scanner. Check the address."
+        )
     return unescape(model[1]).strip()

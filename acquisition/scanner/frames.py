@@ -1,4 +1,4 @@
-"""Turning SANE's frames of bytes into pixels, or refusing them."""
+"""Decoding SANE's frames of bytes into pixels, and refusing incomplete ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,15 +39,15 @@ class Frame:
 
     @property
     def pixel_bytes(self) -> int:
-        """The part of a line that is not padding."""
+        """The bytes in a line, without its padding."""
         return self.width * self.channels * self.depth // 8
 
     def decode(self, data: bytearray) -> NDArray:
-        """A (lines, width, channels) view of the data, whose 16-bit samples are in this machine's order."""
+        """Return a (lines, width, channels) view of the data. 16-bit samples are in native byte order."""
         lines, partial = divmod(len(data), self.line_bytes)
         if partial or not lines or self.lines not in (None, lines):
             raise DeviceLostError(
-                f"The scan ended early, after {lines} lines, and was thrown away. "
+                f"The scan ended early, after {lines} lines, and was discarded. "
                 "Check the cable and scan again."
             )
         rows = np.frombuffer(data, np.uint8).reshape(lines, self.line_bytes)[:, : self.pixel_bytes]
@@ -55,7 +55,7 @@ class Frame:
 
 
 def join_frames(planes: Mapping[str, NDArray]) -> NDArray:
-    """One RGB array from a single colour frame, or from three passes in any order."""
+    """Return (H, W, 3) RGB from a single colour frame, or from three passes in any order."""
     if set(planes) == {"color"}:
         return np.ascontiguousarray(planes["color"])
     if set(planes) != set(_PASSES) or len({(plane.shape, plane.dtype) for plane in planes.values()}) > 1:

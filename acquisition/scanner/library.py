@@ -1,4 +1,4 @@
-"""The few calls that the scanner driver makes on SANE, and their implementation on python-sane."""
+"""The SANE calls that the scanner driver needs, and their implementation with python-sane."""
 
 import ctypes
 import sys
@@ -14,7 +14,7 @@ from imaging import MissingExtraError, Setting
 from imaging.sane_status import SaneError, SaneStatus
 
 Parameters = tuple[str, bool, tuple[int, int], int, int]
-"""Frame format, whether it is the last, (pixels, lines), depth, and bytes a line."""
+"""Frame format, whether it is the last frame, (pixels per line, lines), depth, and bytes per line."""
 
 GEOMETRY = ("tl_x", "tl_y", "br_x", "br_y")
 _READ_BYTES = 1 << 18
@@ -40,7 +40,7 @@ class SaneLibrary(Protocol):
     def start(self) -> None: ...
 
     def read(self) -> bytes | None:
-        """Some more of the frame, perhaps nothing, or None at its end."""
+        """Return the frame's next bytes, which may be empty, or None at its end."""
 
     def cancel(self) -> None: ...
 
@@ -74,38 +74,38 @@ class PythonSane:
         self._libsane.sane_strstatus.restype = ctypes.c_char_p
         self._buffer = ctypes.create_string_buffer(_READ_BYTES)
         self._device: Any = None
-        with self._statuses():
+        with self._translating_errors():
             sane.init()
 
     def devices(self, local_only: bool) -> dict[str, str]:
-        with self._statuses():
+        with self._translating_errors():
             found = self._sane.get_devices(local_only)
         return {address: f"{vendor} {model}".strip() for address, vendor, model, _ in found}
 
     def open(self, address: str) -> None:
-        with self._statuses():
+        with self._translating_errors():
             self._device = self._sane.open(address)
 
     def options(self) -> dict[str, Constraint]:
         return {name: option.constraint for name, option in self._device.opt.items() if self._usable(option)}
 
     def get(self, name: str) -> Setting:
-        with self._statuses():
+        with self._translating_errors():
             value = getattr(self._device, name)
         return bool(value) if self._device.opt[name].type == self._native.TYPE_BOOL else value
 
     def set(self, name: str, value: Setting) -> None:
         if self._device.opt[name].type in (self._native.TYPE_INT, self._native.TYPE_BOOL):
             value = round(float(value))
-        with self._statuses():
+        with self._translating_errors():
             setattr(self._device, name, value)
 
     def parameters(self) -> Parameters:
-        with self._statuses():
+        with self._translating_errors():
             return self._device.get_parameters()
 
     def start(self) -> None:
-        with self._statuses():
+        with self._translating_errors():
             self._device.start()
 
     def read(self) -> bytes | None:
@@ -140,7 +140,7 @@ class PythonSane:
         )
 
     @contextmanager
-    def _statuses(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except self._native.error as error:

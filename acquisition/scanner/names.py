@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _REMOTE = re.compile(
     r"net:|escl:|airscan:(escl|wsd):|hpaio:/net/|(epson2|epsonds|epkowa):net:|brother\d*:net"
 )
-# SANE calls these models by another name than the one on their lids.
+# SANE knows these models by another name than the one that they are sold under.
 _ALSO_KNOWN_AS = {
     "GT-X700": "Perfection 4870 Photo",
     "GT-X770": "Perfection V500 Photo",
@@ -20,13 +20,13 @@ _ALSO_KNOWN_AS = {
 
 
 def backend_of(name: str) -> str | None:
-    """The backend in a SANE address such as `plustek:libusb:001:004`; None for a make and model."""
+    """Return the backend in a SANE address such as `plustek:libusb:001:004`, or None for other names."""
     match = re.match(r"(\w+):", name)
     return match[1] if match else None
 
 
 def driving_backend(address: str) -> str | None:
-    """The backend that drives the scanner, even from behind a SANE server."""
+    """Like `backend_of`, but for a `net:` address return the backend on the server."""
     return backend_of(re.sub(r"^net:(\[[^]]*]|[^:]*):", "", address))
 
 

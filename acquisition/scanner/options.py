@@ -1,16 +1,23 @@
-"""Putting any SANE backend into a plain, repeatable state, and checking that it obeyed."""
+"""Setting any SANE backend to neutral, repeatable options, and checking that it applied them."""
 
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
 from acquisition.protocols import Area, ScanSettings
-from acquisition.scanner.constraints import FIXED_POINT_SLACK, allows, describe, extremes, is_same, nearest
+from acquisition.scanner.constraints import (
+    FIXED_POINT_TOLERANCE,
+    allows,
+    describe,
+    extremes,
+    is_same,
+    nearest,
+)
 from acquisition.scanner.library import GEOMETRY, SaneLibrary
 from acquisition.scanner.resolution import BOTH_AXES, EACH_AXIS, choose_resolution
 from imaging import SET_BY_USER, InputError, Setting
 
-# For each option that alters the picture, the values that leave it alone, best first.
+# For each option that alters the image, its neutral values, best first.
 _NEUTRAL: dict[str, tuple[Setting, ...]] = {
     **dict.fromkeys(
         (
@@ -26,15 +33,15 @@ _NEUTRAL: dict[str, tuple[Setting, ...]] = {
     "color_correction": ("None", "No Correction", False),
     "dropout": ("None",),
 }  # fmt: skip
-# Zero is neutral for these only where their range runs to both sides of it.
+# Zero is neutral for these only if their range includes negative values.
 _CENTRED = ("brightness", "contrast", "sharpness", "sharpen")
-# Linear values need 16 bits. At 8 the backend's fixed curve stays, since dark leaves would have few levels.
+# Set only at 16 bits. At 8 bits, linear values would leave dark leaves with too few levels.
 _LINEAR: dict[str, tuple[Setting, ...]] = {
     "gamma": (1.0,),
     "analog_gamma": (1.0,),
     "gamma_correction": ("User defined (Gamma=1.0)", "User defined"),
 }
-# Where Epson's colour matrix has no switch it stays as the maker set it, which is what calibrations saw.
+# Where Epson's colour matrix cannot be turned off, it keeps its default, as it did for calibration.
 _COLOUR_MATRIX = tuple(f"cct_{number}" for number in range(1, 10))
 _RECORDED = (
     "source",
@@ -47,10 +54,10 @@ _RECORDED = (
     "highlight",
     "jpeg_quality",
 )
-# Calibrations of release 0.2.0 do not hold these, so they cannot tell by themselves that a user changed one.
+# Calibrations from release 0.2.0 did not record these, so a scan lists any that the user changed.
 _NOT_ALWAYS_RECORDED = (*_COLOUR_MATRIX, "sharpen", "deskew")
 _SET_BY_LEAFLAB = (*BOTH_AXES, *EACH_AXIS, "depth", "mode", *GEOMETRY)
-_GEOMETRY_SLACK_MM = 1.0
+_GEOMETRY_TOLERANCE_MM = 1.0
 _SWITCH_WORDS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -60,7 +67,7 @@ def configure(sane: SaneLibrary, settings: ScanSettings) -> dict[str, Setting]:
     changed = sorted(chosen.keys() & _NOT_ALWAYS_RECORDED)
     # The source comes first, because changing it resets the mode and resolution.
     if "source" in chosen:
-        _set_chosen(sane, "source", chosen.pop("source"))
+        _set_user_option(sane, "source", chosen.pop("source"))
     elif flatbeds := _choices(sane, "source", "flatbed|document table|normal"):
         _set(sane, "source", flatbeds[0])
     deep = _set_colour_mode(sane, settings.depth)
@@ -68,13 +75,13 @@ def configure(sane: SaneLibrary, settings: ScanSettings) -> dict[str, Setting]:
     for name in _CENTRED:
         if name in sane.options() and allows(sane.options()[name], -1):
             _set_first_offered(sane, {name: (0,)})
-    asked = {name: _set_chosen(sane, name, value) for name, value in chosen.items()}
+    asked = {name: _set_user_option(sane, name, value) for name, value in chosen.items()}
     dpi, axes = _set_resolution(sane, settings.dpi)
     asked |= dict.fromkeys(axes, dpi)
     _set_area(sane, settings.area)
     present = sane.options()
     for name in asked.keys() & present.keys():  # setting one option may change any other
-        _check(sane, name, asked[name], FIXED_POINT_SLACK)
+        _check(sane, name, asked[name], FIXED_POINT_TOLERANCE)
     recorded = {name: sane.get(name) for name in (*_RECORDED, *chosen) if name in present}
     return recorded | {"resolution": dpi} | ({SET_BY_USER: " ".join(changed)} if changed else {})
 
@@ -99,7 +106,7 @@ def _set_colour_mode(sane: SaneLibrary, depth: int | None) -> bool:
     delivered = sane.parameters()[3]
     if depth and delivered != depth:
         raise InputError(
-            f"This scanner does not offer {depth} bits a channel. Leave the depth unset.", options=["depth"]
+            f"This scanner does not offer {depth} bits per channel. Leave the depth unset.", options=["depth"]
         )
     return delivered > 8
 
@@ -123,16 +130,18 @@ def _set_area(sane: SaneLibrary, area: Area | None) -> None:
         return
     glass = (limits[0][0], limits[1][0], limits[2][1], limits[3][1])
     corners = (area.left, area.top, area.left + area.width, area.top + area.height) if area else glass
-    if corners[2] > glass[2] + FIXED_POINT_SLACK or corners[3] > glass[3] + FIXED_POINT_SLACK:
+    if corners[2] > glass[2] + FIXED_POINT_TOLERANCE or corners[3] > glass[3] + FIXED_POINT_TOLERANCE:
         raise InputError(
-            f"The area runs off the glass, which is {glass[2]:.1f} × {glass[3]:.1f} mm.", options=["area"]
+            f"The area extends beyond the glass, which is {glass[2]:.1f} × {glass[3]:.1f} mm. Make it "
+            "smaller.",
+            options=["area"],
         )
-    # Starting from the whole glass keeps the corners from crossing on the way.
+    # Set the whole glass first, so that left never passes right while the corners are being set.
     for values in (glass, corners):
         for name, value in zip(GEOMETRY, values, strict=True):
             sane.set(name, nearest(sane.options()[name], value))
     for name, value in zip(GEOMETRY, corners, strict=True):
-        _check(sane, name, value, _GEOMETRY_SLACK_MM)
+        _check(sane, name, value, _GEOMETRY_TOLERANCE_MM)
 
 
 def _set_first_offered(sane: SaneLibrary, preferences: Mapping[str, tuple[Setting, ...]]) -> None:
@@ -145,10 +154,10 @@ def _set_first_offered(sane: SaneLibrary, preferences: Mapping[str, tuple[Settin
                 _set(sane, name, nearest(options[name], offered[0]))
 
 
-def _set_chosen(sane: SaneLibrary, name: str, value: Setting) -> Setting:
-    """Set an option that the user named, perhaps as text. python-sane would accept any name in silence."""
+def _set_user_option(sane: SaneLibrary, name: str, value: Setting) -> Setting:
+    """Check and set an option that the user gave, perhaps as text. python-sane would accept any name."""
     if name in _SET_BY_LEAFLAB:
-        raise InputError(f"'{name}' follows from the resolution, depth and area. Set those instead.")
+        raise InputError(f"'{name}' is set from the resolution, depth and area. Set those instead.")
     if name not in sane.options():
         near = get_close_matches(name, sane.options(), n=1)
         hint = f"Did you mean '{near[0]}'?" if near else f"It has: {', '.join(sorted(sane.options()))}."
@@ -169,13 +178,13 @@ def _set(sane: SaneLibrary, name: str, value: Setting) -> None:
         raise InputError(f"The scanner's {name} cannot be {value}. It offers {describe(constraint)}.")
     sane.set(name, nearest(constraint, value))
     if name in sane.options():
-        _check(sane, name, value, FIXED_POINT_SLACK)
+        _check(sane, name, value, FIXED_POINT_TOLERANCE)
 
 
-def _check(sane: SaneLibrary, name: str, wanted: Setting, slack: float) -> None:
+def _check(sane: SaneLibrary, name: str, wanted: Setting, tolerance: float) -> None:
     """Backends round and clamp without an error, so every value is read back."""
     actual = sane.get(name)
-    if not is_same(actual, wanted, slack):
+    if not is_same(actual, wanted, tolerance):
         raise InputError(
             f"The scanner set its {name} to {actual}, not {wanted}. Ask for a value that it offers."
         )

@@ -1,4 +1,4 @@
-"""The part of the scanner driver that runs in the device's process."""
+"""The scanner driver's port (see `acquisition.process`)."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -52,12 +52,12 @@ class ScannerPort:
         driverless: Mapping[str, str],
     ) -> None:
         self._sane = library()
-        with _explained(DeviceNotFoundError, f"The scanner '{name}' cannot be opened"):
+        with _device_errors(DeviceNotFoundError, f"The scanner '{name}' cannot be opened"):
             found = list_scanners(self._sane, name, network=network)
             address = choose_scanner(name, found, driverless, earlier)
             cleanup.enter_context(device_lock(address))
             cleanup.callback(self._sane.close)
-            with _suggesting(driverless.keys() - {address}):
+            with _suggest_ipp_usb(driverless.keys() - {address}):
                 self._sane.open(address)
             cleanup.callback(self._sane.cancel)
             if backend_of(name) == "net":  # a SANE server is listed only after it has been opened
@@ -65,10 +65,12 @@ class ScannerPort:
         found = {**driverless, **found}
         self.description = ScannerDescription(address, found.get(address, name), frozenset(found) - {address})
         if earlier and earlier.identity != self.description.identity:
-            raise DeviceNotFoundError(f"{address} is no longer the {earlier.identity}.")
+            raise DeviceNotFoundError(
+                f"{address} is no longer the {earlier.identity}. Plug that scanner in again."
+            )
 
     def configure(self, settings: ScanSettings) -> tuple[dict[str, Setting], tuple[float, float] | None]:
-        with _explained(), _refusing("one of these options"):
+        with _device_errors(), _invalid_as_input_error("one of these options"):
             recorded = configure(self._sane, settings)
             if driving_backend(self.description.address) in DRIVERLESS_BACKENDS:
                 # The scanner may send JPEG and always corrects colour. No option changes either.
@@ -76,8 +78,8 @@ class ScannerPort:
             return recorded, area_mm(self._sane)
 
     def describe(self) -> ScannerOptions:
-        """The options as the scanner starts, with those that appear only in colour."""
-        with _explained():
+        """Return the options' initial values, including those that appear only in colour mode."""
+        with _device_errors():
             defaults = {name: self._sane.get(name) for name in self._sane.options()}
             constraints = dict(self._sane.options())
             configure(self._sane, ScanSettings())
@@ -86,15 +88,15 @@ class ScannerPort:
         return ScannerOptions(driving_backend(self.description.address), defaults, constraints)
 
     def start_frame(self) -> Parameters:
-        with _explained(), _refusing("this area, resolution and depth together"):
+        with _device_errors(), _invalid_as_input_error("this area, resolution and depth together"):
             self._sane.start()
             return self._sane.parameters()  # only now are they exact
 
     def read(self) -> tuple[bytearray, bool]:
-        """What arrives in a moment, and whether the frame ended with it."""
+        """Return the bytes that arrive within a short time, and whether the frame has ended."""
         batch = bytearray()
         until = time.monotonic() + _BATCH_S
-        with _explained():
+        with _device_errors():
             while len(batch) < _BATCH_BYTES and time.monotonic() < until:
                 data = self._sane.read()
                 if data is None:
@@ -105,11 +107,14 @@ class ScannerPort:
         return batch, False
 
     def finish(self) -> None:
-        self._sane.cancel()  # the standard asks for this after a whole image too
+        self._sane.cancel()  # the SANE standard requires this after a complete image too
 
 
 @contextmanager
-def _explained(kind: type[DeviceError] = DeviceLostError, lead: str = "The scanner failed") -> Iterator[None]:
+def _device_errors(
+    kind: type[DeviceError] = DeviceLostError, lead: str = "The scanner failed"
+) -> Iterator[None]:
+    """Turn a SaneError into a DeviceError with advice. `kind` and `lead` are for statuses without any."""
     try:
         yield
     except SaneError as error:
@@ -119,7 +124,7 @@ def _explained(kind: type[DeviceError] = DeviceLostError, lead: str = "The scann
 
 
 @contextmanager
-def _suggesting(driverless: Collection[str]) -> Iterator[None]:
+def _suggest_ipp_usb(driverless: Collection[str]) -> Iterator[None]:
     """ipp-usb takes over the USB scanners that it serves, and then their own backends cannot open them."""
     try:
         yield
@@ -133,11 +138,11 @@ def _suggesting(driverless: Collection[str]) -> Iterator[None]:
 
 
 @contextmanager
-def _refusing(what: str) -> Iterator[None]:
-    """SANE_STATUS_INVAL is about the request, and is no fault of the device."""
+def _invalid_as_input_error(what: str) -> Iterator[None]:
+    """SANE_STATUS_INVAL means that the request was wrong, not the device."""
     try:
         yield
     except SaneError as error:
         if error.status is SaneStatus.INVAL:
-            raise InputError(f"The scanner refuses {what}.") from None
+            raise InputError(f"The scanner refuses {what}. Try other values.") from None
         raise

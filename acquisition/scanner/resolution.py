@@ -1,4 +1,4 @@
-"""Choosing and setting the resolution."""
+"""Choosing the resolution."""
 
 from collections.abc import Mapping
 from math import log
@@ -9,18 +9,18 @@ from imaging import Image, InputError
 BOTH_AXES = ("resolution",)
 EACH_AXIS = ("x_resolution", "y_resolution")
 
-_MOST_SHORTFALL = 2.0
-"""A request this many times above what the scanner can do is taken for a mistake."""
-# Below this, SANE's pixma backend averages the high and low bytes apart, which reads dark leaves 3-5 % low.
+_MAX_REQUEST_RATIO = 2.0
+"""A request for more than this multiple of the highest resolution is refused as a mistake."""
+# Below this, SANE's pixma backend averages high and low bytes separately, so dark leaves read 3-5 % low.
 _PIXMA_DEEP_MODE, _PIXMA_LEAST_DEEP_DPI = "48 bits color", 300
 
 
 def choose_resolution(options: Mapping[str, Constraint], mode: str, asked: int) -> tuple[int, list[str]]:
-    """The resolution nearest to that asked for which the scanner does well, and the options to set to it."""
+    """Return the usable resolution that is nearest to `asked`, and the names of the options to set to it."""
     present = [name for name in (*BOTH_AXES, *EACH_AXIS) if name in options]
     if not present:
         raise InputError("This device has no resolution setting, so its images would have no scale.")
-    # Epson's own backend offers more resolutions axis by axis than for both at once.
+    # Epson's own backend offers more resolutions through the x and y options than through the joint one.
     ways = [present, list(EACH_AXIS)] if set(EACH_AXIS) <= options.keys() else [present]
     least = _PIXMA_LEAST_DEEP_DPI if mode == _PIXMA_DEEP_MODE else 1
     offers = [
@@ -29,7 +29,7 @@ def choose_resolution(options: Mapping[str, Constraint], mode: str, asked: int) 
         for dpi in _candidates([options[name] for name in names], max(asked, least))
         if dpi >= least
     ]
-    if not offers or asked > _MOST_SHORTFALL * max(dpi for dpi, _ in offers):
+    if not offers or asked > _MAX_REQUEST_RATIO * max(dpi for dpi, _ in offers):
         raise InputError(
             f"The scanner's resolution cannot be {asked}. It offers {describe(options[present[0]])}.",
             options=["dpi"],
@@ -38,7 +38,7 @@ def choose_resolution(options: Mapping[str, Constraint], mode: str, asked: int) 
 
 
 def resolution_note(asked_dpi: int, image: Image) -> str:
-    """A sentence for the user if a scan was made at another resolution than they asked for, else nothing."""
+    """Return a message for the user if the scan has another resolution than they asked for, or else ""."""
     dpi = image.origin.settings.get("resolution", asked_dpi)
     if dpi == asked_dpi:
         return ""
@@ -46,7 +46,7 @@ def resolution_note(asked_dpi: int, image: Image) -> str:
 
 
 def _candidates(constraints: list[Constraint], wanted: int) -> list[int]:
-    """Whole resolutions that all these options allow: any that are listed, and the nearest in a range."""
+    """Return the resolutions that all these options allow: any listed ones, and the nearest in a range."""
     values = {wanted}
     for constraint in constraints:
         if isinstance(constraint, list):

@@ -1,4 +1,4 @@
-"""From the name that a user gave to the address of one scanner."""
+"""Finding the SANE address of the scanner that a user's name means."""
 
 import re
 from collections.abc import Mapping
@@ -19,11 +19,11 @@ class ScannerDescription:
     address: str
     identity: str
     others: frozenset[str]
-    """Addresses of the other scanners, none of which is this one replugged."""
+    """The addresses of the other scanners, so that none is mistaken for this one after replugging."""
 
 
-def spelt_out(name: str, *, network: bool) -> str:
-    """The name, or for a URL or an address that only a search would explain, an address that needs none."""
+def resolve_name(name: str, *, network: bool) -> str:
+    """Turn a URL, or an airscan address that needs discovery, into an address that can be opened directly."""
     if name.startswith(("http://", "https://")):
         return next(iter(driverless.scanner_at(name)))
     if network or not (searched := _FOUND_BY_AIRSCAN.match(name)):
@@ -39,7 +39,7 @@ def spelt_out(name: str, *, network: bool) -> str:
 
 
 def list_scanners(sane: SaneLibrary, name: str, *, network: bool) -> dict[str, str]:
-    """Make and model by address, of the scanners that this name may mean."""
+    """Return make and model by address, for the scanners that this name may mean."""
     backend = backend_of(name)
     if backend == "net":
         return {name: name}
@@ -47,14 +47,17 @@ def list_scanners(sane: SaneLibrary, name: str, *, network: bool) -> dict[str, s
         return {name: driverless.identity_of(name)}
     if hp := _HP_ON_THE_NETWORK.match(name):
         return {name: f"Hewlett-Packard {hp[1]}"}
-    # For a remote address only its own backend is loaded, and that knows no host to ask but its own.
+    # For a remote address, only its own backend is loaded, and that contacts only the named host.
     return sane.devices(not (network or is_remote(name)))
 
 
 def choose_scanner(
     name: str, found: Mapping[str, str], others: Mapping[str, str], earlier: ScannerDescription | None
 ) -> str:
-    """The address for a name. `others` count only if none of `found` fits, since they give just 8 bits."""
+    """Return the address for a name.
+
+    `others` are tried only if none of `found` fits: they give only 8 bits.
+    """
     matches = _matches(name, found, earlier) or _matches(name, others, earlier)
     every = {**found, **others}
     listing = ", ".join(f"{address} ({identity})" for address, identity in every.items())
@@ -63,7 +66,7 @@ def choose_scanner(
     if not matches:
         wanted = "" if name == "auto" else f" named '{name}'"
         advice = (
-            f"Attached: {listing}." if every else "Run `leaflab devices` to see why, or try the name sim."
+            f"Attached: {listing}." if every else "Run `leaflab devices` to see why, or use the name sim."
         )
         raise DeviceNotFoundError(f"No scanner{wanted} is attached. {advice}")
     return matches[0]

@@ -6,8 +6,8 @@ from acquisition.errors import DeviceError
 from acquisition.scanner.frames import Frame
 
 # Backends round a scan's size to suit their hardware.
-_SLACK, _SLACK_PX = 0.01, 32
-# Brother's backends give every model the size of US Legal, and then scan only the glass that it has.
+_TOLERANCE, _TOLERANCE_PX = 0.01, 32
+# Brother's backends report US Legal size for every model, but scan only the real glass.
 _LEGAL_LENGTH_MM = (350.0, 360.0)
 _A4_GLASS_WIDTH_MM, _A4_GLASS_LENGTH_MM = (207.0, 217.0), (287.0, 302.0)
 
@@ -29,7 +29,7 @@ class ExpectedSize:
             return
         width, height = self.size_px
         for actual, expected in ((frame.width, width), (frame.lines, height)):
-            if actual is not None and abs(actual - expected) > _SLACK * expected + _SLACK_PX:
+            if actual is not None and abs(actual - expected) > _TOLERANCE * expected + _TOLERANCE_PX:
                 raise DeviceError(
                     f"The scanner announces {frame.width} × {frame.lines or '?'} pixels, but the resolution "
                     f"should give {width:.0f} × {height:.0f}, so sizes would be wrong. Try another "

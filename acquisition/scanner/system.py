@@ -1,4 +1,4 @@
-"""What the system's own SANE configuration says."""
+"""Reading the system's SANE configuration."""
 
 import os
 from pathlib import Path
@@ -19,6 +19,6 @@ def config_files(pattern: str) -> list[Path]:
 
 
 def config_lines(*paths: Path) -> list[str]:
-    """Without their comments."""
+    """Return the lines of these files, without comments."""
     lines = (line for path in paths for line in path.read_text(errors="replace").splitlines())
     return [line.partition("#")[0].strip() for line in lines]

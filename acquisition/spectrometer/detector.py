@@ -1,4 +1,4 @@
-"""What a spectrometer's counts mean."""
+"""A spectrometer's detector: converting its raw counts to light."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,14 +23,14 @@ class Detector:
     serial: str
     wavelengths: NDArray[np.float64]
     dark_pixels: NDArray[np.int_]
-    """Pixels that light never reaches, which follow the electronics' offset."""
+    """The indices of the shielded pixels, which measure the electronic offset."""
     full_scale: float
     shortest_us: int
     step_us: int
     """seabreeze rounds an integration time down to a multiple of this: a millisecond on older models."""
     nonlinearity: tuple[float, ...]
     offset: float = 0.0
-    """The counts that no light gives, as last measured. It is used only where there are no dark pixels."""
+    """The electronic offset in counts, as last measured. It is used only if there are no dark pixels."""
 
     def __post_init__(self) -> None:
         first, last = self.wavelengths[[0, -1]]
@@ -43,7 +43,7 @@ class Detector:
 
     @cached_property
     def visible(self) -> NDArray[np.bool_]:
-        """The pixels in use. Those at the ends of the array may be blind, or stuck at full scale."""
+        """A mask of the pixels in use. Those at the ends of the array may be dead, or stuck at full scale."""
         low, high = WAVELENGTHS[0] - _MARGIN_NM, WAVELENGTHS[-1] + _MARGIN_NM
         inside = (self.wavelengths >= low) & (self.wavelengths <= high)
         inside[: self.dark_pixels[self.dark_pixels < len(inside) / 2].max(initial=-1) + 1] = False
@@ -51,21 +51,21 @@ class Detector:
 
     @cached_property
     def corrects_nonlinearity(self) -> bool:
-        """Whether the stored polynomial is believable. Many devices hold zeros."""
+        """Whether the stored polynomial is plausible. Many devices store zeros."""
         gain = polyval(np.linspace(0, self.full_scale), self.nonlinearity or (0,))
         return bool(np.all((gain > _PLAUSIBLE_GAIN[0]) & (gain < _PLAUSIBLE_GAIN[1])))
 
     def is_saturated(self, counts: Counts) -> bool:
-        # Scaled counts can pass full scale, so this is no test of equality.
+        # Scaled counts can exceed full scale, so equality is not enough.
         return bool(counts[..., self.visible].max() >= _SATURATED_SHARE * self.full_scale)
 
     def level(self, counts: Counts) -> float:
-        """How far the peak of a spectrum, hot pixels aside, is from darkness (0) to full scale (1)."""
+        """Return a spectrum's peak, ignoring hot pixels, on a scale from dark (0) to full scale (1)."""
         floor = counts[self.dark_pixels].mean() if self.dark_pixels.size else np.percentile(counts, 1)
         return float((np.percentile(counts[self.visible], 99) - floor) / (self.full_scale - floor))
 
     def bands(self, counts: Counts, dark: Counts | None = None) -> Counts:
-        """Light on the reporting grid, as a share of full scale, for one spectrum or for each row."""
+        """Convert (..., pixels) counts to (..., 31) linear light on `WAVELENGTHS`, where 1 is full scale."""
         light = self._without_offset(counts)
         if dark is not None:
             light = light - self._without_offset(dark)

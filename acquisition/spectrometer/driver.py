@@ -21,12 +21,12 @@ _DEADLINE_S = 10.0
 _STALE_SPECTRA = 2  # one waiting in the device, and one that was being exposed
 _SAMPLE_SPECTRA, _REFERENCE_SPECTRA = 8, 16
 _FIRST_US, _LONGEST_US, _MAX_TRIALS = 10_000, 1_000_000, 12
-# Levels are shares of full scale. The target leaves room for a warming lamp and for glossy samples.
-_TARGET_LEVEL, _LEVEL_SLACK, _LEAST_LEVEL, _LEAST_BAND_LEVEL = 0.8, 0.05, 0.1, 0.002
-_MOST_DARK = 0.05
-_MOST_UNSTEADY, _UNSTEADY_FLOOR = 0.03, 0.002
-_MOST_DRIFT = 0.15
-_HALF_EXPOSURE_SLACK = 0.06
+# Levels are fractions of full scale. The target leaves room for a warming lamp and for glossy samples.
+_TARGET_LEVEL, _LEVEL_TOLERANCE, _MIN_LEVEL, _MIN_BAND_LEVEL = 0.8, 0.05, 0.1, 0.002
+_MAX_DARK = 0.05
+_MAX_UNSTEADY, _UNSTEADY_FLOOR = 0.03, 0.002
+_MAX_DRIFT = 0.15
+_HALF_EXPOSURE_TOLERANCE = 0.06
 _TILE_RANGE = (0.05, 1.1)
 
 
@@ -38,7 +38,11 @@ def connect_spectrometer(
     usb_backend: Callable[[], Any] | None = None,
     isolated: bool = True,
 ) -> Iterator[Spectrometer]:
-    """Open a spectrometer by serial number, by model, or as `auto`. `usb_backend` makes a pyusb backend."""
+    """Open a spectrometer by serial number, by model, or as `auto`.
+
+    `usb_backend` returns a pyusb backend to use in place of libusb. With `isolated`, the driver runs in a
+    child process that is killed after `deadline_s` without a reply.
+    """
     open_port = partial(SpectrometerPort, name=name, usb_backend=usb_backend)
     with Link("spectrometer", open_port, deadline_s=deadline_s or _DEADLINE_S, isolated=isolated) as link:
         yield SeabreezeSpectrometer(link)
@@ -51,7 +55,7 @@ class SeabreezeSpectrometer:
         self._integration_us = 0
         self._white: Counts | None = None
         self._dark: Counts | None = None
-        self._doubted_white: Counts | None = None
+        self._refused_white: Counts | None = None
         self._white_time = -inf
         self._tile: Spectra | None = None
         self._next_tile: Spectra | None = None  # becomes `_tile` once a white reading of it is accepted
@@ -83,8 +87,8 @@ class SeabreezeSpectrometer:
             counts = self._acquire(self._integration_us, _REFERENCE_SPECTRA)
             white = counts.mean(axis=0)
             drift = self._change(self._white, white)
-            if drift > _MOST_DRIFT:
-                self._doubt(white, drift)
+            if drift > _MAX_DRIFT:
+                self._require_repeat(white, drift)
             elif not self._detector.is_saturated(counts):
                 self._check_steady(counts)
                 self._keep_white(white)
@@ -101,10 +105,11 @@ class SeabreezeSpectrometer:
         if self._white is None:
             raise ReadingError("Take the white reference first: it chooses the integration time.")
         dark = self._measure(self._integration_us, _REFERENCE_SPECTRA).mean(axis=0)
-        if self._detector.level(dark) > _MOST_DARK * self._detector.level(self._white):
+        if self._detector.level(dark) > _MAX_DARK * self._detector.level(self._white):
             raise ReadingError("Light reaches the probe. Put it in the light trap, or turn the lamp off.")
         try:
-            _require_light(self._detector.bands(self._white, dark))  # dark current, too, passes for light
+            # the white may have been only dark current
+            _require_light(self._detector.bands(self._white, dark))
         except ReadingError:
             self._white = self._dark = None
             raise
@@ -131,13 +136,13 @@ class SeabreezeSpectrometer:
         )
 
     def _keep_white(self, white: Counts) -> None:
-        self._white, self._doubted_white, self._white_time = white, None, time.monotonic()
+        self._white, self._refused_white, self._white_time = white, None, time.monotonic()
         self._tile = self._next_tile
 
-    def _doubt(self, white: Counts, drift: float) -> None:
-        """Refuse a white far from the last, unless it was seen twice: then the lamp itself has changed."""
-        doubted, self._doubted_white = self._doubted_white, white
-        if doubted is None or self._change(doubted, white) > _MOST_UNSTEADY:
+    def _require_repeat(self, white: Counts, drift: float) -> None:
+        """Refuse a white far from the last one, unless it is read twice: then the lamp itself has changed."""
+        refused, self._refused_white = self._refused_white, white
+        if refused is None or self._change(refused, white) > _MAX_UNSTEADY:
             raise ReadingError(
                 f"The white is {drift:.0%} away from the last one. Check that the probe is flat on the white "
                 "tile and the lamp is on, then take it again."
@@ -145,15 +150,15 @@ class SeabreezeSpectrometer:
 
     def _change(self, before: Counts, after: Counts) -> float:
         old, new = (self._detector.bands(counts, self._dark) for counts in (before, after))
-        return float(np.max(np.abs(new - old) / np.maximum(old, _LEAST_BAND_LEVEL)))
+        return float(np.max(np.abs(new - old) / np.maximum(old, _MIN_BAND_LEVEL)))
 
     def _measure_offset(self) -> None:
-        """With no dark pixels, extrapolate the dimmest pixels of two short exposures to none."""
+        """Without dark pixels, extrapolate the dimmest pixels of two short exposures to zero time."""
         detector = self._detector
         if not detector.dark_pixels.size:
             short, double = (self._acquire(times * detector.shortest_us, 1)[0] for times in (1, 2))
             dimmest = np.argsort(short + double)[: len(short) // 4]
-            # Noisy pixels that were chosen for being low read too low, so their neighbours are used.
+            # Pixels that were chosen for being low are biased low by noise, so their neighbours are used.
             beside = np.minimum(dimmest + 1, len(short) - 1)
             self._detector = replace(detector, offset=float(np.median((2 * short - double)[beside])))
 
@@ -163,26 +168,27 @@ class SeabreezeSpectrometer:
         for _ in range(_MAX_TRIALS):
             counts = self._acquire(integration_us, 1)[0]
             level = self._detector.level(counts)
-            if abs(level - _TARGET_LEVEL) <= _LEVEL_SLACK:
+            if abs(level - _TARGET_LEVEL) <= _LEVEL_TOLERANCE:
                 break
             factor = 0.25 if self._detector.is_saturated(counts) else _TARGET_LEVEL / max(level, 0.02)
             wanted_us = min(max(int(integration_us * factor) // step * step, shortest), _LONGEST_US)
             if wanted_us == integration_us:
                 break
             integration_us = wanted_us
-        if level < _LEAST_LEVEL:
+        if level < _MIN_LEVEL:
             raise ReadingError("Almost no light reaches the probe. Turn the lamp on, and use the white tile.")
         return integration_us
 
     def _check_white(self, white: Counts, integration_us: int) -> None:
         _require_light(self._detector.bands(white))
-        # A detector with no stored saturation level fills up before its counts reach full scale.
+        # A detector with no stored saturation level may saturate before its counts reach full scale.
         if integration_us // 2 >= self._detector.shortest_us:
             half = self._acquire(integration_us // 2, 1)[0]
-            if self._detector.level(half) / self._detector.level(white) > 0.5 + _HALF_EXPOSURE_SLACK:
+            if self._detector.level(half) / self._detector.level(white) > 0.5 + _HALF_EXPOSURE_TOLERANCE:
                 raise SaturatedError(
-                    "Counts do not follow the integration time: the detector saturates below its stored "
-                    "limit, or the light changed. Try again; if it persists, the stored limit is wrong."
+                    "The counts are not proportional to the integration time: the light changed, or the "
+                    "detector saturates below its stored limit. Try again. If it happens again, the "
+                    "stored limit is wrong."
                 )
 
     def _measure(self, integration_us: int, count: int) -> Counts:
@@ -196,7 +202,7 @@ class SeabreezeSpectrometer:
 
     def _check_steady(self, counts: Counts) -> None:
         brightness = self._detector.bands(counts).mean(axis=1)
-        if np.ptp(brightness) > _MOST_UNSTEADY * brightness.mean() + _UNSTEADY_FLOOR:
+        if np.ptp(brightness) > _MAX_UNSTEADY * brightness.mean() + _UNSTEADY_FLOOR:
             raise ReadingError("The light changed during the reading. Hold the probe still and try again.")
 
     def _acquire(self, integration_us: int, count: int) -> Counts:
@@ -211,7 +217,7 @@ class SeabreezeSpectrometer:
 
 
 def _require_light(bands: Counts) -> None:
-    if bands.min() < _LEAST_BAND_LEVEL:
+    if bands.min() < _MIN_BAND_LEVEL:
         raise ReadingError(
             f"There is almost no light at {WAVELENGTHS[bands.argmin()]:.0f} nm. "
             "Check that the probe is on the white tile, and that the lamp covers 400-700 nm."

@@ -1,4 +1,4 @@
-"""The part of the spectrometer driver that runs in the device's process.
+"""The spectrometer driver's port (see `acquisition.process`).
 
 seabreeze's own ways to find a device send multicast packets and reset every spectrometer, in use or not.
 So pyusb finds the device here, and seabreeze is handed that one.
@@ -58,7 +58,7 @@ class _Handle(USBTransportHandle):
 
 @dataclass(frozen=True)
 class UsbSpectrometer:
-    """A spectrometer that is plugged in, and has not been touched."""
+    """A spectrometer that is plugged in, but has not been opened."""
 
     usb_device: Any
 
@@ -80,7 +80,7 @@ class UsbSpectrometer:
         cleanup.enter_context(device_lock(self.address))
         cleanup.callback(usb.util.dispose_resources, self.usb_device)
         self.usb_device.default_timeout = _USB_TIMEOUT_MS
-        with self.explained():
+        with self.device_errors():
             self._drain()
             device = SeaBreezeDevice(_Handle(self.usb_device))
             cleanup.callback(device.close)
@@ -88,7 +88,7 @@ class UsbSpectrometer:
         return device
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def device_errors(self) -> Iterator[None]:
         try:
             yield
         except _USB_ERRORS as error:
@@ -103,7 +103,7 @@ class UsbSpectrometer:
             ) from None
 
     def _drain(self) -> None:
-        """Throw away replies that an interrupted user left behind; they would answer our requests."""
+        """Discard replies left by an interrupted program, which would be mistaken for replies to this one."""
         self.usb_device.set_configuration()
         for endpoint in self.usb_device.get_active_configuration()[0, 0]:
             if usb.util.endpoint_direction(endpoint.bEndpointAddress) == usb.util.ENDPOINT_IN:
@@ -142,7 +142,7 @@ class SpectrometerPort:
         self._feature = feature = device.f.spectrometer
         self._model = device.model
         quirks.check_sync_bytes(feature)
-        with self._usb.explained():
+        with self._usb.device_errors():
             feature.set_trigger_mode(_FREE_RUNNING)
             self.description = Detector(
                 model=device.model,
@@ -157,8 +157,8 @@ class SpectrometerPort:
             )
 
     def acquire(self, integration_us: int, count: int) -> NDArray[np.float64]:
-        """Counts, one row a spectrum. The first rows may have been exposed before this call."""
-        with self._usb.explained():
+        """Return (count, pixels) raw counts. The first rows may have been exposed before this call."""
+        with self._usb.device_errors():
             # Set every time: a reconnected device has forgotten it, and seabreeze would wait 66 s.
             self._feature.set_integration_time_micros(integration_us)
             quirks.clear_buffer(self._model, self._feature)
@@ -171,15 +171,17 @@ class SpectrometerPort:
 def _open_named(
     cleanup: ExitStack, attached: list[UsbSpectrometer], name: str
 ) -> tuple[UsbSpectrometer, Any]:
-    """Open the spectrometer with this serial number or model. Only an open one tells its serial number."""
+    """Open the spectrometer with this serial number or model. The serial number is known only once open."""
     by_model = [
-        found for found in attached if found.model and (name == "auto" or quirks.is_called(found.model, name))
+        found
+        for found in attached
+        if found.model and (name == "auto" or quirks.matches_model(found.model, name))
     ]
     if len(by_model) > 1:
         raise InputError(f"More than one spectrometer fits '{name}'. `leaflab devices` lists their names.")
     problem: DeviceError = DeviceNotFoundError(
         f"No spectrometer{'' if name == 'auto' else f' named {name!r}'} is attached. "
-        "Run `leaflab devices` to see what is, or try the name sim."
+        "Run `leaflab devices` to list the spectrometers, or use the name sim."
     )
     for candidate in by_model or attached:
         with ExitStack() as trial:

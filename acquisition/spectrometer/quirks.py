@@ -1,4 +1,4 @@
-"""What pyseabreeze leaves undone on particular models."""
+"""Workarounds for what pyseabreeze lacks on particular models."""
 
 import re
 from contextlib import suppress
@@ -21,12 +21,12 @@ _SYNC_BYTE = 0x69
 _FIRST_NONLINEARITY_SLOT, _NONLINEARITY_ORDER_SLOT, _MAX_NONLINEARITY_ORDER = 6, 14, 7
 _CLEAR_BUFFER = 0x00100830
 _BUFFERED_MODELS = ("QEPRO",)
-_TRUE_FULL_SCALE = {"QEPRO": 200_000.0}  # it has 18 bits, but stops here
-_SAME_USB_ID = {"usb2000plus", "flames", "flame"}  # only an open one tells which it is
+_TRUE_FULL_SCALE = {"QEPRO": 200_000.0}  # it has 18 bits, but saturates here
+_SAME_USB_ID = {"usb2000plus", "flames", "flame"}  # they can be told apart only once open
 _OTHER_NAMES = {"flamet": "usb4000"}
 
 
-def is_called(model: str, name: str) -> bool:
+def matches_model(model: str, name: str) -> bool:
     """Whether a name as users write it, such as "QE Pro" or "Flame-S", fits seabreeze's name for a model."""
     known, given = (
         re.sub(r"[\W_]|ocean( optics)?", "", text.lower().replace("+", "plus")) for text in (model, name)
@@ -39,7 +39,7 @@ def full_scale(device: Any) -> float:
 
 
 def stored_nonlinearity(device: Any) -> tuple[float, ...]:
-    """The polynomial, lowest power first, or nothing if the device holds none."""
+    """Return the nonlinearity polynomial, lowest power first, or () if the device stores none."""
     protocol = device._transport.protocol
     # After a refusal pyseabreeze waits for more, which times out.
     with suppress(SeaBreezeError, ValueError, AssertionError, usb.core.USBTimeoutError):
@@ -58,11 +58,11 @@ def stored_nonlinearity(device: Any) -> tuple[float, ...]:
 
 
 def clear_buffer(model: str, feature: Any) -> None:
-    """Throw away the spectra that the device has stored, which it would otherwise send, oldest first."""
+    """Discard the spectra that the device has stored, which it would otherwise send first."""
     if model in _BUFFERED_MODELS:
         feature.protocol.msgs = feature.protocol.msgs | {_CLEAR_BUFFER: bytes}
         if not feature.protocol.send(_CLEAR_BUFFER):
-            raise DeviceLostError("The spectrometer would not throw away its old spectra. Plug it in again.")
+            raise DeviceLostError("The spectrometer did not clear its old spectra. Plug it in again.")
 
 
 def read_counts(feature: Any) -> NDArray[np.float64]:
@@ -73,7 +73,7 @@ def read_counts(feature: Any) -> NDArray[np.float64]:
 
 
 def check_sync_bytes(feature: Any) -> None:
-    """Make this feature refuse a spectrum that is out of step, which pyseabreeze would accept."""
+    """Make this feature refuse a spectrum with a wrong sync byte, which pyseabreeze would accept."""
     if not isinstance(feature, SeaBreezeSpectrometerFeatureOOIFPGA):
         return
     read_unchecked = feature._get_spectrum_raw

@@ -1,1 +1,1 @@
-"""Simulated models of real devices. Each is a JSON file: those here, and those that owners' checks write."""
+"""Simulated models of real devices. Each is a JSON file, from this folder or from a user's device check."""

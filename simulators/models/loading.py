@@ -1,4 +1,4 @@
-"""From a model file to simulated devices."""
+"""Building simulated devices from a model file."""
 
 import json
 from dataclasses import replace
@@ -20,8 +20,8 @@ Kind = Literal["scanner", "spectrometer", "camera"]
 Entry = TypeVar("Entry")
 
 _FOLDER = Path(__file__).parent
-# What a check measures, from darkest to brightest, for each unit of a model's unevenness.
-_SEEN_OF_SCANNER, _SEEN_OF_CAMERA = 1.3, 0.7
+# The range of brightness that a device check measures, for each unit of a model's `unevenness`.
+_SCANNER_RANGE_FACTOR, _CAMERA_RANGE_FACTOR = 1.3, 0.7
 _UNITS = {"resolution": "dpi", "x_resolution": "dpi", "y_resolution": "dpi", "depth": "bit"}
 
 
@@ -39,11 +39,12 @@ def scanner_model(name: str) -> ScannerModel:
     return replace(
         optics,
         name=_simulated(entry.model),
-        sensor=replace(
-            _with_noise(optics.sensor, entry.noise), toe=0
-        ),  # SANE's gamma tables are plain powers
+        # SANE's gamma tables are plain power laws.
+        sensor=replace(_with_noise(optics.sensor, entry.noise), toe=0),
         lamp=_with_deficit(optics.lamp, entry.cold_deficit),
-        unevenness=optics.unevenness if entry.unevenness is None else entry.unevenness / _SEEN_OF_SCANNER,
+        unevenness=optics.unevenness
+        if entry.unevenness is None
+        else entry.unevenness / _SCANNER_RANGE_FACTOR,
         backend=Backend(
             name=entry.backend, options=options | glass_options(*entry.glass_mm), quirks=entry.quirks
         ),
@@ -51,7 +52,7 @@ def scanner_model(name: str) -> ScannerModel:
 
 
 def spectrometer_model(name: str) -> SpectrometerModel:
-    """A model whose protocol is not emulated borrows that of one like it."""
+    """Load a model by name or path. If its protocol is not emulated, a similar model's is used."""
     entry = _present(_read(name, "spectrometer").spectrometer, name, "spectrometer")
     usb = USB_MODELS.get(entry.model) or USB_MODELS["USB4000" if entry.has_dark_pixels else "SR4"]
     first, last = entry.wavelengths_nm
@@ -85,7 +86,7 @@ def camera_model(name: str) -> CameraModel:
         sensor=replace(sensor, gamma=entry.gamma or sensor.gamma),
         unevenness=CAMERA.unevenness
         if entry.unevenness is None
-        else min(entry.unevenness / _SEEN_OF_CAMERA, 1),
+        else min(entry.unevenness / _CAMERA_RANGE_FACTOR, 1),
     )
 
 
@@ -131,7 +132,7 @@ def _option(name: str, entry: "OptionEntry") -> Option:
 
 
 def _simulated(model: str) -> str:
-    """Marked, so that a calibration made on the simulator is never taken for the real device's."""
+    """Prefix the name, so that a calibration made on the simulator is never accepted for the real device."""
     return model if model.startswith("Simulated") else f"Simulated {model}"
 
 

@@ -1,4 +1,4 @@
-"""The layout of a model file."""
+"""The schema of a device model file."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -42,7 +42,7 @@ class _Device(_Part):
     cold_deficit: Annotated[float, Field(ge=-1, le=1)] | None = None
     """How much dimmer the lamp is when it has just been switched on."""
     noise: Share | None = None
-    """Of one pixel on white, as a share of its value."""
+    """The standard deviation of one pixel on white, as a fraction of its value."""
 
 
 class ScannerEntry(_Device):
@@ -85,7 +85,7 @@ class SpectrometerEntry(_Device):
     has_dark_pixels: bool = True
     offset: Share = 0.02
     nonlinearity: Annotated[tuple[float, ...], Field(max_length=8)] = ()
-    """The detector's gain, as a polynomial in the share of full scale. Empty if the device stores none."""
+    """The detector's gain, as a polynomial in the fraction of full scale. Empty if the device stores none."""
 
 
 class CameraEntry(_Device):

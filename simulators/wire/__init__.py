@@ -1,4 +1,4 @@
-"""The devices' own protocols over a simulated bench, so that the real drivers and libraries run."""
+"""The devices' own protocols on top of the simulated bench, so that the real drivers and libraries run."""
 
 import lazy_loader
 

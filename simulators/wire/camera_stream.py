@@ -10,21 +10,21 @@ import cv2
 
 from simulators.bench import Bench
 from simulators.wire.faults import SENSOR_FAULTS, Fault, Faults
-from simulators.wire.loopback import LOOPBACK, fall_silent, receive, serve
+from simulators.wire.loopback import LOOPBACK, receive, serve, stop_answering
 
 _HEADER = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
 _BUSY = b"HTTP/1.0 503 Service Unavailable\r\n\r\n"
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 _FRAME_S = 1 / 60
-# A connection loops over a fixed number of exposures. If the number hung on how soon the client left,
-# the bench's seeded noise would differ from run to run.
+# A connection loops over a fixed number of exposures. If the number depended on when the client left, the
+# bench's seeded noise would differ from run to run.
 _EXPOSURES = 4
 
 
 @contextmanager
 def serve_camera(bench: Bench, faults: Faults) -> Iterator[str]:
     """Run the stream, and yield its URL."""
-    with serve(_Stream(bench, faults).attend) as port:
+    with serve(_Stream(bench, faults).handle) as port:
         yield f"http://{LOOPBACK}:{port}/camera.mjpg"
 
 
@@ -34,11 +34,11 @@ class _Stream:
         self._faults = faults
         self._cached: bytes | None = None
 
-    def attend(self, connection: socket.socket) -> None:
+    def handle(self, connection: socket.socket) -> None:
         request = b""
         while not request.endswith(b"\r\n\r\n"):
             request += receive(connection, 1)
-        # Faults wait for a capture, and let the first connection, which opens the camera, pass.
+        # No fault on the first connection, which only opens the camera.
         fault = self._faults.take(SENSOR_FAULTS) if self._cached else None
         if fault is Fault.BUSY:
             connection.sendall(_BUSY)
@@ -47,7 +47,7 @@ class _Stream:
         old, self._cached = self._cached or frames[-1], frames[-1]
         connection.sendall(_HEADER + _part(old))  # a real one also begins with the last frame that it made
         if fault is Fault.HANG:
-            fall_silent(connection)
+            stop_answering(connection)
         if fault in (Fault.HANG, Fault.UNPLUG):
             return
         if fault is Fault.SHORT_READ:

@@ -1,4 +1,4 @@
-"""Which exposure a spectrometer sends when it is asked for one."""
+"""A simulated spectrometer's buffer of exposures, which makes its first replies stale."""
 
 from collections import deque
 
@@ -9,7 +9,7 @@ from simulators.bench import Bench
 POWER_ON_US = 6000
 _STALE_REPEATS = 6
 _BUFFERED_SPECTRA = {"QEPRO": 24}
-"""The real buffer holds thousands. This is more than one reading takes, which is what matters."""
+"""The real buffer holds thousands. It is enough to hold more than one reading takes."""
 
 
 class Exposures:
@@ -29,12 +29,12 @@ class Exposures:
         self._buffer.clear()
 
     def next(self, *, repeats: bool) -> NDArray:
-        """With `repeats`, the same one is sent several times."""
+        """Return the next spectrum. With `repeats`, the same one is returned several times."""
         if not self._buffer:
             self._expose()
         self._repeats = _STALE_REPEATS if repeats else max(self._repeats - 1, 0)
         counts = self._buffer[0] if self._repeats else self._buffer.popleft()
-        # A buffer gains more than it gives, and so fills over a few readings.
+        # Two exposures are added for each one taken, so the buffer fills over a few readings.
         for _ in range(min(2, self._capacity - len(self._buffer))):
             self._expose()
         return counts

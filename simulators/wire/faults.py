@@ -1,4 +1,4 @@
-"""Faults on request."""
+"""Fault injection for the simulated devices."""
 
 from collections.abc import Container
 from enum import StrEnum, auto
@@ -17,7 +17,7 @@ class Fault(StrEnum):
 
 SCANNER_FAULTS = tuple(fault for fault in Fault if fault is not Fault.STALE)
 SENSOR_FAULTS = tuple(fault for fault in Fault if fault not in (Fault.JAM, Fault.COVER_OPEN))
-"""Those of a spectrometer or a camera."""
+"""The faults that a spectrometer or a camera can have."""
 
 
 class Faults:

@@ -17,14 +17,16 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 @contextmanager
-def serve(talk: Callable[[socket.socket], None], host: str = LOOPBACK, port: int = 0) -> Iterator[int]:
-    """Call `talk` in a thread for each connection, and yield the port."""
+def serve(
+    handle_connection: Callable[[socket.socket], None], host: str = LOOPBACK, port: int = 0
+) -> Iterator[int]:
+    """Call `handle_connection` in a thread for each connection, and yield the port."""
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self) -> None:
             self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             with suppress(ConnectionError):  # clients are killed on purpose
-                talk(self.request)
+                handle_connection(self.request)
 
     with _Server((host, port), Handler) as server:
         Thread(target=server.serve_forever, args=[_POLL_S], daemon=True).start()
@@ -44,7 +46,7 @@ def receive(connection: socket.socket, size: int) -> bytes:
     return data
 
 
-def fall_silent(connection: socket.socket) -> None:
-    """Answer nothing more, until the client gives up."""
+def stop_answering(connection: socket.socket) -> None:
+    """Read and ignore everything until the client disconnects."""
     while connection.recv(4096):
         pass

@@ -1,6 +1,6 @@
 """The bench's scanner as a SANE backend: its options, its states and its faults.
 
-The network server puts it on the wire. Where libsane is absent, the driver calls it directly.
+`sane_server` serves it over SANE's network protocol. Without libsane, the driver calls it directly.
 """
 
 import re
@@ -93,7 +93,7 @@ class SimulatedSane:
         fault = self._faults.take(SCANNER_FAULTS)
         if fault in _AT_START:
             raise SaneError(_AT_START[fault])
-        self._data = self._spoilt(fault) if fault else self._strips()
+        self._data = self._faulty_strips(fault) if fault else self._strips()
 
     def read(self) -> bytes | None:
         data = self._data
@@ -136,7 +136,7 @@ class SimulatedSane:
                 strip = brightened(strip, self.descriptors["brightness"], values["brightness"])
             yield (strip[:, :width] if self._is_colour() else strip[:, :width, 1]).tobytes()
 
-    def _spoilt(self, fault: Fault) -> Iterator[bytes]:
+    def _faulty_strips(self, fault: Fault) -> Iterator[bytes]:
         strip = next(self._strips())
         line_bytes = self.parameters()[4]
         yield strip[: len(strip) // line_bytes // 2 * line_bytes]  # whole lines, the hardest loss to notice

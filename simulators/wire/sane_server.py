@@ -18,7 +18,7 @@ from simulators.wire.loopback import LOOPBACK, serve
 from simulators.wire.sane_codec import NULL_POINTER, NULL_STRING, PRESENT, array, string, words
 from simulators.wire.sane_device import SimulatedSane
 
-# libsane cannot be told another port, so servers that run at once each take a loopback address of their own.
+# libsane always uses this port, so servers that run at once each take their own loopback address.
 _PORT = 6566
 _HOSTS = (*(f"127.65.66.{number}" for number in range(1, 255)), LOOPBACK)
 _VERSION = 1 << 24 | 3  # SANE 1.0, network protocol 3
@@ -46,16 +46,16 @@ class _Call(IntEnum):
 @contextmanager
 def serve_scanner(bench: Bench, faults: Faults) -> Iterator[str]:
     """Run the server, and yield the scanner's SANE address."""
-    # As saned does, it names the backend. Addresses are reused, and must not share a driver's lock.
+    # Like saned's names, it includes the backend. The random part gives each server its own device lock.
     name = f"{SimulatedSane(bench, faults).backend.name}:{secrets.token_hex(4)}"
 
-    def talk(connection: socket.socket) -> None:
-        _Client(connection, name, SimulatedSane(bench, faults)).attend()
+    def handle_connection(connection: socket.socket) -> None:
+        _Client(connection, name, SimulatedSane(bench, faults)).handle()
 
     with ExitStack() as stack:
         for host in _HOSTS:
             with suppress(OSError):
-                stack.enter_context(serve(talk, host, _PORT))
+                stack.enter_context(serve(handle_connection, host, _PORT))
                 break
         else:
             raise LeaflabError(f"The simulated scanner needs port {_PORT}, which another SANE server holds.")
@@ -70,7 +70,7 @@ class _Client:
         self._scanner = scanner
         scanner.open(name)
 
-    def attend(self) -> None:
+    def handle(self) -> None:
         """Answer calls until the client exits, or makes one that this server does not have."""
         try:
             while 0 <= (call := self._request.word()) < len(_Call):

@@ -1,4 +1,4 @@
-"""What a backend and its scanner do to the light on its way to pixels."""
+"""Applying a backend's quirks to a scan: gamma, colour matrix, stale shading and JPEG."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
 def scan_with_quirks(
     bench: Bench, quirks: Quirks, values: Mapping[str, Any], dpi: float, area: Area
 ) -> Iterator[NDArray]:
-    """Strips of RGB. `values` are the options', and `depth` among them is 8 or 16."""
+    """Return strips of RGB. `values` are the options' current values, with a `depth` of 8 or 16."""
 
     def number(value: float | str) -> float:
         return float(values[value] if isinstance(value, str) else value)
@@ -36,14 +36,17 @@ def scan_with_quirks(
         factor = round(quirks.averages_bytes_below_dpi / dpi)
         fine = bench.scan_strips(factor * dpi, area, 16, gamma, mixing)
         whole = gather(fine, scan_shape(area, factor * dpi)[0])
-        return iter([_average_bytes_apart(whole, factor, scan_shape(area, dpi))])
+        return iter([_average_bytes_separately(whole, factor, scan_shape(area, dpi))])
     strips = bench.scan_strips(dpi, area, values["depth"], gamma, mixing)
     is_jpeg = quirks.jpeg_when is not None and values["depth"] == 8 and holds(quirks.jpeg_when, values)
     return map(_through_jpeg, strips) if is_jpeg else strips
 
 
 def brightened(strip: NDArray, option: Option, value: float) -> NDArray:
-    """A brightness whose range runs to both sides of zero is neutral there, and any other at its default."""
+    """Apply the brightness option.
+
+    It is neutral at 0 if its range has negative values, or else at its default.
+    """
     if not isinstance(option.constraint, tuple):
         return strip
     least, most, _ = option.constraint
@@ -51,7 +54,7 @@ def brightened(strip: NDArray, option: Option, value: float) -> NDArray:
     return np.minimum(strip * (1 + change), full_scale(strip)).astype(strip.dtype) if change else strip
 
 
-def _average_bytes_apart(pixels: NDArray, factor: int, shape: tuple[int, int]) -> NDArray:
+def _average_bytes_separately(pixels: NDArray, factor: int, shape: tuple[int, int]) -> NDArray:
     height, width = shape
     padded = np.pad(pixels, ((0, factor), (0, factor), (0, 0)), "edge")[: height * factor, : width * factor]
     blocks = np.ascontiguousarray(padded).view(np.uint8).reshape(height, factor, width, factor, -1)

@@ -1,6 +1,6 @@
 """A pyusb backend whose bus holds one spectrometer, with its transfers carried to a server on loopback.
 
-The driver's process can then be killed while the device, and whatever waits in its endpoints, lives on.
+So the driver's process can be killed while the device, and any unread data in its endpoints, survives.
 """
 
 import errno
@@ -24,7 +24,7 @@ REPLY = struct.Struct("<BI")
 """An `Outcome` and a length. The bytes of a read follow."""
 
 Transfers = list[tuple[int, bytes]]
-"""What a device puts in its endpoints."""
+"""The data that a device queues, each with its endpoint."""
 
 _PACKET_BYTES = {COMMAND_OUT: 64, SPECTRUM_IN: 512, SPECTRUM_START_IN: 512, REPLY_IN: 64}
 _BULK = 2
@@ -43,7 +43,7 @@ class _Descriptor(SimpleNamespace):
 
 class RemoteUsbBackend(usb.backend.IBackend):
     def __init__(self, port: int, patience_s: float | None = None, model: str = "USB4000") -> None:
-        """Without `patience_s`, a device that hangs blocks for ever, as a stuck C library would."""
+        """`patience_s` is a timeout. Without one, a hung device blocks for ever, like a stuck C library."""
         self._port = port
         self._patience_s = patience_s
         self._model = USB_MODELS[model]
@@ -95,7 +95,7 @@ class RemoteUsbBackend(usb.backend.IBackend):
         self._claimed = False
 
     def reset_device(self, handle: socket.socket) -> None:
-        """Old replies stay in the endpoints even so, which is the harder case for a driver."""
+        """Does nothing: old replies stay in the endpoints, which is the harder case for a driver."""
 
     def bulk_write(
         self, handle: socket.socket, endpoint: int, interface: int, data: array, timeout: int

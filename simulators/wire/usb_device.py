@@ -10,7 +10,7 @@ from simulators.bench import Bench
 from simulators.usb_models import USB_MODELS
 from simulators.wire.exposures import Exposures
 from simulators.wire.faults import SENSOR_FAULTS, Fault, Faults
-from simulators.wire.loopback import fall_silent, receive, serve
+from simulators.wire.loopback import receive, serve, stop_answering
 from simulators.wire.obp_commands import ObpCommands
 from simulators.wire.ooi_commands import OoiCommands
 from simulators.wire.usb_backend import COMMAND_OUT, REPLY, REQUEST, Outcome
@@ -19,7 +19,7 @@ from simulators.wire.usb_backend import COMMAND_OUT, REPLY, REQUEST, Outcome
 @contextmanager
 def serve_spectrometer(bench: Bench, faults: Faults) -> Iterator[int]:
     """Run the device, and yield the port at which a `RemoteUsbBackend` finds it."""
-    with serve(_UsbDevice(bench, faults).attend) as port:
+    with serve(_UsbDevice(bench, faults).handle) as port:
         yield port
 
 
@@ -31,7 +31,7 @@ class _UsbDevice:
         is_older = USB_MODELS[bench.spectrometer.model].protocol == "OOI"
         self._commands = (OoiCommands if is_older else ObpCommands)(bench, Exposures(bench))
 
-    def attend(self, connection: socket.socket) -> None:
+    def handle(self, connection: socket.socket) -> None:
         while True:
             endpoint, length = REQUEST.unpack(receive(connection, REQUEST.size))
             if endpoint != COMMAND_OUT:
@@ -42,14 +42,14 @@ class _UsbDevice:
             fault = self._faults.take(SENSOR_FAULTS) if self._commands.asks_for_spectrum(command) else None
             if fault is not Fault.BUSY:
                 with self._lock:
-                    self._obey(command, fault)
+                    self._execute(command, fault)
             if fault is Fault.HANG:
-                fall_silent(connection)
+                stop_answering(connection)
             if fault in (Fault.HANG, Fault.UNPLUG):
-                return  # the spectrum stays in the endpoints, for the next user to trip over
+                return  # the unread spectrum stays in the endpoints, as on a real device
             connection.sendall(REPLY.pack(Outcome.BUSY if fault is Fault.BUSY else Outcome.DONE, 0))
 
-    def _obey(self, command: bytes, fault: Fault | None) -> None:
+    def _execute(self, command: bytes, fault: Fault | None) -> None:
         for endpoint, data in self._commands.answer(command, repeats=fault is Fault.STALE):
             cut = len(data) // 2 if fault is Fault.SHORT_READ else len(data)
             self._waiting[endpoint].extend(filter(None, (data[:cut], data[cut:])))

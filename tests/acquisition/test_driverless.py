@@ -12,7 +12,7 @@ import pytest
 
 from acquisition import DeviceNotFoundError, ScanSettings, take_inventory
 from acquisition.scanner import driverless
-from acquisition.scanner.search import spelt_out
+from acquisition.scanner.search import resolve_name
 from leaflab.workflows.devices import open_scanner
 
 NAMESPACES = 'xmlns:scan="http://schemas.hp.com/imaging/escl/2011/05/03" xmlns:pwg="http://www.pwg.org/schemas/2010/12/sm"'
@@ -103,6 +103,8 @@ def test_a_name_from_a_search_is_looked_up_in_the_configuration(tmp_path, monkey
     )
     monkeypatch.setenv("SANE_CONFIG_DIR", str(tmp_path))
     monkeypatch.setattr(driverless, "IPP_USB_STATE", tmp_path)
-    assert spelt_out("airscan:w1:Lab MFP", network=False) == "airscan:wsd:Lab MFP:http://x.invalid:9095/eSCL"
+    assert (
+        resolve_name("airscan:w1:Lab MFP", network=False) == "airscan:wsd:Lab MFP:http://x.invalid:9095/eSCL"
+    )
     with pytest.raises(DeviceNotFoundError, match="by its URL"):
-        spelt_out("airscan:e0:Another", network=False)
+        resolve_name("airscan:e0:Another", network=False)

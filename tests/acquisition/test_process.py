@@ -74,7 +74,7 @@ def call(link, *arguments, **options):
 
 @pytest.mark.parametrize(
     ("method", "extra_s", "words"),
-    [("crash", 0, "crashed"), ("hang", -19.5, "no answer"), ("fail", 0, "register")],
+    [("crash", 0, "crashed"), ("hang", -19.5, "did not answer"), ("fail", 0, "register")],
 )
 def test_a_broken_library_is_an_error_and_a_new_process(link, method, extra_s, words):
     first = call(link, "pid")
@@ -86,7 +86,7 @@ def test_a_broken_library_is_an_error_and_a_new_process(link, method, extra_s, w
 
 def test_a_large_request_to_a_frozen_process_meets_its_deadline(link):
     psutil.Process(call(link, "pid")).suspend()
-    with pytest.raises(DeviceLostError, match="no answer"):
+    with pytest.raises(DeviceLostError, match="did not answer"):
         call(link, "pid", bytes(1 << 20), extra_s=-19.5)
 
 

@@ -50,7 +50,7 @@ def test_a_scan_arrives_bit_for_bit(scanner_route, bench, depth):
         (Fault.BUSY, DeviceBusyError, "busy"),
         (Fault.UNPLUG, DeviceLostError, "cable"),
         (Fault.SHORT_READ, DeviceLostError, "ended early"),
-        (Fault.HANG, DeviceLostError, "no answer|stopped sending"),
+        (Fault.HANG, DeviceLostError, "did not answer|stopped sending"),
     ],
 )
 def test_a_fault_is_an_error_and_the_next_scan_is_whole(scanner_route, faults, fault, error, words):
