@@ -64,7 +64,8 @@ def fit_calibration(
         True
     """
     if isinstance(chips, Samples):
-        chips, rgb_max = Chips.from_samples(chips), rgb_max or chips.rgb_max
+        rgb_max = rgb_max or chips.rgb_max
+        chips = Chips.from_samples(chips)
     if not isinstance(chips, Chips):
         raise wrong_type(chips, "chips", "Chips (for files, use `calibrate_table`)")
     check_model_name(model)

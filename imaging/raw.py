@@ -82,5 +82,5 @@ def _preview_tags(raw: "RawPy") -> Tags:
         return tags
     # LibRaw's GPS tags are left out, because it garbles their hemispheres.
     taken = tag_text(tags, "DateTime")
-    camera = {name: tags[name] for name in ("Make", "Model") if name in tags}
+    camera: dict[str, object] = {name: tags[name] for name in ("Make", "Model") if name in tags}
     return camera if taken.startswith(_UNSET_CLOCK) else camera | {"DateTimeOriginal": taken}

@@ -19,8 +19,8 @@ class SaneStatus(IntEnum):
 
 
 class SaneError(Exception):
-    """A SANE call failed. `status` is None if the failure has no standard code."""
+    """A SANE call failed."""
 
-    def __init__(self, status: SaneStatus | None, text: str = "") -> None:
-        super().__init__(text or f"SANE status {status.name if status else 'unknown'}")
+    def __init__(self, status: SaneStatus, text: str = "") -> None:
+        super().__init__(text or f"SANE status {status.name}")
         self.status = status

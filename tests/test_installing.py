@@ -74,6 +74,17 @@ def test_the_manual_gives_the_licence_of_each_dependency():
     assert names - set(re.findall(r"[\w-]+", (ROOT / "docs/installing.md").read_text())) == set()
 
 
+def test_the_packages_import_no_library_that_only_developers_install():
+    config = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    other_names = {"colour-science": "colour", "scikit-fuzzy": "skfuzzy", "scikit-image": "skimage"}
+    names = (re.match(r"[\w-]+", each)[0] for each in config["project"]["optional-dependencies"]["dev"])
+    modules = "|".join(other_names.get(name, name.replace("-", "_")) for name in names)
+    pattern = re.compile(rf"^\s*(from|import) ({modules})([. ]\w+)*( import .*)?$", re.MULTILINE)
+    packages = config["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    sources = (path for package in packages for path in (ROOT / package).rglob("*.py"))
+    assert [path for path in sources if pattern.search(path.read_text(encoding="utf-8"))] == []
+
+
 def test_using_leaflab_changes_nothing_for_its_host(tmp_path):
     import PIL.Image
     import pillow_heif

@@ -149,4 +149,4 @@ class PythonSane:
     def _error(self, text: str) -> SaneError:
         """python-sane reports only libsane's text for a status, so ask libsane which code has that text."""
         codes = (status for status in SaneStatus if self._libsane.sane_strstatus(status).decode() == text)
-        return SaneError(next(codes, None), text)
+        return SaneError(next(codes, SaneStatus.IO_ERROR), text)

@@ -25,7 +25,7 @@ _BATCH_BYTES = 1 << 21
 _BATCH_S = 0.2
 _IDLE_S = 0.005
 
-_STATUS_ERRORS: dict[SaneStatus | None, tuple[type[DeviceError], str]] = {
+_STATUS_ERRORS: dict[SaneStatus, tuple[type[DeviceError], str]] = {
     SaneStatus.JAMMED: (DeviceStateError, "The scanner has jammed. Clear it, and check its transport lock."),
     SaneStatus.COVER_OPEN: (DeviceStateError, "The scanner's cover is open. Close it."),
     SaneStatus.NO_DOCS: (DeviceStateError, "The scanner's feeder is empty. Load it, or scan from the glass."),
