@@ -9,14 +9,7 @@ import typer
 
 from leaflab.cli.app import app, group
 from leaflab.cli.console import progress, say
-from leaflab.cli.options import (
-    FlatField,
-    Json,
-    Network,
-    Tile,
-    assignments,
-    camera_controls,
-)
+from leaflab.cli.options import FlatField, Json, Network, Tile, assignments, camera_controls
 
 if TYPE_CHECKING:
     from acquisition import Inventory
@@ -38,8 +31,7 @@ ImageOut = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The
 
 
 Checked = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="With --check: test only the devices that you name."),
+    str | None, typer.Option(metavar="NAME", help="With --check: test only the devices that you name.")
 ]
 
 

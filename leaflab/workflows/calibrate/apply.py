@@ -33,15 +33,7 @@ from imaging import (
     to_unit,
     write_tiff_samples,
 )
-from leaflab.batch import (
-    FilePath,
-    ImageInput,
-    ImagePaths,
-    Journal,
-    Summary,
-    collect_images,
-    run_batch,
-)
+from leaflab.batch import FilePath, ImageInput, ImagePaths, Journal, Summary, collect_images, run_batch
 from leaflab.workflows.arguments import as_calibration, check_numbers, fingerprint
 
 _ENCODINGS = {"lab": Encoding.LAB, "srgb": Encoding.SRGB, "xyz": Encoding.DEVICE_RGB}

@@ -29,11 +29,7 @@ _MICROGRAMS_PER_CM2 = r"([uµμ]|micro)g\w*\W*(per\s*)?cm\W*[2²]"
 
 
 def fit_chlorophyll(
-    assays: Any,
-    results: Any = None,
-    *,
-    out: FilePath | None = None,
-    notify: Callable[[str], None] = print,
+    assays: Any, results: Any = None, *, out: FilePath | None = None, notify: Callable[[str], None] = print
 ) -> DeviceAssay:
     """Learn to estimate SPAD or chlorophyll from colour, using ten or more leaves that you have assayed.
 

@@ -10,11 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import imaging
-from imaging import (
-    Image,
-    InputError,
-    ToLab,
-)
+from imaging import Image, InputError, ToLab
 from leaflab.batch import FilePath, ImageInput
 from leaflab.workflows.arguments import fingerprint, open_calibration
 from segmentation import Segmentation, find_method, segment

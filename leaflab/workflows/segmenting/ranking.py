@@ -86,6 +86,5 @@ def ranked(rows: Iterable[Row], measure: str) -> list[Row]:
     """Best first, with those that failed last."""
     sign = 1 if measure == "voi" else -1
     return sorted(
-        rows,
-        key=lambda row: (bool(row.failure), sign * getattr(row.scores, measure) if row.is_ranked else 0),
+        rows, key=lambda row: (bool(row.failure), sign * getattr(row.scores, measure) if row.is_ranked else 0)
     )

@@ -10,12 +10,7 @@ from numpy.typing import NDArray
 from acquisition import ReadingError
 from calibration.charts import find_card
 from imaging import Image, lab_to_xyz, to_unit
-from leaflab.workflows.devices.check.findings import (
-    Findings,
-    cold_deficit,
-    repeatability_line,
-    warm_up_line,
-)
+from leaflab.workflows.devices.check.findings import Findings, cold_deficit, repeatability_line, warm_up_line
 
 MOST_LINEAR_GAMMA = 1.3
 USUAL_GAMMA = 2.2
