@@ -25,6 +25,7 @@ SCALE_FLAGS = (
 
 _AGREEMENT = 0.02
 _SQUARE_ON = 1.06
+_SQUARE_ON_IN_PHOTO = 1.02  # A tilt that skews a square this much puts areas across the page 5 % off.
 _SAME_RULER = 0.2
 _RULER_TOLERANCE, _FEWEST_STRETCHES = 0.06, 3
 _NEAR, _SHORTEST_RULER, _AROUND_RULER = 0.25, 0.15, 0.35  # of the picture's length
@@ -112,7 +113,8 @@ def _from_square(image: Image, found: Found, side_mm: float) -> Choice:
     scales = [Scale(side_mm / square.side_px, "square") for square in squares]
     if not all(_agree(scale, scales[0]) for scale in scales):
         return None, ["marker_ambiguous"]
-    return scales[0], ["marker_skewed"] if squares[0].skew > _SQUARE_ON else []
+    max_skew = _SQUARE_ON_IN_PHOTO if image.origin.is_photo else _SQUARE_ON
+    return scales[0], ["marker_skewed"] if squares[0].skew > max_skew else []
 
 
 def _from_card(card: "FoundChart | None", pitch_mm: float) -> Choice:

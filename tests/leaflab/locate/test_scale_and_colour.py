@@ -94,7 +94,7 @@ def test_a_mask_of_a_rectified_photo_can_be_given_back(field_photo):
     assert second.image.scale == first.image.scale
 
 
-@pytest.mark.parametrize(("marker", "tilt"), [("square", 0), ("dots", 25)])
+@pytest.mark.parametrize(("marker", "tilt"), [("square", 0), ("square", 7), ("dots", 25)])
 def test_a_marker_of_stated_size_gives_the_scale(marker, tilt):
     picture = np.full((1000, 1000, 3), 255, np.uint8)
     if marker == "square":
@@ -106,7 +106,11 @@ def test_a_marker_of_stated_size_gives_the_scale(marker, tilt):
     options = LocateOptions(square_mm=25) if marker == "square" else LocateOptions(dots_mm=160)
     located = locate_leaves(CAMERA.photo(scene.on("white", 20), tilt=tilt, turn=15), options=options)
     assert located.image.scale.source == marker
-    assert worst_error(located, scene) < 1.5
+    if marker == "square" and tilt:  # One square cannot correct perspective.
+        assert located.flags == ("marker_skewed",)
+    else:
+        assert located.flags == ()
+        assert worst_error(located, scene) < 1.5
 
 
 @pytest.mark.parametrize("option", ["square_mm", "dots_mm", "card_mm"])
