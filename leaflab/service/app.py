@@ -45,6 +45,9 @@ Long work returns a job. Get `/api/jobs/{job_id}?wait=30` until its `state` is `
 
 To measure a picture, post it to `/api/captures/upload`, wait for the job, and get
 `/api/captures/{capture_id}`. Read each leaf's `flags` before using its figures.
+
+A *capture* is one sheet: a picture, or one page of a file. A *measurement* is one set of results for it.
+`withdrawn` means removed, and `automatic` means in use for new sheets.
 """
 _ROUTES = (
     captures, measuring, review, results, species, samples, jobs, devices, sessions, calibrations, libraries,

@@ -22,7 +22,7 @@ _WAIT_FOR_CORE_S = 0.25
 
 @dataclass
 class BatchRun:
-    """A sheet that cannot be measured is listed, and the others carry on."""
+    """One run of a batch job. A sheet that fails is listed, and the others are still processed."""
 
     workspace: Workspace
     pool: Pool

@@ -9,7 +9,7 @@ PICTURE_SIDE, THUMBNAIL_SIDE = 4096, 320
 
 
 def picture_key(measurement: Measurement) -> str:
-    """The same for measurements that differ only in their outlines, so that an edit needs no new picture."""
+    """The cache key. It ignores the outlines, so that a correction needs no new picture."""
     options = measurement.options.for_locating().model_dump_json(exclude_defaults=True)
     looks = f"{measurement.capture} {measurement.calibration} {options}"
     return hashlib.sha256(looks.encode()).hexdigest()[:32]

@@ -90,7 +90,7 @@ class Runner:
                 elif (
                     job.kind == "devices.capture" and "capture" not in job.result and age > _MAX_CAPTURE_DELAY
                 ):
-                    # Another sheet may lie there by now, and would get this one's sample ID.
+                    # Another sheet may be on the scanner by now, and would get this one's sample ID.
                     message = "The service stopped before this sheet was captured. Capture it again."
                     self._queue.update(job.id, state="failed", message=message)
                 elif job.state == "running":

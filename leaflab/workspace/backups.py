@@ -62,7 +62,7 @@ def restore(archive: Path, folder: Path, progress: Progress = ignore_progress) -
 
 
 def _is_safe_to_replace(archive: Path, workspace: Workspace) -> bool:
-    """Whether the workspace has every record in this backup, which may be the only copy of another one."""
+    """True if the workspace has every record in this backup. If not, it may be the last copy of them."""
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         try:
             with (

@@ -66,7 +66,7 @@ async def upload_calibration(station: CurrentStation, file: UploadFile) -> Calib
 
 @router.post("/charts", status_code=202)
 def calibrate_from_chart(station: CurrentStation, request: ChartRequest) -> Job:
-    """The job's result has the `calibration`, `notes` to read, and a `picture` of where it was sampled."""
+    """The job's result has the new `calibration`, `notes`, and a `picture` of the sampled patches."""
     return station.submit("calibrations.from_chart", request, OTHER_WORK)
 
 

@@ -22,7 +22,7 @@ ItemT = TypeVar("ItemT")
 
 
 def download(path: Path, name: str) -> FileResponse:
-    """Never shown in the browser, since an uploaded file could be a page with scripts."""
+    """Send a file as a download. It is never displayed, because an upload could be a page with scripts."""
     return FileResponse(path, filename=name, media_type="application/octet-stream")
 
 

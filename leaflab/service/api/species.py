@@ -42,7 +42,7 @@ class Confirmed(Frozen):
 class NewName(Strict):
     old: Name
     new: Name | None
-    """An existing species' name merges the two. Null removes the species."""
+    """The new name. If that species exists, the two are merged. Null removes the species."""
     library: RecordId | None = None
     """The library that has the species, if it is not the one in use."""
 

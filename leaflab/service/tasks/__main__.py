@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from imaging import serve_parent
+from leaflab.allocator import keep_freed_memory
 from leaflab.service.failures import explain
 from leaflab.service.tasks.context import find_task
 from leaflab.service.tasks.file_names import errors_naming
@@ -26,4 +27,5 @@ def _answer(folder: Path, function: str, arguments: tuple[Any, ...]) -> Any:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+    keep_freed_memory()
     serve_parent(_answer)

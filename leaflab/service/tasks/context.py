@@ -56,7 +56,7 @@ class JobContext:
         return answer
 
     def write(self, name: str, content: bytes) -> str:
-        """Leave a file for the job's caller to fetch, and return its name."""
+        """Write a file that the job's caller can download, and return its name."""
         with atomic_path(self.folder / name, durable=False) as partial:
             partial.write_bytes(content)
         return name

@@ -19,7 +19,7 @@ from leaflab.workspace import Measurement, Point, Workspace
 _SAME_FRAME_PX = 0.05
 _SAME_SIZE = 0.005
 _FLAGS_OF_FORMAT_1 = ("cluttered", "ruled_background")
-"""Version 0.1.0 gave these flags. They stay with its outlines until the leaves are found again."""
+"""Only records of format 1 have these flags. They stay until the leaves are found again."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ def locate_options(options: MeasureOptions) -> LocateOptions:
 
 
 def built_in_card(name: str, field: str) -> str:
-    """The workflows would take any other name for the path of a file."""
+    """Check a card's name. The workflows would treat an unknown name as the path of a file."""
     if name not in (names := charts.built_in_references()):
         raise InputError(
             f"There is no built-in card called {name}. Choose from: {', '.join(names)}.", options=[field]

@@ -101,9 +101,10 @@ def test_a_watched_folder_gives_each_picture_once_and_only_when_it_is_whole(oval
         tifffile.imwrite(folder / "plot-3" / "pages.tif", pages[0])
         assert taken(1) == [("pages.tif", "plot-3", 5)]
         state = service.wait_until(
-            lambda: (now := service.get("captures/watch")["state"])["problems"] and now
+            lambda: (now := service.get("captures/watch")["state"])["problems"] and now["passed_over"] and now
         )
         assert state["problems"][0].startswith("cut short.png") and state["passed_over"] == 1
+        (folder / "unfilled.tif").unlink()
 
         paused.seek(0)
         paused.write(content)
