@@ -76,14 +76,16 @@ class Plan:
         return replace(self, history=step)
 
     def view(self, workspace: Workspace) -> Located:
-        return locate(workspace, self.capture, self.calibration, self.options)
+        """The sheet with its automatic leaves, as the lesion model has corrected them."""
+        view = locate(workspace, self.capture, self.calibration, self.options)
+        background = taught_of(workspace, self.taught).background if self.taught else None
+        return with_taught_background(view, background) if background else view
 
 
 def measure_capture(workspace: Workspace, plan: Plan) -> Measurement:
     view, taught = plan.view(workspace), taught_of(workspace, plan.taught) if plan.taught else None
     outlines = _carried_over(plan, view)
     if plan.finds_leaves:
-        view = with_taught_background(view, taught.background) if taught and taught.background else view
         outlines = outlines.with_found(view.leaves)
     outlined = _with_valid_ends(outlines)
     opened = open_library(workspace, plan.library) if plan.library else None

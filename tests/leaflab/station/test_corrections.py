@@ -1,12 +1,18 @@
 """Correcting a sheet through the API."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 from imaging import Image, write_image
+from leaflab.service.tasks import measuring
 from leaflab.service.tasks.masks import regions_by_number
-from leaflab.workspace import Measurement, Workspace
+from leaflab.workflows.measure import MeasureSettings
+from leaflab.workspace import Capture, Measurement, Workspace
+from tests.station_rig.contents import keep
 from tests.station_rig.scenes import OVALS, TAPE
 from tests.station_rig.service import column
 
@@ -163,3 +169,19 @@ def test_the_doubts_about_old_outlines_stay_with_them(service, ovals):
     sheet = service.edit(service.remeasure(sheet), action="remove", leaf=1)
     assert all("cluttered" in flags for flags in column(sheet, "flags"))
     assert "cluttered" not in service.edit(sheet, action="find_again")["measurement"]["flags"]
+
+
+def test_what_a_taught_model_sets_aside_is_not_counted_as_removed_by_hand(ovals, tmp_path, monkeypatch):
+    def without_first_leaf(view, background):
+        return replace(view, leaves=view.leaves[1:], set_aside=((view.leaves[0], "background"),))
+
+    monkeypatch.setattr(measuring, "with_taught_background", without_first_leaf)
+    monkeypatch.setattr(measuring, "taught_of", lambda *_: SimpleNamespace(background="taught"))
+    monkeypatch.setattr(measuring, "MeasureSettings", lambda **_: MeasureSettings())
+    workspace = Workspace(tmp_path / "workspace")
+    capture = workspace.add(Capture(file=keep(workspace, ovals().read_bytes()), name="ovals.png"))
+    first = measuring.measure_capture(workspace, measuring.Plan(capture=capture, taught="0" * 64))
+    plan = measuring.Plan.repeating(workspace, first)
+    outlines = plan.outlines.redrawn(plan.outlines.labels * (plan.outlines.labels != 1))
+    corrected = measuring.measure_capture(workspace, replace(plan, outlines=outlines))
+    assert (len(corrected.leaves), corrected.removed_leaves) == (3, 1)
