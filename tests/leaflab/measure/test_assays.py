@@ -51,7 +51,7 @@ def test_spad_is_fitted_to_uncalibrated_scans_and_keeps_to_its_device(tmp_path, 
     assert (float(same["spad"]), same["flags"]) == (pytest.approx(30, abs=1), "")
     assert unknown["flags"] == "assay_unverified"
     assert brown["spad"] == "" and "unlike_assayed_leaves" in brown["flags"]
-    assert "holds for 'Acme Scan 1'" in result.failures[0].error
+    assert "is for 'Acme Scan 1'" in result.failures[0].error
 
 
 def test_a_calibration_without_spectra_takes_an_assay(tmp_path, scan, rows):
