@@ -31,6 +31,10 @@ class LeaflabError(Exception):
         named.args = (f"{subject}: {self}",)
         return named
 
+    def naming(self, file: object) -> Self:
+        """As `about`, but a message that already has this file's name is left as it is."""
+        return self if str(file) in str(self) else self.about(file)
+
 
 class InputError(LeaflabError, ValueError):
     """A file, value or option that cannot be used. It is a `LeaflabError` and a `ValueError`.

@@ -181,7 +181,7 @@ def _named_errors(path: Path) -> Iterator[None]:
         with _quiet_decoders():
             yield
     except InputError as error:
-        raise (error if str(path) in str(error) else error.about(path)) from None
+        raise error.naming(path) from None
     except FileNotFoundError:
         raise InputError(f"{path}: There is no such file. Check the name.") from None
     except (IsADirectoryError, PermissionError) as error:

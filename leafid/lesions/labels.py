@@ -43,7 +43,7 @@ def read_label_image(path: Path) -> LabelImage:
     try:
         return as_label_image(_stored_values(path))
     except InputError as error:
-        raise (error if path.name in str(error) else error.about(path)) from None
+        raise error.naming(path) from None
 
 
 def _stored_values(path: Path) -> NDArray:

@@ -137,7 +137,7 @@ class FolderWatch:
         except LeaflabError as error:
             if stamp_of(path) != stamp:
                 return False
-            problem = str(error if path.name in str(error) else error.about(path.name))
+            problem = str(error.naming(path.name))
             _log.warning("%s", problem)
             self._files.note(path, stamp, [], problem.encode(errors="replace").decode())
         return stamp_of(path) == stamp
