@@ -1,8 +1,7 @@
-"""Taught background: what the leaf finder wrongly took for a leaf, and the tissue that it missed.
+"""Taught background: objects that the leaf finder mistook for leaves, and tissue that it missed.
 
-The labelled pixels are summed up as a few typical looks, each a colour and a texture. A look moves
-an outline only if the finder got it wrong in the labelled pictures, and it mends much more there than it
-spoils.
+The labelled pixels are clustered by colour and texture. Each cluster's centre is called a look. A look
+changes outlines only if, in the labelled pictures, it corrects many more pixels than it makes wrong.
 """
 
 from dataclasses import dataclass, replace
@@ -22,7 +21,7 @@ LOOK_FEATURES = 4
 
 _SIDE = 800
 _RIM = 2
-"""Pixels of the reduced picture along an edge, in which colours mix and labels are not exact."""
+"""The width of an edge in the reduced picture. Colours mix there, and labels are not exact."""
 _SAMPLES_A_PICTURE, _SAMPLES_FITTED = 1500, 6000
 """Of each kind."""
 _LOOKS = 16
@@ -31,10 +30,10 @@ _FEWEST_WRONG = 12
 _LEAST_REACH, _REACH_IN_SPREADS = 5.0, 2.5
 _CLEARLY_NEARER = 0.6
 _NEARLY_LIKE = 2.0
-"""In reaches."""
+"""A multiple of a look's reach."""
 _LEAST_EDGE, _LEAST_EDGE_OF_ISLAND = 12.0, 30.0
-"""The change of colour across a new outline. Glare makes soft islands inside a leaf."""
-_LEAST_MENDED_FOR_SPOILED = 10
+"""The least change of colour across a new outline. A hole needs more, since glare can look like one."""
+_LEAST_FIXED_PER_HARMED = 10
 _WHOLE_OBJECT = 0.8
 _PLAIN_BACKGROUND = 6.0
 _CHUNK = 16384
@@ -67,7 +66,7 @@ class Overview:
         return cls(np.dstack([smooth, 4 * np.sqrt(texture.clip(0))]), resized_mask(found, shape))
 
     def samples(self, labels: LabelImage) -> Samples:
-        """With no label, the plain backdrop counts as right, and so does a leaf with no stroke on it."""
+        """The finder is assumed to be right about plain backdrop, and about leaves with no stroke."""
         small = cv2.resize(labels, self.found.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         background, tissue, blank = small == Label.BACKGROUND, small >= Label.HEALTHY, small == Label.NONE
         background, tissue = background & ~grown(tissue, _RIM), tissue & ~grown(background, _RIM)
@@ -120,35 +119,35 @@ class TaughtBackground:
 
     def _without_harmful(self, samples: Samples) -> Self:
         kinds = self.kinds.copy()
-        for wrong, spoiled, plain in (
+        for wrong, opposite, plain in (
             (Kind.FALSE_LEAF, Kind.TISSUE, Kind.BACKGROUND),
             (Kind.MISSED_TISSUE, Kind.BACKGROUND, Kind.TISSUE),
         ):
-            _, to_opposite = self._nearest(samples.features, self._of_class(spoiled))
+            _, to_opposite = self._nearest(samples.features, self._of_class(opposite))
             for look in np.flatnonzero(self.kinds == wrong):
                 distance = np.linalg.norm(samples.features - self.looks[look], axis=1)
                 acts = (distance < self.reaches[look]) & (distance < _CLEARLY_NEARER * to_opposite)
-                mended, harmed = (
-                    samples.weights[acts & (samples.classes == k)].sum() for k in (wrong, spoiled)
+                fixed, harmed = (
+                    samples.weights[acts & (samples.classes == k)].sum() for k in (wrong, opposite)
                 )
-                if mended < max(_FEWEST_WRONG, _LEAST_MENDED_FOR_SPOILED * harmed):
+                if fixed < max(_FEWEST_WRONG, _LEAST_FIXED_PER_HARMED * harmed):
                     kinds[look] = plain
         return replace(self, kinds=kinds)
 
     def corrected(self, overview: Overview) -> Mask:
-        """The overview's leaves, less taught background and with the taught tissue that was missed."""
+        """The overview's leaves, with taught background removed and missed tissue added."""
         found = overview.found
         removed = self._patches(overview.features, found, Kind.FALSE_LEAF, Kind.TISSUE)
         removed |= self._false_objects(overview)
         tissue = found & ~removed
-        # An edge mixes two colours, so it resembles neither and would be left standing.
+        # An edge mixes two colours, so it resembles neither and must be removed separately.
         tissue &= ~grown(removed, 2 * _RIM) | opened(tissue, _RIM)
         added = self._patches(overview.features, ~found, Kind.MISSED_TISSUE, Kind.BACKGROUND)
         if not added.any():
             return tissue
         tissue |= added
         tissue |= grown(added, 2 * _RIM) & ~opened(~tissue, _RIM)
-        # What an added patch encloses is a hole only if the background shows in it.
+        # An area that an added patch encloses is a hole only if the background shows in it.
         frame = np.pad(np.zeros((len(found) - 2, found.shape[1] - 2), bool), 1, constant_values=True)
         gaps = connected_to(grown(added, 1), ~tissue) & ~connected_to(frame, ~tissue)
         shows_background = np.zeros_like(gaps)
@@ -158,7 +157,7 @@ class TaughtBackground:
         return tissue | (gaps & ~connected_to(shows_background, gaps))
 
     def _patches(self, features: NDArray, where: Mask, wrong: Kind, opposite: Kind) -> Mask:
-        """Patches that clearly have a look that the finder got wrong, grown over what is nearly like it."""
+        """Patches that clearly have a look that the finder got wrong, extended over similar pixels."""
         seeds, like = np.zeros_like(where), np.zeros_like(where)
         if wrong in self.kinds and min(where.shape) > 2 * _RIM:
             points = features[where]
@@ -188,7 +187,7 @@ class TaughtBackground:
         return (self.kinds >= Kind.TISSUE) == (kind >= Kind.TISSUE)
 
     def _nearest(self, points: NDArray[np.float32], chosen: Mask) -> tuple[NDArray, NDArray]:
-        """Each point's least distance to the chosen looks: in their reaches, and as it is."""
+        """Each point's least distance to the chosen looks: relative to their reaches, and absolute."""
         parts = []
         for chunk in np.array_split(points, 1 + len(points) // _CHUNK):
             squares = squared_distances(chunk, self.looks[chosen])

@@ -1,4 +1,4 @@
-"""Placing, at full size, the edges that taught background has moved."""
+"""Apply taught background to a picture, and place the changed edges at full resolution."""
 
 import math
 
@@ -15,7 +15,7 @@ _BAND = 3
 
 
 def taught_tissue(background: TaughtBackground, pixels: NDArray, to_lab: ToLab, found: Mask) -> Mask:
-    """What was found, as the teaching corrects it. Away from a correction, every pixel stays as it was."""
+    """The found tissue, corrected by the teaching. Pixels away from a correction do not change."""
     overview = Overview.of(pixels, to_lab, found)
     wanted = background.corrected(overview)
     changed = wanted != overview.found
@@ -32,7 +32,7 @@ def taught_tissue(background: TaughtBackground, pixels: NDArray, to_lab: ToLab, 
             max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin
         ]
         np.copyto(tissue[box], _exact(to_lab(pixels[box]), rough[box], band), where=zone[box])
-    # A correction must not leave crumbs, nor change a neighbour that merely lies near it.
+    # A correction must not leave small fragments, or change a nearby leaf.
     beside = found & ~connected_to(resized_mask(changed, found.shape), found | rough)
     return connected_to(rough, tissue) | beside
 

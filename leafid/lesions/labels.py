@@ -1,4 +1,4 @@
-"""Label images, which say of each pixel whether it is background, healthy tissue or lesion."""
+"""Label images, which mark each pixel as background, healthy tissue or lesion."""
 
 from enum import IntEnum
 from pathlib import Path
@@ -59,6 +59,6 @@ def _stored_values(path: Path) -> NDArray:
         raise InputError(f"The label image is in colour. Save it as grey, with {_MEANINGS}.")
     if values.dtype != np.uint8 and not values.all():
         raise InputError(
-            "This has 16 bits, like a mask that numbers the leaves. Save a label image with 8 bits."
+            "This file has 16 bits, like a mask that numbers the leaves. Save the label image with 8 bits."
         )
     return values

@@ -10,7 +10,7 @@ Mask = NDArray[np.bool_]
 
 
 def resized(values: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """Every pixel counts. Halving is several times faster than averaging by any other factor."""
+    """Resize without skipping pixels. Repeated halving is several times faster than one large average."""
     height, width = shape[:2]
     factor = 1
     while 2 * factor * height <= values.shape[0] and 2 * factor * width <= values.shape[1]:

@@ -32,7 +32,7 @@ class Taught:
     lesions: LesionClassifier | None
     """None if no tissue was labelled."""
     background: TaughtBackground | None
-    """None if the labels said nothing about outlines."""
+    """None if the labels marked no background and corrected no outline."""
     is_calibrated: bool
     """Whether the colours that it learned came from a calibration."""
 

@@ -28,7 +28,7 @@ def summarise(scores: Sequence[PictureScore]) -> list[str]:
         return ["The error is not known. To measure it, label tissue in at least two pictures."]
     width = max(len("Picture"), *(len(score.image) for score in scored))
     lines = [
-        "Each picture, judged by a model taught on the others:",
+        "Each picture, measured by a model that was taught on the other pictures:",
         f"{'':{width}}  {'Lesion, % of the leaves':^28}  {'Pixels wrong, %':^18}".rstrip(),
         f"{'Picture':{width}}" + "".join(f"{name:>10}" for name in ("labelled", *("taught", "untaught") * 2)),
     ]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from imaging import Image, InputError, Progress, as_path, check_output, one_blas_thread, output_path
 from leafid.lesions.background import Kind, Overview, TaughtBackground
-from leafid.lesions.classifier import LesionClassifier, lesion_samples, network_log_odds
+from leafid.lesions.classifier import LesionClassifier, lesion_samples, network_log_odds, painted_samples
 from leafid.lesions.labels import Label, read_label_image
 from leafid.lesions.samples import Samples
 from leafid.lesions.taught import Taught
@@ -62,7 +62,7 @@ class Teaching:
 
 @dataclass(frozen=True, eq=False)
 class _Lesson:
-    """What is kept of one example."""
+    """The samples taken from one example."""
 
     name: str
     tissue: Samples | None
@@ -153,7 +153,7 @@ def _study(example: Example, calibration: "Calibration | None", options: LocateO
     outline = Overview.of(located.image.pixels, located.to_lab, found_tissue(located)).samples(labels)
     has_mistakes = np.isin(outline.classes, (Kind.FALSE_LEAF, Kind.MISSED_TISSUE)).any()
     if has_mistakes and not labels.all():
-        # A stroke on a missed leaf stands for the whole leaf, whose colours the lesions are judged against.
+        # A stroke on a missed leaf must add the whole leaf, because lesions are compared with its colours.
         located = with_taught_background(located, TaughtBackground.fit(outline))
     located = with_labels(located, labels)
     tissue = _tissue_samples(located, labels)
@@ -162,7 +162,7 @@ def _study(example: Example, calibration: "Calibration | None", options: LocateO
         example.name,
         tissue,
         outline if has_mistakes or Label.BACKGROUND in labels else None,
-        is_whole=tissue is not None and tissue.weights.sum() > _WHOLLY_LABELLED * area,
+        is_whole=tissue is not None and painted_samples(tissue).weights.sum() > _WHOLLY_LABELLED * area,
         is_calibrated=located.calibration is not None,
     )
 
@@ -173,7 +173,8 @@ def _tissue_samples(located: Located, labels: NDArray[np.uint8]) -> Samples | No
         for leaf in located.leaves
         if labels[leaf.box][leaf.mask].any()
     ]
-    return Samples.join(parts).thinned(_SAMPLES_A_PICTURE) if any(parts) else None
+    parts = [part for part in parts if painted_samples(part)]
+    return Samples.join(parts).thinned(_SAMPLES_A_PICTURE) if parts else None
 
 
 def _fit(lessons: Sequence[_Lesson]) -> Taught:
@@ -188,9 +189,9 @@ def _fit(lessons: Sequence[_Lesson]) -> Taught:
 
 
 def _score(lesson: _Lesson, others: Taught) -> PictureScore:
-    tissue = lesson.tissue
-    if tissue is None:
+    if lesson.tissue is None:
         return PictureScore(lesson.name)
+    tissue = painted_samples(lesson.tissue)
 
     def percent(chosen: NDArray[np.bool_]) -> float:
         return 100 * float(np.average(chosen, weights=tissue.weights))
