@@ -11,6 +11,7 @@ from .lesions.taught import Taught as Taught
 from .lesions.traits import LESION_COLUMNS as LESION_COLUMNS
 from .lesions.traits import describe_lesions as describe_lesions
 from .lesions.traits import lesion_traits as lesion_traits
+from .lesions.view import rough_lesions as rough_lesions
 from .lesions.view import view_leaf as view_leaf
 from .recognition import Library as Library
 from .traits.form import Form as Form

@@ -1,4 +1,4 @@
-"""A leaf at the size at which lesions are looked for, with the shipped network's opinion of each pixel."""
+"""Resize a leaf for the lesion network, and run the network on it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ NETWORK = Path(__file__).with_name("lesions.onnx")
 
 _LEAST_SIZE, _MOST_SIZE = 170, 280
 """The square root of the leaf's area in pixels: sizes that the network was fitted to."""
+_ROUGH_SIZE = 150
 _MOST_ZOOM = 4
 _MOST_PIXELS = 600_000
 """A long leaf that lies at a slant fills little of its box."""
@@ -25,13 +26,24 @@ class LeafView:
     lab: NDArray[np.float32]
     mask: NDArray[np.bool_]
     log_odds: NDArray[np.float32]
-    """Of a lesion."""
+    """The network's answer: the log odds that each pixel is a lesion."""
 
 
 def view_leaf(pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab, network: Path = NETWORK) -> LeafView:
     """`pixels` is the part of the image that the mask covers."""
+    return _view(pixels, mask, to_lab, network, (_LEAST_SIZE, _MOST_SIZE))
+
+
+def rough_lesions(pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab) -> NDArray[np.bool_]:
+    """A quick mask of the lesions, at low resolution. It is enough to tell pale lesions from glare."""
+    return _view(pixels, mask, to_lab, NETWORK, (_ROUGH_SIZE, _ROUGH_SIZE)).log_odds > 0
+
+
+def _view(
+    pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab, network: Path, sizes: tuple[int, int]
+) -> LeafView:
     size = np.sqrt(np.count_nonzero(mask))
-    zoom = min(np.clip(size, _LEAST_SIZE, _MOST_SIZE) / size, _MOST_ZOOM, np.sqrt(_MOST_PIXELS / mask.size))
+    zoom = min(np.clip(size, *sizes) / size, _MOST_ZOOM, np.sqrt(_MOST_PIXELS / mask.size))
     height, width = (max(1, round(side * zoom)) for side in mask.shape)
     lab = to_lab(resized(pixels, (height, width)))
     small_mask = resized_mask(mask, (height, width))

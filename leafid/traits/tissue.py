@@ -53,6 +53,7 @@ def sample_tissue(
     """`pixels` is the part of the image that the mask covers.
 
     A pale lesion looks like a highlight, but is tissue. `find_lesions` is called only if it matters.
+    Its mask covers the same box, at any resolution.
     """
     stride = _stride(int(np.count_nonzero(mask)))
     inner = interior(mask, stride)
@@ -66,7 +67,8 @@ def sample_tissue(
     lab = to_lab(sample)
     left_out = highlights(lab)
     if find_lesions and _may_be_lesions(left_out, lab, inner) and (lesions := find_lesions()) is not None:
-        left_out &= ~lesions[grid][inner]
+        height, width = np.divide(lesions.shape, mask.shape) * stride
+        left_out &= ~lesions[(rows * height).astype(int), (columns * width).astype(int)]
     return Tissue(sample.compress(~left_out, axis=0), lab.compress(~left_out, axis=0))
 
 

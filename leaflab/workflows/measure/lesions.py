@@ -53,6 +53,17 @@ def leaf_lesions(
     return LeafLesions((found.mask & ~is_given) | given_lesions, source, flags)
 
 
+def lesions_for_colour(
+    lesions: LeafLesions | None, region: Region, located: Located
+) -> NDArray[np.bool_] | None:
+    """The lesions that must not be taken for glare. They are the same with basic traits and with all."""
+    if lesions and lesions.source != "model":
+        return lesions.mask
+    if not has_colour(located):
+        return None
+    return leafid.rough_lesions(located.image.pixels[region.box], region.mask, located.to_lab)
+
+
 def lesion_rows(lesions: LeafLesions, region: Region, located: Located) -> list[dict[str, float | None]]:
     """The leaf's rows of lesions.csv."""
     image = located.image

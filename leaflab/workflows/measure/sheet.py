@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -18,7 +17,7 @@ from leaflab.workflows.arguments import as_assay, as_calibration, as_library, as
 from leaflab.workflows.locate import Located, LocateOptions, locate_leaves
 from leaflab.workflows.measure.colour import Row, leaf_colour
 from leaflab.workflows.measure.ends import LeafEnds, analyse_leaf, end_columns, match_ends
-from leaflab.workflows.measure.lesions import LeafLesions, leaf_lesions, lesion_rows
+from leaflab.workflows.measure.lesions import LeafLesions, leaf_lesions, lesion_rows, lesions_for_colour
 from leaflab.workflows.measure.retouch import labels_in_frame, with_labels, with_taught_background
 from leaflab.workflows.measure.typed_row import TypedRow
 
@@ -237,15 +236,13 @@ def _measure_leaf(
     mm_per_px = scale.mm_per_px if scale else None
     pixels = located.image.pixels[region.box]
     form = analyse_leaf(region, pixels, ends)
-
-    @cache
-    def find_lesions() -> LeafLesions | None:
-        return leaf_lesions(
+    lesions = None
+    if settings.measures_lesions:
+        lesions = leaf_lesions(
             region, form.blade_mask, located, settings.taught, settings.tissue_labels, settings.lesion_method
         )
-
     tissue = leafid.sample_tissue(
-        pixels, form.blade_mask, located.to_lab, lambda: found.mask if (found := find_lesions()) else None
+        pixels, form.blade_mask, located.to_lab, lambda: lesions_for_colour(lesions, region, located)
     )
     colour = leaf_colour(tissue, located, settings.backing, settings.assay)
     row: Row = {
@@ -268,7 +265,6 @@ def _measure_leaf(
         shape = leafid.shape_traits(form, mm_per_px)
         row |= shape
         flags += leafid.shape_flags(shape)
-    lesions = find_lesions() if settings.measures_lesions else None
     if lesions:
         row |= leafid.lesion_traits(lesions.mask, form.blade_mask, mm_per_px)
         row["lesion_source"] = lesions.source

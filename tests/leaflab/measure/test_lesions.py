@@ -118,7 +118,9 @@ def test_tissue_painted_between_two_pieces_makes_one_leaf():
 
 
 def test_a_pale_lesion_counts_in_the_colour_of_the_leaf():
-    (leaf,) = leaflab.measure_sheet(Image(picture((LEFT, GREEN), (LARGE, (190, 175, 150))))).leaves
+    image = Image(picture((LEFT, GREEN), (LARGE, (190, 175, 150))))
+    (leaf,) = leaflab.measure_sheet(image).leaves
+    assert leaf.row["L"] == leaflab.measure_sheet(image, MeasureSettings(lesions=True)).leaves[0].row["L"]
     assert leaf.row["L"] > imaging.srgb_to_lab(np.divide(GREEN, 255))[0] + 2.5
 
 
