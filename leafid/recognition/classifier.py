@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.recognition.examples import rows_by_label
+from leafid.recognition.statistics import TINY
 
-_SHARPNESS = 2.5
+_KERNEL_SHARPNESS = 2.5
 _RIDGE = 0.02
 # A larger library is reduced to about this many cluster centres, since fitting is cubic in their number.
 _MOST_CENTRES = 1000
@@ -52,11 +53,11 @@ def fit_classifier(directions: NDArray[np.float32], labels: NDArray, species_cou
 
 
 def unit_rows(points: NDArray) -> NDArray:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
 
 
 def _kernel(cosines: NDArray) -> NDArray:
-    return np.exp(_SHARPNESS * (cosines - 1))
+    return np.exp(_KERNEL_SHARPNESS * (cosines - 1))
 
 
 def _cluster(directions: NDArray[np.float32], count: int) -> NDArray[np.float32]:

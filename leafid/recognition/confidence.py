@@ -1,7 +1,8 @@
-"""From a leaf's scores to the probability of each species, and of its species not being in the library.
+"""From a leaf's scores to probabilities: that the library has its species, and which species that is.
 
-A score is judged against those that the library's own leaves get in cross-validation. The weights of the
-cues were fitted to real libraries of many sizes, in which one query in three was of an absent species.
+A score is compared with the scores that the species' own leaves get in cross-validation. Two regressions turn
+the result into probabilities. They were fitted to real libraries of many sizes, in which one query in three
+was of an absent species.
 """
 
 from collections.abc import Sequence
@@ -20,57 +21,72 @@ GREATEST_NOVELTY = 10.0
 
 # Novelty is this root of the odds that the species is absent, which keeps it in a readable range.
 _NOVELTY_ROOT = 4
-# A species' usual score starts from the library's, and that from this one. Each start counts as two leaves.
+# A species' usual score is pulled towards the library's, and the library's towards this default.
+# Each pull is as strong as two leaves.
 _DEFAULT_USUAL_SCORE = 0.5
 _DEFAULT_SPREAD = 0.15
-_STARTING_LEAVES = 2
-_LEAST_USUAL_SCORE = 0.2
+_PULL_IN_LEAVES = 2
+_LEAST_LIBRARY_SCORE, _LEAST_SPECIES_SCORE = 0.2, 0.1
+# A score is divided by the weighted geometric mean of those two. This is the weight of the species' own.
+_SPECIES_WEIGHT = 0.6
 # The weights were fitted to libraries of up to 32 species, and tested on this many.
 _MOST_SPECIES = 64
 # A blade whose area is the square of the first shows all the detail that the features use.
 _FINE_PIXELS, _COARSE_PIXELS = 250, 50
 _MUCH_COARSER = 0.4
+# The weights were fitted to values in this range.
+_ODDNESS_LIMITS = (-0.5, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
     kind: str
-    """Names its weights in the prior."""
+    """The name of its weights in the prior."""
     weights: NDArray[np.float32]
+    """Two rows: the weights for choosing among the species, and for deciding if the chosen one is right."""
     leaf_counts: NDArray[np.int64]
     """Each species' number of physical leaves."""
-    usual_scores: NDArray[np.float32]
-    """The score that each species gives its own unseen leaves."""
-    usual_score: float
+    species_scores: NDArray[np.float32]
+    """The score that each species usually gives to its own unseen leaves."""
+    library_score: float
     """The same for the whole library."""
     spread: float
     """The standard deviation of those leaves' scores."""
     coarseness: float
-    """Of the library's typical picture."""
+    """How few pixels the library's typical leaf has."""
     coarsest: float
-    """Few of its pictures are coarser than this. A query that is gets low scores from its own species too."""
+    """Few of its pictures are coarser than this. A coarser query gets low scores from its own species too."""
 
-    def cues(self, scores: NDArray, leaves: Sequence[Description]) -> NDArray:
-        """Shaped (leaves, species, cues), from a row of scores for each leaf."""
+    def predictors(self, scores: NDArray, oddness: NDArray, leaves: Sequence[Description]) -> NDArray:
+        """The regressions' inputs, shaped (leaves, species, predictors).
+
+        Each leaf has a row of `scores`. Its `oddness` is the logarithm of how many times further it is from
+        an average leaf than the library's leaves are. Damage makes a leaf odd, and lowers all its scores.
+        """
         excess = np.array([[_coarseness(leaf)] for leaf in leaves]) - self.coarsest
-        poorness = np.clip(excess / _MUCH_COARSER, 0, 1)
+        too_coarse = np.clip(excess / _MUCH_COARSER, 0, 1)
         conditions: tuple[Any, ...] = (
             1.0,
             1 / np.maximum(self.leaf_counts, 1),
             np.log(min(int(np.count_nonzero(self.leaf_counts)), _MOST_SPECIES)),
-            1 / self.usual_score,
+            1 / self.library_score,
             self.spread,
             self.coarseness,
-            poorness,
-            poorness * self.usual_score,
+            too_coarse,
+            too_coarse * self.library_score,
         )
-        relative, best = scores / self.usual_scores, scores.max(axis=1, keepdims=True)
-        columns = (*conditions, *(scores * condition for condition in conditions), relative, best)
+        usual = self.species_scores**_SPECIES_WEIGHT * self.library_score ** (1 - _SPECIES_WEIGHT)
+        matches = (scores / usual * condition for condition in conditions)
+        columns = (*conditions, *matches, np.clip(oddness, *_ODDNESS_LIMITS)[:, None])
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
-    def log_odds(self, scores: NDArray, leaves: Sequence[Description]) -> NDArray:
-        """Of each species, against the leaf's being of none of them."""
-        return self.cues(scores, leaves) @ self.weights
+    def log_odds(self, scores: NDArray, oddness: NDArray, leaves: Sequence[Description]) -> NDArray:
+        """For each leaf, the odds of each species against the library's lacking the leaf's species."""
+        predictors = self.predictors(scores, oddness, leaves)
+        choice, presence = np.moveaxis(predictors @ self.weights.T, -1, 0)
+        choice = np.where(self.leaf_counts > 0, choice, -np.inf)
+        present = np.take_along_axis(presence, choice.argmax(axis=1)[:, None], axis=1)
+        return present + choice - np.logaddexp.reduce(choice, axis=1, keepdims=True)
 
 
 def fit_confidence(
@@ -82,23 +98,22 @@ def fit_confidence(
 ) -> Confidence:
     """`held_out` has, for each cross-validated leaf, its label and the score that its own species gave it."""
     labels, scores = np.reshape(held_out, (-1, 2)).T
-    usual = (scores.sum() + _STARTING_LEAVES * _DEFAULT_USUAL_SCORE) / (len(scores) + _STARTING_LEAVES)
-    usual = max(float(usual), _LEAST_USUAL_SCORE)
+
+    def pulled(total: Any, count: Any, towards: float) -> Any:
+        return (total + _PULL_IN_LEAVES * towards) / (count + _PULL_IN_LEAVES)
+
+    usual = max(float(pulled(scores.sum(), len(scores), _DEFAULT_USUAL_SCORE)), _LEAST_LIBRARY_SCORE)
     sums, counts = (np.bincount(labels.astype(int), each, len(species)) for each in (scores, None))
-    by_species = np.maximum(
-        (sums + _STARTING_LEAVES * usual) / (counts + _STARTING_LEAVES), _LEAST_USUAL_SCORE
-    )
-    squares = np.square(scores - usual).sum() + _STARTING_LEAVES * _DEFAULT_SPREAD**2
-    spread = np.sqrt(squares / (len(scores) + _STARTING_LEAVES))
+    variance = pulled(np.square(scores - usual).sum(), len(scores), _DEFAULT_SPREAD**2)
     typical, coarsest = np.quantile([_coarseness(example.description) for example in examples], [0.5, 0.9])
     kind += "" if held_out else "_untested"
     return Confidence(
         kind=kind,
         weights=prior.confidence_weights[kind],
         leaf_counts=leaf_counts(examples, species),
-        usual_scores=by_species.astype(np.float32),
-        usual_score=usual,
-        spread=float(spread),
+        species_scores=np.maximum(pulled(sums, counts, usual), _LEAST_SPECIES_SCORE).astype(np.float32),
+        library_score=usual,
+        spread=float(np.sqrt(variance)),
         coarseness=float(typical),
         coarsest=float(coarsest),
     )
@@ -117,4 +132,4 @@ def novelty(log_odds: NDArray) -> float:
 def _coarseness(leaf: Description) -> float:
     """Grows as a blade has fewer pixels, which lowers its scores. It is greatest with no outline."""
     pixels = leaf["pixels"][0] if "pixels" in leaf else 0
-    return float(np.log(_FINE_PIXELS / np.clip(pixels, _COARSE_PIXELS, _FINE_PIXELS)))
+    return float(np.log(_FINE_PIXELS / min(max(pixels, _COARSE_PIXELS), _FINE_PIXELS)))

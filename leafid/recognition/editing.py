@@ -1,4 +1,4 @@
-"""Changing a library. Leaves keep their features, so a change refits only the quick last stage."""
+"""Changing a library. Features are stored, so a change only has to fit the classifiers again."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -106,14 +106,14 @@ class LibraryEditor:
         return self._set_removal(None, "removal = ?", latest)
 
     def purge(self) -> int:
-        """Delete the removed leaves for good, and return how many there were."""
+        """Delete the removed leaves permanently, and return how many there were."""
         self._database.execute("PRAGMA secure_delete = ON")
         count = self._database.execute("DELETE FROM leaves WHERE removal IS NOT NULL").rowcount
         self._drop_empty_species()
         return count
 
     def move_leaf(self, leaf: int, species: str) -> str:
-        """File one leaf under another species, which may be new. Return the library's spelling of it."""
+        """Move one leaf to another species, which may be new. Return the library's spelling of it."""
         leaf, species = self._existing_leaf(leaf), self._ensure_species(species)
         self._change("UPDATE leaves SET species = ? WHERE id = ?", species, leaf)
         self._outlined.clear()
@@ -138,7 +138,7 @@ class LibraryEditor:
         self._join(source, target)
 
     def annotate(self, name: str, *, common_name: str | None = None, notes: str | None = None) -> None:
-        """None leaves a text as it is."""
+        """Set a species' common name or notes. None keeps the present text."""
         texts = (text and text.encode(errors="replace").decode() for text in (common_name, notes))
         self._database.execute(
             "UPDATE species SET common_name = coalesce(?, common_name), notes = coalesce(?, notes) "
@@ -147,7 +147,7 @@ class LibraryEditor:
         )
 
     def recompute(self, features: Features, progress: Progress | None = None) -> None:
-        """Describe every leaf again from its stored picture."""
+        """Compute every leaf's features again from its stored picture."""
         self.features = features
         self._change(
             "UPDATE library SET features = ?, description_version = ?", features, DESCRIPTION_VERSION

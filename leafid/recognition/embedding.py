@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from imaging import lab_to_srgb
 from leafid.recognition.network import load_network
 from leafid.recognition.specimen import resize, solid
-from leafid.recognition.surface import BLACK_OFFSET
+from leafid.recognition.tone import BLACK_OFFSET
 
 _PATCH = 14
 # The network's time follows the number of patches.

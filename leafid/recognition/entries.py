@@ -1,4 +1,4 @@
-"""A leaf made ready for a library."""
+"""A leaf's pictures and features, ready to be added to a library."""
 
 import hashlib
 from dataclasses import dataclass

@@ -26,7 +26,7 @@ Fit = Callable[[Sequence[Example]], Recogniser | ThesisRecogniser | None]
 
 @dataclass(frozen=True)
 class Trial:
-    """One leaf, named by a model that had seen no image of it."""
+    """One leaf, identified by a model that was fitted without any image of it."""
 
     leaf: int
     species: str
@@ -43,7 +43,7 @@ class Trial:
 
     @property
     def own_probability(self) -> float:
-        """Of the species that it is filed under; at most this, if that is not among the candidates."""
+        """The probability of the leaf's own label, or an upper bound if that is not a candidate."""
         candidates = self.answer.candidates
         return next((each for each in candidates if each.species == self.species), candidates[-1]).probability
 
@@ -51,7 +51,7 @@ class Trial:
 @dataclass(frozen=True)
 class Evaluation:
     individuals: dict[str, int]
-    """Each species' number of physical leaves. One with a single leaf cannot be tried."""
+    """Each species' number of physical leaves. One with a single leaf cannot be tested."""
     trials: tuple[Trial, ...]
     cleared: frozenset[int] = frozenset()
     """Leaves that look mislabelled only while other, truly mislabelled leaves are in the library."""
@@ -85,7 +85,7 @@ class Evaluation:
 
     @property
     def recalls(self) -> dict[str, float]:
-        """The share of each tried species' leaves that were named rightly."""
+        """The share of each tested species' leaves that were identified correctly."""
         rows = zip(self.species, self.confusion, strict=True)
         return {name: float(row[number] / row.sum()) for number, (name, row) in enumerate(rows) if row.any()}
 
@@ -100,7 +100,7 @@ class Evaluation:
 
     @property
     def suspects(self) -> list[Trial]:
-        """Leaves that are very unlikely to be of the species they are filed under, the least likely first."""
+        """Leaves whose label is very unlikely to be right, the least likely first."""
         unlikely = (trial for trial in self.trials if trial.own_probability < _SUSPECT_PROBABILITY)
         remaining = (trial for trial in unlikely if trial.leaf not in self.cleared)
         return sorted(remaining, key=lambda trial: trial.own_probability)
@@ -156,7 +156,7 @@ def cross_validate(
 
 
 def _cleared(examples: Sequence[Example], suspects: set[int], fit: Fit) -> frozenset[int]:
-    """The suspects that a model fitted without any of them names rightly."""
+    """The suspects that a model fitted without any of them identifies correctly."""
     doubted = [each for each in examples if each.id in suspects]
     left_out = {(each.species, each.individual) for each in doubted}
     kept = [each for each in examples if (each.species, each.individual) not in left_out]

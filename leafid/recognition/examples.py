@@ -1,4 +1,4 @@
-"""The described leaves that a model learns from, and fair ways of holding some of them out."""
+"""The leaves that a model learns from, and how they are split for cross-validation."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -63,7 +63,7 @@ def folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Exa
 
 
 def enough_folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Example]]]:
-    """The first folds, until they have held out enough leaves to tell each species' usual score."""
+    """Only as many folds as are needed to estimate each species' usual score."""
     wanted = _ENOUGH_HELD_OUT_A_SPECIES * len(species_of(examples))
     for kept, held in folds(examples):
         yield kept, held

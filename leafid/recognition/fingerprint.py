@@ -1,4 +1,4 @@
-"""Recognising one physical leaf in another image, however turned or resized, by outline and markings."""
+"""Finding other images of the same physical leaf by its outline and markings, at any rotation or size."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _POINTS = 256
-# Markings are read along copies of the outline shrunk to these sizes, in this band of cycles a circuit.
+# Markings are read along copies of the outline shrunk to these sizes, in this band of cycles around the leaf.
 _RINGS = np.array([[0.4], [0.6], [0.8]])
 _CYCLES = (6, 40)
 _BLUR_SHARE = 1 / 60
@@ -42,7 +42,7 @@ def find_same_leaf(leaf: Fingerprint, others: Sequence[Fingerprint]) -> int | No
     """The index of an image of the same physical leaf, if there is one."""
     own = np.fft.fft(leaf["outline"].view(np.complex64), norm="forward")
     spectra = np.fft.fft(np.array([other["outline"] for other in others]).view(np.complex64), norm="forward")
-    # No turn, shift or mirroring changes the harmonics' sizes, so comparing those rules out most cheaply.
+    # Rotation and mirroring do not change the harmonics' sizes, so those quickly rule out most leaves.
     apart = np.linalg.norm(np.abs(spectra) - np.abs(own), axis=1)
     for index in np.argsort(apart)[: min(np.count_nonzero(apart < _SIMILAR_GAP), _MOST_TRIED)]:
         gaps = np.sqrt(

@@ -44,7 +44,7 @@ class ReferenceLeaf:
 class Library:
     """Reference leaves of known species. `Library.open(path)` reads one, and `add_to_library` fills one.
 
-    Identifying needs no file, so a library can travel to other machines. Its leaves and pictures do.
+    It can be sent to another machine and identify leaves there. Only `leaves` and `thumbnail` need the file.
 
     Attributes:
         path: Its file.
@@ -117,7 +117,7 @@ class Library:
             return model.identify(describe_ratios(specimen), top)
         if specimen.coverage is not None and "scene" not in model.metrics:
             specimen = replace(specimen, scene=None)
-        return model.identify(describe(specimen, self.features), top)
+        return model.identify(describe(specimen, self.features, is_query=True), top)
 
     def leaves(self, species: str | None = None, *, removed: bool = False) -> list[ReferenceLeaf]:
         """The leaves of one species or of all, the oldest first: those in use, or else the removed ones."""

@@ -11,18 +11,20 @@ from numpy.typing import NDArray
 
 from leafid.recognition.description import Description
 from leafid.recognition.examples import rows_by_label
-from leafid.recognition.prior import FeaturePrior, standardise
+from leafid.recognition.prior import LEAST_VARIANCE, FeaturePrior, standardise
 
-CHAINS = {
-    "classical": ("form", "margin", "texture", "edge", "colour", "mottling"),
-    "appearance": ("appearance",),
-    "silhouette": ("silhouette",),
-    "scene": ("scene",),
-}
+OUTLINE_GROUPS = ("form", "margin")
+GREY_GROUPS = (*OUTLINE_GROUPS, "texture", "veins", "lightness", "edge", "ripples")
+COLOUR_GROUPS = (*GREY_GROUPS, "colour", "mottling")
+EMBEDDINGS = ("appearance", "silhouette", "scene")
+"""The pretrained network's features of a blade, of a silhouette and of a whole picture."""
+
+CHAINS = {"classical": COLOUR_GROUPS} | {name: (name,) for name in EMBEDDINGS}
 """Groups of features that share a covariance. A leaf that has one group has all those before it."""
 
-# The prior's covariance counts as this many of the library's leaves, and its centre as this many species.
+# The prior's covariances and variances count as this many leaves, and its centre as this many species.
 _PRIOR_LEAVES = 800
+_PRIOR_VARIANCE_LEAVES = 30
 _PRIOR_SPECIES = 20
 
 
@@ -73,11 +75,28 @@ def fit_metric(vectors: Sequence[NDArray], labels: NDArray, prior: FeaturePrior)
     values = standardise(values, prior.typical, prior.spread)
     means, counts = species_means(values, present, labels)
     residuals = (values - means[labels]) * present
-    # The geometric mean of two features' sample sizes keeps the estimate positive definite.
-    root_samples = np.sqrt(np.maximum(counts - 1, 0).sum(axis=0) + _PRIOR_LEAVES)
-    within = residuals.T @ residuals + _PRIOR_LEAVES * prior.covariance(width)
-    within /= np.outer(root_samples, root_samples)
-    within[np.diag_indices(width)] *= 1 + prior.shrinkage[:width]
+    covariance = _covariance(residuals, np.maximum(counts - 1, 0).sum(axis=0), prior)
     centre = means.sum(axis=0) / (np.count_nonzero(counts, axis=0) + _PRIOR_SPECIES)
-    whitening = lapack.strtri(cholesky(within, check_finite=False))[0]
+    # The transpose of a symmetric matrix is the same matrix in LAPACK's order, which saves two copies.
+    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    whitening = lapack.strtri(factor, lower=True, overwrite_c=True)[0].T
     return Metric(prior.typical[:width], prior.spread[:width], centre.astype(np.float32), whitening)
+
+
+def _covariance(residuals: NDArray, samples: NDArray, prior: FeaturePrior) -> NDArray[np.float32]:
+    """The covariance within a species. `samples` are each feature's degrees of freedom.
+
+    A few leaves show how much each feature varies, but it takes many to show how features vary together.
+    So the prior's covariance is first scaled to the library's variances, and then pooled with the library's.
+    """
+    width = residuals.shape[1]
+    expected, squares = prior.within[:width], np.square(residuals).sum(axis=0) + LEAST_VARIANCE * samples
+    ratios = (squares / expected + _PRIOR_VARIANCE_LEAVES) / (samples + _PRIOR_VARIANCE_LEAVES)
+    # Dividing by the geometric mean of two features' sample sizes keeps the estimate positive definite.
+    shares = 1 / np.sqrt(samples + _PRIOR_LEAVES)
+    scales, own = np.sqrt(_PRIOR_LEAVES * ratios) * shares, residuals * shares
+    covariance = prior.covariance[:width, :width] * scales
+    covariance *= scales[:, None]
+    covariance += own.T @ own
+    covariance[np.diag_indices(width)] *= 1 + prior.shrinkage[:width]
+    return covariance

@@ -1,4 +1,4 @@
-"""Getting the pretrained network, and keeping it ready for use without a connection."""
+"""Downloading the pretrained network, and caching it for use offline."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -71,7 +71,7 @@ def download_weights() -> Path:
         return Path(hf_hub_download(_REPOSITORY, _WEIGHTS_FILE, revision=_REVISION))
     except Exception as error:  # the hub's client passes on the errors of whichever transport it uses
         raise LeaflabError(
-            f"The weights of {_REPOSITORY} could not be had from Hugging Face ({type(error).__name__}). "
-            f"Connect once, or copy {_WEIGHTS_FILE} into a folder and give that folder.",
+            f"The weights of {_REPOSITORY} could not be downloaded ({type(error).__name__}). "
+            f"Connect to the internet, or give a folder with {_WEIGHTS_FILE} from Hugging Face.",
             options=["weights"],
         ) from error

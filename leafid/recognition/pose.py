@@ -14,14 +14,11 @@ _TIP_WIDTH = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Weights over the outline's points, each summing to 1.
-
-    They are soft, so that features change gradually where a leaf's two ends are alike.
-    """
-
-    ends: NDArray[np.float64]
-    """How likely each point is to be one of the two ends."""
     tip: NDArray[np.float64]
+    """How likely each point of the outline is to be the tip. Features then change gradually where a leaf's
+    two ends are alike."""
+    side: NDArray[np.float64]
+    """For each point, from 1 in the middle of one side of the blade to -1 in the middle of the other."""
     direction: complex
     """The unit vector from base to tip."""
 
@@ -37,12 +34,10 @@ def find_pose(outline: NDArray[np.complex128], blade: NDArray[np.bool_], lightne
     # The tip is also half way round from the base, which steadies it on a leaf with several points.
     half = len(outline) // 2
     tip = (apex + np.roll(base, half)) / 2
-    other_end = np.roll(tip, half)
-    return Pose(
-        ends=(tip + other_end) / 2,
-        tip=tip + found.swap_chance * (other_end - tip),
-        direction=complex(np.exp(1j * np.angle(found.apex - found.base))),
-    )
+    tip += found.swap_chance * (np.roll(tip, half) - tip)
+    turns = np.exp(2j * np.pi * np.arange(len(outline)) / len(outline))
+    side = (turns * np.vdot(turns, tip)).imag
+    return Pose(tip, side, direction=complex(np.exp(1j * np.angle(found.apex - found.base))))
 
 
 def _weights_near(outline: NDArray[np.complex128], place: complex) -> NDArray[np.float64]:

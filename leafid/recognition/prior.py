@@ -1,32 +1,37 @@
-"""What a library assumes before it has many leaves of its own. `training/species` fits it to real leaves."""
+"""The statistics that a library starts from. `training/species` fits them to real leaves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 PRIOR_FILE = Path(__file__).with_name("prior.npz")
+LEAST_VARIANCE = 0.01
+"""Added to every variance. A feature that is nearly constant in some leaves may vary in others."""
 
 
 @dataclass(frozen=True, eq=False)
 class FeaturePrior:
-    """How one chain of features varies. The last three fields describe features after `standardise`."""
+    """How one chain of features varies. The fields after `spread` are in the units of `standardise`."""
 
     typical: NDArray[np.float32]
     spread: NDArray[np.float32]
     factors: NDArray[np.float32]
-    """With `variances`, the covariance within a species: these times their transpose, off the diagonal."""
+    """Multiplied by their transpose, these give the covariance except for its diagonal."""
     variances: NDArray[np.float32]
+    """The diagonal. The covariance is that within a species, widened to allow for poor pictures."""
+    within: NDArray[np.float32]
+    """The variances within a species, before that widening."""
     shrinkage: NDArray[np.float32]
     """The share by which each variance is raised. A feature with more of it counts for less."""
 
-    def covariance(self, width: int) -> NDArray[np.float32]:
-        """Of the first `width` features, within a species."""
-        covariance = self.factors[:width] @ self.factors[:width].T
-        np.fill_diagonal(covariance, self.variances[:width])
+    @cached_property
+    def covariance(self) -> NDArray[np.float32]:
+        covariance = self.factors @ self.factors.T
+        np.fill_diagonal(covariance, self.variances)
         return covariance
 
 
@@ -34,7 +39,7 @@ class FeaturePrior:
 class Prior:
     chains: Mapping[str, FeaturePrior]
     confidence_weights: Mapping[str, NDArray[np.float32]]
-    """For each kind of comparison, the weights that turn its cues into probabilities."""
+    """For each kind of comparison, the weights that turn its scores into probabilities."""
 
 
 def standardise(vectors: NDArray, typical: NDArray, spread: NDArray) -> NDArray[np.float32]:

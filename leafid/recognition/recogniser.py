@@ -13,16 +13,25 @@ from leafid.recognition.classifier import Classifier, fit_classifier, unit_rows
 from leafid.recognition.confidence import Confidence, fit_confidence
 from leafid.recognition.description import Description
 from leafid.recognition.examples import Example, enough_folds, labels_of, species_of
-from leafid.recognition.metric import CHAINS, Metric, chain_vector, fit_metric
+from leafid.recognition.metric import (
+    CHAINS,
+    COLOUR_GROUPS,
+    GREY_GROUPS,
+    OUTLINE_GROUPS,
+    Metric,
+    chain_vector,
+    fit_metric,
+)
 from leafid.recognition.prior import Prior, shipped_prior
 from leafid.recognition.results import Identification, rank_species
+from leafid.recognition.statistics import TINY
 
 View = frozenset[str]
 """The groups of features on which two leaves are compared."""
 
-_SILHOUETTE = frozenset({"form", "margin", "silhouette"})
-_GREY = frozenset({"form", "margin", "texture", "edge", "appearance"})
-_COLOUR = _GREY | {"colour", "mottling"}
+_SILHOUETTE = frozenset({*OUTLINE_GROUPS, "silhouette"})
+_GREY = frozenset({*GREY_GROUPS, "appearance"})
+_COLOUR = frozenset({*COLOUR_GROUPS, "appearance"})
 _QUERY_VIEWS = [
     blade | scene for blade in (frozenset(), _SILHOUETTE, _GREY, _COLOUR) for scene in (set(), {"scene"})
 ]
@@ -39,9 +48,13 @@ class ViewModel:
     """How many features of each chain the view has."""
     classifier: Classifier
     confidence: Confidence
+    usual_log_length: float
+    """Of its leaves' whitened points."""
 
-    def scores(self, points: Mapping[str, NDArray]) -> NDArray[np.float32]:
-        return self.classifier.scores(_directions(points, self.widths))
+    def compare(self, points: Mapping[str, NDArray]) -> tuple[NDArray, NDArray]:
+        """Each leaf's scores and its oddness, as `Confidence` takes them."""
+        scores = self.classifier.scores(_directions(points, self.widths))
+        return scores, _log_lengths(points, self.widths) - self.usual_log_length
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +78,12 @@ class Recogniser:
         points = whiten(self.metrics, [description])
         log_odds = np.full(len(self.species), -np.inf)
         for model, labels in self.comparisons(description):
-            found = model.confidence.log_odds(model.scores(points), [description])
+            found = model.confidence.log_odds(*model.compare(points), [description])
             log_odds[labels] = np.maximum(log_odds[labels], found[0, labels])
         return rank_species(self.species, log_odds, top, lambda label: self._similar(points, label))
 
     def comparisons(self, description: Description) -> Iterator[tuple[ViewModel, NDArray]]:
-        """Each model that applies to this leaf, with the labels of the species that it speaks for."""
+        """Each model that applies to this leaf, with the labels of the species that it covers."""
         for name, labels in self.species_by_view.items():
             if model := self.models.get(view_name(description.keys() & name.split("+"))):
                 yield model, labels
@@ -96,7 +109,7 @@ def whiten(metrics: Mapping[str, Metric], descriptions: Sequence[Description]) -
 
 def _kind(view: View) -> str:
     """Views of one kind have scores that mean the same, and so share their confidence weights."""
-    if not view <= set(CHAINS["classical"]):
+    if not view <= set(COLOUR_GROUPS):
         return "pretrained"
     return "surface" if "texture" in view else "outline"
 
@@ -116,9 +129,12 @@ def fit_recogniser(examples: Sequence[Example], prior: Prior | None = None) -> R
     held_out = _cross_validate(examples, species, widths, prior)
     models = {}
     for view, classifier in classifiers.items():
-        fitted = list(compress(examples, _having(examples, view)))
-        confidence = fit_confidence(_kind(view), fitted, species, held_out[view], prior)
-        models[view_name(view)] = ViewModel(widths[view], classifier, confidence)
+        rows = _having(examples, view)
+        confidence = fit_confidence(
+            _kind(view), list(compress(examples, rows)), species, held_out[view], prior
+        )
+        length = float(_log_lengths(points, widths[view])[rows].mean())
+        models[view_name(view)] = ViewModel(widths[view], classifier, confidence, length)
     by_view = defaultdict(list)
     for view, label in zip(own_views, labels, strict=True):
         by_view[view_name(view)].append(label)
@@ -184,6 +200,14 @@ def _directions(points: Mapping[str, NDArray], widths: Mapping[str, int]) -> NDA
     return unit_rows(np.hstack(parts))
 
 
+def _log_lengths(points: Mapping[str, NDArray], widths: Mapping[str, int]) -> NDArray:
+    """The logarithm of each leaf's distance from the centre, as a weighted mean over the chains."""
+    lengths = [np.linalg.norm(points[chain][:, :width], axis=1) for chain, width in widths.items()]
+    return np.average(
+        np.log(np.add(lengths, TINY)), axis=0, weights=[_CHAIN_WEIGHTS[chain] for chain in widths]
+    )
+
+
 def _having(examples: Sequence[Example], view: View) -> NDArray[np.bool_]:
     return np.array([view <= example.description.keys() for example in examples])
 
@@ -194,6 +218,5 @@ def _widths(examples: Sequence[Example], view: View) -> dict[str, int]:
 
 
 def _as_bytes(points: NDArray) -> NDArray[np.int8]:
-    return np.rint(points * (127 / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9))).astype(
-        np.int8
-    )
+    largest = np.abs(points).max(axis=1, keepdims=True) + TINY
+    return np.rint(points * (127 / largest)).astype(np.int8)

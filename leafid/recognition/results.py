@@ -1,4 +1,4 @@
-"""What recognition answers."""
+"""The result of identifying a leaf."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

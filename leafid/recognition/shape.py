@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.recognition.pose import Pose
+from leafid.recognition.statistics import TINY, quantiles, soft_bins
 
 OUTLINE_POINTS = 1024
 
@@ -21,14 +22,13 @@ _MARGIN_SIGMAS = np.array([0.8, 1.6, 3.2, 6.4, 12.8, 25.6])
 _MARGIN_ZONES = 5
 _BEND_STEPS = (4, 10, 24, 60, 140)
 _BEND_BINS = np.arange(-4, 5, dtype=np.float32)
-_QUANTILES = np.array([0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99])
+_QUANTILES = (0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99)
 # Departures from smoothness below this, in units of the outline's radius, are pixel noise.
 _MARGIN_NOISE = 4e-4
 _TILT_GAIN = 30
 # Bends are binned evenly below this many radians, and by their logarithm above it.
 _GENTLE_BEND = 0.15
 _BINS_AN_E_FOLD = 1.15
-_TINY = 1e-9
 
 
 def form_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
@@ -48,11 +48,10 @@ def form_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
         [
             _proportions(points),
             _bulk(points),
-            _quantiles(curves)[:, 1:-1].ravel(),
+            quantiles(curves, _QUANTILES[1:-1]).ravel(),
             np.sqrt(spectrum / _FORM_POINTS).ravel(),
             np.sqrt(harmonics / _FORM_POINTS),
-            _by_zone(curves, pose.tip, _FORM_ZONES).ravel(),
-            _by_zone(curves, pose.ends, _FORM_ZONES)[:, : _FORM_ZONES // 2 + 1].ravel(),
+            zone_means(curves, pose.tip, _FORM_ZONES).ravel(),
         ]
     )
 
@@ -60,29 +59,28 @@ def form_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
 def margin_features(outline: NDArray[np.complex128], pose: Pose) -> NDArray:
     """The height, sharpness, number and lean of teeth of each size, and where along the margin they are."""
     smoothed = smoothed_outlines(outline, _MARGIN_SIGMAS)
-    tangents = np.roll(smoothed, -1, axis=1) - np.roll(smoothed, 1, axis=1)
-    tangents /= np.abs(tangents) + _TINY
+    tangents = unit_tangents(smoothed)
     heights = ((smoothed[1:] - smoothed[:-1]) * tangents[1:].conj()).imag
     slopes = (tangents[:-1] * tangents[1:].conj()).imag
     signed = np.arcsinh(heights / _MARGIN_NOISE)
     sizes = np.abs(signed)
     tilts = np.arcsinh(slopes * _TILT_GAIN)
     # Teeth that point to the tip lean one way on the left side and the other way on the right.
-    side = np.fft.irfft(np.fft.rfft(pose.tip) * np.fft.rfft(np.sin(_angles(OUTLINE_POINTS))))
-    lean = (tilts**3 * side).mean(axis=1) / ((np.abs(tilts) ** 3).mean(axis=1) + _TINY)
+    cubes = tilts * tilts * tilts
+    lean = (cubes * pose.side).mean(axis=1) / (np.abs(cubes).mean(axis=1) + TINY)
     turning = np.abs(signed - np.roll(signed, 1, axis=1)).mean(axis=1)
     lengths = np.abs(smoothed - np.roll(smoothed, 1, axis=1)).sum(axis=1)
     return np.concatenate(
         [
-            _quantiles(signed).ravel(),
-            _quantiles(sizes)[:, 3:7].ravel(),
-            _quantiles(np.abs(tilts))[:, 3:8].ravel(),
-            _by_zone(np.abs(tilts), pose.tip, _MARGIN_ZONES).ravel(),
-            _by_zone(np.maximum(-signed, 0), pose.tip, _MARGIN_ZONES).ravel(),
+            quantiles(signed, _QUANTILES).ravel(),
+            quantiles(sizes, _QUANTILES[3:7]).ravel(),
+            quantiles(np.abs(tilts), _QUANTILES[3:8]).ravel(),
+            zone_means(np.abs(tilts), pose.tip, _MARGIN_ZONES).ravel(),
+            zone_means(np.maximum(-signed, 0), pose.tip, _MARGIN_ZONES).ravel(),
             _bends(outline),
             lean,
             np.abs(lean),
-            np.log(turning + _TINY),
+            np.log(turning + TINY),
             np.log(np.maximum(lengths[:-1] / lengths[1:] - 1, 0) + 1e-3),
         ]
     )
@@ -118,15 +116,14 @@ def _bulk(points: NDArray[np.complex128]) -> NDArray:
     rows, columns = np.nonzero(canvas)
     depths = cv2.distanceTransform(canvas, cv2.DIST_L2, 5)[rows, columns]
     places = columns - columns.mean() + 1j * (rows - rows.mean())
-    radii = np.abs(places) + _TINY
+    radii = np.abs(places) + TINY
     size = np.sqrt(np.mean(radii**2))
     turns = np.cumprod(np.broadcast_to(places / radii, (_BULK_ORDERS, len(radii))), axis=0)
     moments = turns @ np.column_stack([np.ones(len(radii)), (radii / size) ** 2]) / len(radii)
-    depth_quantiles, radius_quantiles = _quantiles(np.stack([depths / depths.max(), radii / size]))
     return np.concatenate(
         [
-            np.log([*depth_quantiles[3:7], depths.max() / size]),
-            radius_quantiles[2:],
+            np.log([*quantiles(depths / depths.max(), _QUANTILES[3:7]), depths.max() / size]),
+            quantiles(radii / size, _QUANTILES[2:]),
             np.sqrt(np.abs(moments)).ravel(),
         ]
     )
@@ -141,17 +138,18 @@ def _bends(outline: NDArray[np.complex128]) -> NDArray:
     return np.sqrt(shares.ravel() + 0.003)
 
 
-def smoothed_outlines(outline: NDArray[np.complex128], sigmas: NDArray) -> NDArray[np.complex128]:
+def smoothed_outlines(outline: NDArray, sigmas: NDArray) -> NDArray[np.complex128]:
     """One smoothed copy of the outline for each width, which counts points."""
     frequencies = 2 * np.pi * np.fft.fftfreq(len(outline))
     return np.fft.ifft(np.fft.fft(outline) * np.exp(-0.5 * np.outer(sigmas, frequencies) ** 2))
 
 
-def _quantiles(curves: NDArray) -> NDArray:
-    return np.sort(curves, axis=1)[:, (_QUANTILES * curves.shape[1]).astype(int)]
+def unit_tangents(outlines: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    tangents = np.roll(outlines, -1, axis=-1) - np.roll(outlines, 1, axis=-1)
+    return tangents / (np.abs(tangents) + TINY)
 
 
-def _by_zone(curves: NDArray, start: NDArray, zones: int) -> NDArray:
+def zone_means(curves: NDArray, start: NDArray, zones: int) -> NDArray:
     """Each curve's mean in zones from `start` to the far end, with the leaf's two sides folded together."""
     count = curves.shape[1]
     start_spectrum = np.fft.rfft(start)[: count // 2 + 1]
@@ -160,10 +158,5 @@ def _by_zone(curves: NDArray, start: NDArray, zones: int) -> NDArray:
 
 @cache
 def _zone_windows(count: int, zones: int) -> NDArray:
-    position = np.arccos(np.cos(_angles(count))) / np.pi * (zones - 1)
-    windows = np.maximum(1 - np.abs(position[:, None] - np.arange(zones)), 0)
+    windows = soft_bins(2 * np.abs(np.fft.fftfreq(count)) * (zones - 1), zones).T
     return windows / windows.sum(axis=0)
-
-
-def _angles(count: int) -> NDArray:
-    return 2 * np.pi * np.arange(count) / count

@@ -1,4 +1,4 @@
-"""One leaf cut out of its image: all that recognition looks at, and all that a library keeps of it."""
+"""One leaf cut out of its image. Recognition uses only this, and a library stores only this."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imaging import Image, Region, ToLab
 from leafid.blade import blade_mask
+from leafid.recognition.statistics import even_sample, median, quantiles
 
 # Larger blades are reduced to this many pixels across.
 _MAX_DIAMETER = 480
@@ -75,15 +76,15 @@ def whole_picture(image: Image, to_lab: ToLab) -> Specimen:
 
 
 def solid(coverage: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """The pixels that are mostly leaf. A hair-thin leaf keeps its best ones."""
+    """The pixels that are mostly leaf. For a leaf thinner than a pixel, those that are most covered."""
     return coverage > coverage.max() // 2
 
 
 def interior_pixels(lab: NDArray[np.float32], blade: NDArray[np.bool_]) -> NDArray[np.float32]:
     """An even sample of the blade's pixels, away from its rim unless it is nearly all rim."""
     core = cv2.erode(blade.view(np.uint8), np.ones((5, 5), np.uint8)).view(np.bool_)
-    index = np.flatnonzero(core if np.count_nonzero(core) > np.count_nonzero(blade) / 10 else blade)
-    return lab.reshape(-1, 3)[index[:: len(index) // _SAMPLE_SIZE + 1]]
+    is_thick = np.count_nonzero(core) > np.count_nonzero(blade) / 10
+    return lab.reshape(-1, 3).take(even_sample(core if is_thick else blade, _SAMPLE_SIZE), axis=0)
 
 
 def _diameter(mask: NDArray[np.bool_]) -> float:
@@ -106,9 +107,9 @@ def _span(start: float, length: float, margin: float, limit: int) -> slice:
 
 def _kind(lab: NDArray[np.float32], coverage: NDArray[np.uint8], is_grey: bool) -> Kind:
     lightness, a, b = interior_pixels(lab, solid(coverage)).T
-    darkest, median, lightest = np.quantile(lightness, [0.1, 0.5, 0.9])
+    darkest, typical, lightest = quantiles(lightness, (0.1, 0.5, 0.9))
     # JPEG and resizing leave ripples on a narrow silhouette, but most of it stays black or white.
-    if lightest - darkest < _MIN_LIGHTNESS_RANGE or not _NEAR_BLACK < median < _NEAR_WHITE:
+    if lightest - darkest < _MIN_LIGHTNESS_RANGE or not _NEAR_BLACK < typical < _NEAR_WHITE:
         return Kind.SILHOUETTE
     return Kind.GREY if is_grey or np.hypot(a, b).mean() < _MIN_CHROMA else Kind.COLOUR
 
@@ -117,7 +118,7 @@ def _is_ink(image: Image, region: Region, to_lab: ToLab) -> bool:
     """Whether a leaf is black or white in the file itself. Reducing a needle's silhouette makes it grey."""
     step = isqrt(region.area_px // _SAMPLE_SIZE) + 1
     pixels = image.pixels[region.box][::step, ::step][region.mask[::step, ::step]]
-    return len(pixels) > 0 and not _NEAR_BLACK < np.quantile(to_lab(pixels[None])[..., 0], 0.5) < _NEAR_WHITE
+    return len(pixels) > 0 and not _NEAR_BLACK < median(to_lab(pixels[None])[0, :, 0]) < _NEAR_WHITE
 
 
 def _refine_edge(lab: NDArray[np.float32], coverage: NDArray[np.uint8]) -> NDArray[np.uint8]:

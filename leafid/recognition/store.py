@@ -1,4 +1,4 @@
-"""The library file: an SQLite database, in which a change happens whole or not at all."""
+"""The library file: an SQLite database, in which each change is one transaction."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ _MIGRATIONS = {
 def transaction(
     path: Path, *, write: bool = False, create: Features | None = None
 ) -> Iterator[sqlite3.Connection]:
-    """One consistent look at a library, or one change to it, which first brings it to today's format.
+    """Open a library to read or to change it. A change first upgrades it to the current format.
 
     `create` makes it if it does not exist.
     """
@@ -90,7 +90,7 @@ def transaction(
 
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
-    """Turn a failure to make sense of stored values into the message for a damaged library."""
+    """Report stored values that cannot be decoded as a damaged library."""
     try:
         yield
     except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -134,7 +134,7 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
         raise _damaged(path)
     if _format(database) > FORMAT_VERSION:
         raise InputError(f"{path} was made by a newer leaflab. Upgrade leaflab to open it.")
-    # Views and triggers would run a stranger's queries.
+    # Views and triggers could run harmful queries from a file that somebody else made.
     if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():
         raise _damaged(path)
 

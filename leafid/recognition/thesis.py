@@ -69,7 +69,7 @@ class ThesisRecogniser:
         # The thesis ranks by distance alone, so the probabilities must keep that order.
         log_odds = np.empty(len(scores))
         log_odds[np.argsort(scores, kind="stable")] = np.sort(
-            self.confidence.log_odds(scores[None], [description])[0]
+            self.confidence.log_odds(scores[None], np.zeros(1), [description])[0]
         )
         ids, labels = images.key_ids[nearest_first], images.key_labels[nearest_first]
         return rank_species(self.species, log_odds, top, lambda label: ids[labels == label])

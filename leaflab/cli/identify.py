@@ -9,29 +9,19 @@ import typer
 
 from leaflab.cli.app import app
 from leaflab.cli.console import finish_batch, progress, say
-from leaflab.cli.options import (
-    CalibrationFile,
-    Cluster,
-    Images,
-    Jobs,
-    Json,
-)
+from leaflab.cli.options import CalibrationFile, Cluster, Images, Jobs, Json
 
 if TYPE_CHECKING:
     from leaflab.batch import Outcome
 
-LibraryFile = Annotated[Path, typer.Argument(metavar="LIB", show_default=False)]
+LibraryFile = Annotated[Path, typer.Argument(metavar="LIB", help="The library's file.", show_default=False)]
 Method = Annotated[
     str,
-    typer.Option(
-        metavar="NAME", help="default, or thesis for the outline and five ratios of Huang's thesis."
-    ),
+    typer.Option(metavar="NAME", help="default, or thesis for the less accurate method of Huang's thesis."),
 ]
 Weights = Annotated[
     Path | None,
-    typer.Option(
-        metavar="DIR", help="A folder with DINOv2-small's model.safetensors, in place of a download."
-    ),
+    typer.Option(metavar="DIR", help="For pretrained features offline: a folder with model.safetensors."),
 ]
 
 
@@ -39,7 +29,7 @@ Weights = Annotated[
 def identify(
     library: LibraryFile,
     images: Images,
-    top: Annotated[int, typer.Option(min=1, metavar="K", help="Candidates to list for each leaf.")] = 5,
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="Species to list for each leaf.")] = 5,
     method: Method = "default",
     as_json: Json = False,
     out: Annotated[

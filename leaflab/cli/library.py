@@ -11,12 +11,10 @@ from imaging.errors import InputError
 from leaflab.cli.app import app, group
 from leaflab.cli.console import finish_batch, progress, say
 from leaflab.cli.identify import LibraryFile, Method, Weights
-from leaflab.cli.library_text import evaluation_lines, say_added
-from leaflab.cli.options import (
-    CalibrationFile,
-    Jobs,
-    Json,
-)
+from leaflab.cli.library_text import evaluation_lines, leaf_count, say_added
+from leaflab.cli.options import CalibrationFile, Jobs, Json
+
+SpeciesNames = Annotated[list[str] | None, typer.Argument(metavar="SPECIES", help="Names of species.")]
 
 library_app = group("Build and check species libraries.\n\nExample: leaflab library add flora.lib species/")
 app.add_typer(library_app, name="library")
@@ -25,7 +23,9 @@ app.add_typer(library_app, name="library")
 @library_app.command()
 def add(
     library: LibraryFile,
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="FOLDER", help="Folders of images, or files with --species.")
+    ],
     features: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="classical (the default) or pretrained, for a new library."),
@@ -35,7 +35,9 @@ def add(
     ] = None,
     same_leaf: Annotated[
         str | None,
-        typer.Option(metavar="REGEX", help="File names in which this matches the same text show one leaf."),
+        typer.Option(
+            metavar="REGEX", help="Pictures show one leaf if this matches the same text in their names."
+        ),
     ] = None,
     calibration: CalibrationFile = None,
     weights: Weights = None,
@@ -43,7 +45,7 @@ def add(
 ) -> None:
     """Add leaves from a folder with a subfolder for each species.
 
-    Makes the library if there is none.
+    Creates the library if it does not exist.
 
     Example: leaflab library add flora.lib species/
     """
@@ -88,13 +90,15 @@ def list_species(
         lines = ["{leaf_count:>6}  {name}  {common_name}  {notes}".format_map(record) for record in records]
     print(json.dumps(records, indent=1) if as_json else "\n".join(map(str.rstrip, lines)))
     total = sum(each.leaf_count for each in opened.species)
-    say(f"{library} holds {total} leaves of {len(opened.species)} species, with {opened.features} features.")
+    say(
+        f"{library} has {leaf_count(total)} of {len(opened.species)} species, and {opened.features} features."
+    )
 
 
 @library_app.command()
 def remove(
     library: LibraryFile,
-    species: Annotated[list[str] | None, typer.Argument(metavar="[SPECIES]...")] = None,
+    species: SpeciesNames = None,
     leaf: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Remove this one leaf. May be repeated.")
     ] = None,
@@ -108,7 +112,7 @@ def remove(
     from leafid.recognition import edit_library
 
     if bool(species) == bool(leaf):
-        raise InputError("Name either species to remove, or single leaves with --leaf N.")
+        raise InputError("Give the species to remove, or single leaves with --leaf N, but not both.")
     with edit_library(library) as editor:
         for name in dict.fromkeys(species or ()):
             editor.remove_species(name)
@@ -121,7 +125,7 @@ def remove(
 @library_app.command()
 def restore(
     library: LibraryFile,
-    species: Annotated[list[str] | None, typer.Argument(metavar="[SPECIES]...")] = None,
+    species: SpeciesNames = None,
     leaf: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Restore this one leaf. May be repeated.")
     ] = None,
@@ -141,7 +145,7 @@ def restore(
         for name in dict.fromkeys(species or ()):
             restored += editor.restore_species(name)
         restored = restored or editor.undo_removal()
-    say(f"Restored {_leaves(len(restored))}.")
+    say(f"Restored {leaf_count(len(restored))}.")
 
 
 @library_app.command()
@@ -156,7 +160,7 @@ def purge(library: LibraryFile) -> None:
 
     with edit_library(library) as editor:
         count = editor.purge()
-    say(f"Deleted {_leaves(count)} for good.")
+    say(f"Deleted {leaf_count(count)} permanently.")
 
 
 @library_app.command()
@@ -187,7 +191,7 @@ def merge(library: LibraryFile, source: str, target: str) -> None:
 
 @library_app.command()
 def move(library: LibraryFile, leaf: int, species: str) -> None:
-    """File one leaf under another species.
+    """Move one leaf to another species.
 
     Example: leaflab library move flora.lib 17 "Ulmus glabra"
     """
@@ -223,13 +227,13 @@ def recompute(
     features: Annotated[str, typer.Option(metavar="NAME", help="classical or pretrained.")],
     weights: Weights = None,
 ) -> None:
-    """Change a library's features, from the pictures that it keeps.
+    """Switch between classical and pretrained features.
 
     Example: leaflab library recompute flora.lib --features pretrained
     """
     from leaflab.workflows.species.library import change_features
 
-    with progress("Describing leaves") as show:
+    with progress("Computing features") as show:
         change_features(library, features, weights=weights, progress=show)
     say(f"{library} now uses {features} features.")
 
@@ -259,7 +263,3 @@ def evaluate(
     if out:
         write_evaluation(out, opened, evaluation)
         say(f"The report is {out / REPORT}")
-
-
-def _leaves(count: int) -> str:
-    return "1 leaf" if count == 1 else f"{count} leaves"

@@ -1,4 +1,4 @@
-"""What `leaflab library` says about an addition or an evaluation."""
+"""The messages of `leaflab library add` and `leaflab library evaluate`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,14 +13,18 @@ _MOST_LISTED = 20
 _MOST_SPECIES_DRAWN = 32
 
 
+def leaf_count(count: int) -> str:
+    return "1 leaf" if count == 1 else f"{count} leaves"
+
+
 def say_added(report: "AddReport", library: Path) -> None:
     from leafid.recognition import species_key
 
     notes = [
-        f"'{offered}' was added to '{stored}': letter case and spaces do not make another species."
+        f"'{offered}' was added to '{stored}': names that differ only in case or spaces are one species."
         for offered, stored in report.respelled.items()
     ]
-    notes += [f"{item.name} was passed over: it is in no species' folder." for item in report.strays]
+    notes += [f"{item.name} was skipped: it is not in the folder of a species." for item in report.strays]
     notes += [f"No leaf was found in {item.path}." for item in report.leafless]
     notes += [
         f"{item.name} was not added as {offered}: it is a duplicate of leaf {stored.leaf}, {stored.species}."
@@ -40,9 +44,9 @@ def say_added(report: "AddReport", library: Path) -> None:
         say(note)
     if len(notes) > _MOST_LISTED:
         say(f"... and {len(notes) - _MOST_LISTED} more.")
-    skipped = f" Skipped {len(report.duplicates)} that it had already." if report.duplicates else ""
+    skipped = f" Skipped {len(report.duplicates)} that it already had." if report.duplicates else ""
     if report.added or report.duplicates:
-        say(f"Added {report.added.total()} leaves of {len(report.added)} species to {library}.{skipped}")
+        say(f"Added {leaf_count(report.added.total())} of {len(report.added)} species to {library}.{skipped}")
 
 
 def evaluation_lines(evaluation: "Evaluation", sources: dict[int, str]) -> list[str]:
@@ -50,19 +54,19 @@ def evaluation_lines(evaluation: "Evaluation", sources: dict[int, str]) -> list[
         f"Cross-validated accuracy on {len(evaluation.trials)} leaves of {len(evaluation.species)} species: "
         f"top-1 {evaluation.accuracy():.1%}, top-5 {evaluation.accuracy(5):.1%}"
     ]
-    recalls = {name: f"{share:.0%} right" for name, share in evaluation.recalls.items()}
+    recalls = {name: f"{share:.0%} correct" for name, share in evaluation.recalls.items()}
     sections = {
-        "Confusion matrix (rows are the library's names, columns the answers)": _matrix(evaluation),
-        "Commonest mistakes": [
-            f"{count:>4}  {true} taken for {answer}"
+        "Confusion matrix (rows are the labels, columns are the answers)": _matrix(evaluation),
+        "Most common mistakes": [
+            f"{count:>4}  {true} identified as {answer}"
             for true, answer, count in evaluation.confusions[:_MOST_LISTED]
         ],
         "Species that need more leaves": [
-            f"  {name}: has {evaluation.individuals[name]}, {recalls.get(name, 'not tried')}"
+            f"  {name}: {leaf_count(evaluation.individuals[name])}, {recalls.get(name, 'not tested')}"
             for name in evaluation.need_more_leaves
         ],
         "Leaves that look mislabelled": [
-            f"  leaf {trial.leaf} ({sources[trial.leaf]}) is filed as {trial.species}"
+            f"  leaf {trial.leaf} ({sources[trial.leaf]}) is labelled {trial.species}"
             f" and looks like {'no species in the library' if trial.answer.unknown else trial.predicted}"
             for trial in evaluation.suspects
         ],

@@ -1,60 +1,85 @@
 """A whole prior from some of the collections."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from leafid.recognition import Features
 from leafid.recognition.description import Description
-from leafid.recognition.metric import CHAINS
-from leafid.recognition.prior import Prior
-from training.species.leaves import SCANNED, Collection, Describer, Form, all_pictures
+from leafid.recognition.metric import EMBEDDINGS
+from leafid.recognition.prior import FeaturePrior, Prior
+from training.species.leaves import LEAFSNAP, SCANNED, Collection, Describer, Form, all_pictures
 from training.species.probabilities import Trial, fit_weights, try_libraries
 from training.species.variation import fit_feature_prior
 
 _SILHOUETTES_A_SPECIES = 3
 
 
-def fit_prior(collections: Mapping[str, Collection], classical: Describer, *, pretrained: bool) -> Prior:
-    """The probabilities are fitted to each collection in turn as it fares under a prior from the others."""
-    describers = [classical, replace(classical, features=Features.PRETRAINED)] if pretrained else [classical]
-    scanned = _pooled(collections, SCANNED)
-    trials: list[Trial] = []
-    for name, collection in collections.items():
-        others = _fit_features(_pooled(collections, collections.keys() - {name}), scanned, describers)
-        for describer in describers:
-            trials += try_libraries(name, collection, describer, others)
-    prior = _fit_features(_pooled(collections, collections), scanned, describers)
-    return replace(prior, confidence_weights=fit_weights(trials))
+class PriorFitter:
+    """Fits priors that leave out some collections, and does the work that they share only once."""
+
+    def __init__(
+        self, collections: Mapping[str, Collection], describers: Mapping[Features, Describer]
+    ) -> None:
+        self._collections, self._describers = collections, describers
+        self._variations: dict[frozenset[str], Prior] = {}
+        self._trials: dict[str, list[Trial]] = {}
+
+    def prior(self, without: Iterable[str] = ()) -> Prior:
+        left_out = frozenset(without)
+        trials = [trial for name in self._collections if name not in left_out for trial in self._tried(name)]
+        return replace(self._variation(left_out), confidence_weights=fit_weights(trials))
+
+    def _tried(self, name: str) -> list[Trial]:
+        """A user's leaves come from a lab that the prior has not seen, so these do too."""
+        if name not in self._trials:
+            prior = self._variation(frozenset(LEAFSNAP if name in LEAFSNAP else [name]))
+            self._trials[name] = [
+                trial
+                for describer in self._describers.values()
+                for trial in try_libraries(name, self._collections[name], describer, prior)
+            ]
+        return self._trials[name]
+
+    def _variation(self, left_out: frozenset[str]) -> Prior:
+        """A prior without its confidence weights."""
+        if left_out not in self._variations:
+            used = [name for name in self._collections if name not in left_out]
+            everything, scans = self._pooled(used), self._pooled(name for name in used if name in SCANNED)
+            classical = self._describers[Features.CLASSICAL]
+            few = {name: paths[:_SILHOUETTES_A_SPECIES] for name, paths in everything.items()}
+            degraded = _pairs(classical, scans, "photo") + _pairs(classical, few, "silhouette")
+            examples = classical.examples(all_pictures(everything))
+            chains = {"classical": fit_feature_prior("classical", examples, degraded)}
+            if pretrained := self._describers.get(Features.PRETRAINED):
+                chains |= {
+                    chain: _fit_embedding(chain, pretrained, everything, scans) for chain in EMBEDDINGS
+                }
+            self._variations[left_out] = Prior(chains, defaultdict(lambda: np.empty(0, np.float32)))
+        return self._variations[left_out]
+
+    def _pooled(self, names: Iterable[str]) -> Collection:
+        return {species: paths for name in names for species, paths in self._collections[name].items()}
 
 
-def _pooled(collections: Mapping[str, Collection], names: Container[str]) -> Collection:
-    return {name: paths for key in collections if key in names for name, paths in collections[key].items()}
-
-
-def _fit_features(everything: Collection, scanned: Collection, describers: Sequence[Describer]) -> Prior:
-    """A prior without its confidence weights. Poor photos are simulated from the `scanned` pictures."""
-    classical = describers[0]
-    examples, photos = classical.examples(all_pictures(everything)), _pairs(classical, scanned, "photo")
-    few = {name: paths[:_SILHOUETTES_A_SPECIES] for name, paths in everything.items()}
-    chains = {
-        "classical": fit_feature_prior("classical", examples, photos + _pairs(classical, few, "silhouette"))
-    }
-
-    for describer in describers[1:]:
-        originals = describer.examples(all_pictures(describer.usable(everything)))
-        silhouettes = describer.examples(
-            all_pictures(describer.usable(everything, "silhouette")), "silhouette"
-        )
-        poor = describer.examples(all_pictures(describer.usable(scanned, "photo")), "photo")
-        for chain in CHAINS.keys() - {"classical"}:
-            pairs = _pairs(describer, scanned, "photo") if chain == "appearance" else []
-            chains[chain] = fit_feature_prior(
-                chain, originals + silhouettes + poor * (chain == "scene"), pairs
-            )
-    return Prior(dict(sorted(chains.items())), defaultdict(lambda: np.empty(0, np.float32)))
+def _fit_embedding(
+    chain: str, describer: Describer, everything: Collection, scans: Collection
+) -> FeaturePrior:
+    sources: list[tuple[Collection, Form]] = [
+        (everything, "silhouette" if chain == "silhouette" else "original")
+    ]
+    if chain == "scene":
+        sources.append((scans, "photo"))
+    examples = [
+        example
+        for collection, form in sources
+        for example in describer.examples(all_pictures(describer.usable(collection, form)), form)
+    ]
+    return fit_feature_prior(
+        chain, examples, _pairs(describer, scans, "photo") if chain == "appearance" else []
+    )
 
 
 def _pairs(describer: Describer, collection: Collection, form: Form) -> list[tuple[Description, Description]]:

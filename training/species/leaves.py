@@ -14,6 +14,7 @@ from imaging import Image, paint_labels, read_image
 from leafid.recognition import Features
 from leafid.recognition.description import DESCRIPTION_VERSION, Description, describe
 from leafid.recognition.examples import Example
+from leafid.recognition.metric import EMBEDDINGS
 from leaflab.workflows.locate import locate_leaves
 from leaflab.workflows.species.subjects import find_subjects
 from simulators.phone_photos import phone_photo
@@ -25,6 +26,7 @@ Form = Literal["original", "silhouette", "photo"]
 """A picture as it is, as a black and white mask, or as a simulated phone photo."""
 
 LEAFSNAP_TUNING, LEAFSNAP_REPORTING = "Leafsnap, tuning half", "Leafsnap, reporting half"
+LEAFSNAP = (LEAFSNAP_TUNING, LEAFSNAP_REPORTING)
 SCANNED = ("Swedish", "Flavia")
 
 _MOST_PICTURES = 25
@@ -55,11 +57,16 @@ class Describer:
 
     def __call__(self, path: Path, form: Form = "original") -> Description:
         """Empty if no leaf is found."""
-        key = f"{DESCRIPTION_VERSION} {self.features} {form} {path.relative_to(DATA)}"
-        if key not in self.cache:
+        keys = {each: f"{DESCRIPTION_VERSION} {each} {form} {'/'.join(path.parts[-3:])}" for each in Features}
+        if keys[self.features] not in self.cache:
             subjects = find_subjects(_picture(path, form))
-            self.cache[key] = describe(subjects[0].specimen, self.features) if subjects else {}
-        return self.cache[key]
+            groups = describe(subjects[0].specimen, self.features) if subjects else {}
+            self.cache[keys[self.features]] = groups
+            # Pretrained features include the classical ones.
+            self.cache[keys[Features.CLASSICAL]] = {
+                name: values for name, values in groups.items() if name not in EMBEDDINGS
+            }
+        return self.cache[keys[self.features]]
 
     def usable(self, collection: Collection, form: Form = "original") -> Collection:
         return {name: paths[: _PICTURES_USED[self.features][form]] for name, paths in collection.items()}
@@ -78,14 +85,14 @@ def all_pictures(collection: Collection) -> list[Path]:
 
 
 def species_of(path: Path) -> str:
-    return f"{path.parents[1].name}/{path.parent.name}"
+    return "/".join(path.parts[-3:-1])
 
 
 @contextmanager
-def open_cache(path: str | None) -> Iterator[shelve.Shelf]:
-    """Features kept in a file between runs, or with no path only in memory."""
-    with shelve.open(path) if path else shelve.Shelf({}) as cache:
-        yield cache
+def open_describers(cache_file: str | None) -> Iterator[dict[Features, Describer]]:
+    """A describer for each kind of features. With a file, their results are kept between runs."""
+    with shelve.open(cache_file, writeback=True) if cache_file else shelve.Shelf({}, writeback=True) as cache:
+        yield {features: Describer(cache, features) for features in (Features.PRETRAINED, Features.CLASSICAL)}
 
 
 def _read_collection(name: str) -> dict[str, list[Path]]:

@@ -7,43 +7,48 @@ from dataclasses import replace
 from leafid.recognition import Features
 from leafid.recognition.prior import PRIOR_FILE, save_prior
 from training.common import markdown_table, write_scores
-from training.species.fitting import fit_prior
+from training.species.fitting import PriorFitter
 from training.species.leaves import (
+    LEAFSNAP,
     LEAFSNAP_REPORTING,
     LEAFSNAP_TUNING,
     SCANNED,
     Collection,
     Describer,
     collections,
-    open_cache,
+    open_describers,
 )
 from training.species.scores import Figures, Protocol, score_lda, score_misfiled, score_recogniser
 
 
 def main(cache_file: str | None = None) -> None:
     everything = collections()
-    with open_cache(cache_file) as cache:
-        describer = Describer(cache)
-        save_prior(fit_prior(everything, describer, pretrained=True), PRIOR_FILE)
-        write_scores("species", held_out_scores(everything, describer))
+    with open_describers(cache_file) as describers:
+        fitter = PriorFitter(everything, describers)
+        save_prior(fitter.prior(), PRIOR_FILE)
+        write_scores("species", held_out_scores(everything, describers, fitter))
 
 
-def held_out_scores(everything: Mapping[str, Collection], describer: Describer) -> str:
+def held_out_scores(
+    everything: Mapping[str, Collection], describers: Mapping[Features, Describer], fitter: PriorFitter
+) -> str:
+    classical = describers[Features.CLASSICAL]
     default, pretrained, peer, misfiled = {}, {}, {}, {}
     for name in (LEAFSNAP_REPORTING, *SCANNED):
-        others = {key: each for key, each in everything.items() if key != name}
-        prior = fit_prior(others, describer, pretrained=True)
-        for label, protocol in _protocols(name, everything).items():
-            default[label] = score_recogniser(protocol, describer, prior)
+        prior, protocols = fitter.prior(without=[name]), _protocols(name, everything)
+        for label, protocol in protocols.items():
+            default[label] = score_recogniser(protocol, classical, prior)
             if protocol.species is not None or protocol.form == "silhouette":
                 continue
             if protocol.form == "original" and protocol.leaves <= 5:
-                pretrained[label] = score_recogniser(
-                    protocol, replace(describer, features=Features.PRETRAINED), prior
-                )
+                pretrained[label] = score_recogniser(protocol, describers[Features.PRETRAINED], prior)
             if protocol.leaves > 1:
-                peer[label] = score_lda(protocol, describer)
-        misfiled[name] = score_misfiled(Protocol(everything[name], species=10, seeds=20), describer, prior)
+                peer[label] = score_lda(protocol, classical)
+        if name in LEAFSNAP:
+            default["Leafsnap, 5 leaves, prior from scans alone"] = score_recogniser(
+                protocols["Leafsnap, 5 leaves"], classical, fitter.prior(without=LEAFSNAP)
+            )
+        misfiled[name] = score_misfiled(Protocol(everything[name], species=10, seeds=20), classical, prior)
     tables = {
         "Default features": default,
         "scikit-learn's shrinkage LDA on the same features": peer,

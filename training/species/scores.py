@@ -17,6 +17,7 @@ from leafid.recognition.metric import as_table, chain_vector
 from leafid.recognition.prior import Prior
 from leafid.recognition.recogniser import fit_recogniser
 from training.species.leaves import Collection, Describer, Form, species_of
+from training.species.probabilities import query_shares
 
 _ABSENT_SHARE = 0.2
 _CALIBRATION_BINS = 10
@@ -72,13 +73,11 @@ def score_recogniser(protocol: Protocol, describer: Describer, prior: Prior) -> 
         answered += rows
     known, right, novelty, probability = np.array(answered).T
     bins = np.minimum(probability * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    # As in fitting, the absent species count for a third.
-    shares = np.where(known > 0, 2 / 3 / known.sum(), 1 / 3 / (1 - known).sum())
     return _mean(runs) | {
         "Known called unknown, %": 100 * np.mean(novelty[known > 0] > 1),
         "Absent called unknown, %": 100 * np.mean(novelty[known == 0] > 1),
         "Absent named at over 0.9, %": 100 * np.mean(probability[known == 0] > _SURE),
-        "Calibration error": np.abs(np.bincount(bins, shares * (right - probability))).sum(),
+        "Calibration error": np.abs(np.bincount(bins, query_shares(known > 0) * (right - probability))).sum(),
     }
 
 

@@ -9,20 +9,20 @@ from scipy.linalg import eigh
 from leafid.recognition.description import Description
 from leafid.recognition.examples import Example, labels_of, species_of
 from leafid.recognition.metric import CHAINS, as_table, chain_vector, species_means
-from leafid.recognition.prior import FeaturePrior, standardise
+from leafid.recognition.prior import LEAST_VARIANCE, FeaturePrior, standardise
 
-# Standardising starts to pull values in at this many standard deviations.
-_SPREAD = 1.0
 # What differs between species also differs a little within them.
 _BETWEEN_SHARE = 0.2
-_DEGRADATION_SHARE = 0.3
+_DEGRADATION_SHARE = 0.15
 _DEGRADATION_AXES = 8
-_SHRINKAGE = {"form": 1.5, "margin": 0.3, "texture": 0.2, "edge": 0.1, "colour": 0.02, "mottling": 0.1}
+_SHRINKAGE = {
+    "form": 1.5, "margin": 0.3, "texture": 0.3, "veins": 0.5, "lightness": 0.2, "edge": 0.05, "ripples": 0.4,
+    "colour": 0.02, "mottling": 0.1,
+}  # fmt: skip
 _EMBEDDING_SHRINKAGE = 1.0
 _CLASSICAL_RANK, _EMBEDDING_RANK = 256, 48
 # A feature that is nearly constant in these leaves may vary in another lab's, and must not then dominate.
 _LEAST_SPREAD = 0.04
-_LEAST_VARIANCE = 0.01
 
 
 def fit_feature_prior(
@@ -38,7 +38,7 @@ def fit_feature_prior(
 
     raw, present = table(example.description for example in examples)
     known = np.where(present, raw, np.nan)
-    typical, spread = np.nanmedian(known, axis=0), _SPREAD * np.nanstd(known, axis=0) + _LEAST_SPREAD
+    typical, spread = np.nanmedian(known, axis=0), np.nanstd(known, axis=0) + _LEAST_SPREAD
     values, labels = standardise(raw, typical, spread), labels_of(examples, species_of(examples))
     means, counts = species_means(values, present, labels)
     # Each species counts alike, however many pictures it has.
@@ -47,7 +47,7 @@ def fit_feature_prior(
         (values - means[labels]) * weights * present, np.count_nonzero(counts > 1, axis=0)
     )
     between = _second_moment(means, np.count_nonzero(counts, axis=0))
-    covariance = within + _BETWEEN_SHARE * between + _LEAST_VARIANCE * np.eye(width)
+    covariance = within + _BETWEEN_SHARE * between + LEAST_VARIANCE * np.eye(width)
 
     if pairs := list(degraded):
         (clean, has_clean), (poor, has_poor) = (table(side) for side in zip(*pairs, strict=True))
@@ -57,12 +57,14 @@ def fit_feature_prior(
         covariance += _DEGRADATION_SHARE * _strongest_part(moment, covariance)
 
     # A feature counts for more the better it tells species apart.
-    noisiness = (within.diagonal() + _LEAST_VARIANCE) / (between.diagonal() + _LEAST_VARIANCE)
+    variances = within.diagonal() + LEAST_VARIANCE
+    noisiness = variances / (between.diagonal() + LEAST_VARIANCE)
     shrinkage = np.concatenate(
         [np.full(len(fullest[name]), _SHRINKAGE.get(name, _EMBEDDING_SHRINKAGE)) for name in CHAINS[chain]]
     )
     rank = _CLASSICAL_RANK if chain == "classical" else _EMBEDDING_RANK
-    parts = _factors(covariance, rank), covariance.diagonal(), shrinkage * noisiness / np.median(noisiness)
+    shrinkage *= noisiness / np.median(noisiness)
+    parts = _factors(covariance, rank), covariance.diagonal(), variances, shrinkage
     return FeaturePrior(*(part.astype(np.float32) for part in (typical, spread, *parts)))
 
 

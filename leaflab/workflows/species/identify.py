@@ -53,8 +53,8 @@ class Identified(list[Row]):
     """The leaves of one picture, the largest first, each a dictionary as in `identify --json`.
 
     The keys are `leaf`, `unknown`, `novelty`, `flags` and `candidates`, each of which has a `species` and a
-    `probability` from 0 to 1. What the probabilities of all species lack of 1 is the chance that the
-    library does not hold the leaf's species.
+    `probability` from 0 to 1. The probabilities of all species add up to less than 1. The rest is the
+    chance that the library lacks the leaf's species.
 
     Attributes:
         species: Each leaf's most probable species, or None if it is unlike all in the library.

@@ -27,7 +27,7 @@ from leaflab.workflows.species.subjects import find_subjects
 if TYPE_CHECKING:
     from calibration import Calibration
 
-# Each such group is saved as it is finished, which bounds memory and what an interruption can cost.
+# Saving after this many images limits the memory used, and the work lost in an interruption.
 _IMAGES_A_SAVE = 2500
 
 
@@ -177,7 +177,7 @@ def _name_images(
     for folder in folders:
         if not folder.is_dir():
             if folder.exists():
-                raise InputError(f"{folder} is a file, so its species must be named.", options=["species"])
+                raise InputError(f"{folder} is a file, so its species must be given.", options=["species"])
             raise InputError(f"{folder} is not a folder. Check the name.")
         root = Path(os.path.abspath(folder))  # noqa: PTH100 - as collect_images does
         parts = {item: item.path.relative_to(root).parts for item in collect_images([root])}

@@ -1,4 +1,4 @@
-"""The leaves of an image as recognition takes them."""
+"""Finding the leaves of an image and cutting them out for recognition."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ NO_OUTLINE = "no_outline"
 
 # A photo this small is taken to show one subject, however many pieces are found in it.
 _SMALL_PHOTO_SIDE = 800
-# Beside the largest leaf, smaller pieces than this share of it do not make a photo one of several leaves.
+# A piece counts as a second leaf only if it has this share of the largest one's area.
 _RIVAL_AREA = 0.3
 
 
@@ -34,9 +34,9 @@ def find_subjects(
 ) -> list[Subject]:
     """An image's leaves, the largest first. Only a blank image has none.
 
-    The user says that there is a leaf, so if none is found a silhouette or the largest object stands in for
-    it, or failing that the whole picture. The main leaf of a photo carries the whole picture too, as its
-    scene. The thesis's method of recognition outlines the leaves in its own way.
+    The user says that there is a leaf. So if the finder sees none, a silhouette or the largest object is
+    used, and as a last resort the whole picture. The main leaf of a photo also gets the whole picture as its
+    `scene`. The thesis's method of recognition finds the leaves in its own way.
     """
     is_thesis = method == THESIS
     located = locate_leaves(image, calibration, LocateOptions(method=THESIS if is_thesis else None))

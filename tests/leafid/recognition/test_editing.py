@@ -189,18 +189,21 @@ def test_features_change_only_with_their_version(tmp_path):
     with transaction(library.path) as database:
         description = read_examples(database)[-1].description
     sizes = {name: float(np.linalg.norm(values)) for name, values in description.items()}
-    assert DESCRIPTION_VERSION == 11
+    assert DESCRIPTION_VERSION == 12
     expected = {
+        "pixels": 99.649,
+        "form": 9.11,
+        "margin": 35.679,
+        "texture": 23.908,
+        "veins": 47.679,
+        "lightness": 11.131,
+        "edge": 17.389,
+        "ripples": 23.114,
+        "colour": 5.302,
+        "mottling": 15.34,
         "outline": 16.0,
         "markings": 1.0,
         "ratios": 1.603,
-        "pixels": 99.649,
-        "form": 9.614,
-        "margin": 35.679,
-        "texture": 29.468,
-        "edge": 17.383,
-        "colour": 5.302,
-        "mottling": 14.424,
     }
     assert sizes == pytest.approx(expected, rel=2e-3)
 
@@ -223,6 +226,19 @@ def test_a_library_of_the_second_format_keeps_its_removed_leaves(tmp_path):
     with edit_library(path) as editor:
         assert editor.undo_removal() == [removed.id]
     assert Library.open(path).leaves() == Library.open(shutil.copy(FIXTURE, tmp_path)).leaves()
+
+
+def test_a_library_of_0_3_0_opens_whole_and_names_leaves_as_it_did(tmp_path, specimen):
+    """To keep the file small, the default method's classifier was deleted. An upgrade never reads it."""
+    old = Library.open(shutil.copy(FIXTURE.with_name("library-0.3.0.lib"), tmp_path))
+    assert counts(old.path) == {"elliptic": 3, "lobed": 3, "serrate": 3}
+    assert (old.species[1].common_name, old.species[1].notes) == ("oak", "by the river")
+    assert [leaf.source for leaf in old.leaves(removed=True)] == ["round1.png"]
+    for name in counts(old.path):
+        best = old.identify_specimen(specimen(name, 100)).candidates[0]
+        assert best.species == name and best.probability > 0.99
+    assert old.identify_specimen(specimen("lobed", 100), method="thesis").candidates[0].species == "lobed"
+    assert all(old.identify_specimen(specimen(name, 100)).unknown for name in ("palmate", "strap"))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from imaging import Image, Region, lab_converter, paint_labels
 from leafid.recognition import Features, Library, cut_specimen, edit_library, make_entry, whole_picture
 from leafid.recognition.classifier import fit_classifier, unit_rows
 from leafid.recognition.description import describe
+from leafid.recognition.metric import COLOUR_GROUPS
 from leafid.recognition.results import rank_species
 from leafid.recognition.specimen import Kind
 from leaflab.workflows.species.identify import identify_image
@@ -52,9 +53,6 @@ def test_grey_and_silhouette_queries_against_a_colour_library(library, scan, spe
     assert [cut_specimen(*form).kind for form in forms] == [Kind.GREY, Kind.SILHOUETTE, Kind.SILHOUETTE]
     answers = [library.identify_specimen(cut_specimen(*form)) for form in forms]
     assert [answer.candidates[0].species for answer in answers] == [species] * 3
-    assert not answers[0].unknown
-    if species == "lanceolate" and answers[1].unknown:
-        pytest.xfail("Pixel steps on a narrow, smooth silhouette count as teeth, so it is unknown.")
     assert not any(answer.unknown for answer in answers)
 
 
@@ -73,7 +71,7 @@ def test_turning_a_leaf_over_hardly_moves_its_features(specimen):
     leaf, other = specimen("serrate", 100), specimen("serrate", 30)
     turned = replace(leaf, lab=leaf.lab[:, ::-1].copy(), coverage=leaf.coverage[:, ::-1].copy())
     original, mirrored, sibling = (describe(each, Features.CLASSICAL) for each in (leaf, turned, other))
-    for group in ("form", "margin", "texture", "edge", "colour"):
+    for group in COLOUR_GROUPS:
         moved, apart = (np.linalg.norm(original[group] - each[group]) for each in (mirrored, sibling))
         assert moved < apart / 2, group
 

@@ -20,15 +20,15 @@ def test_the_prior_was_fitted_to_today_s_features(specimen):
 
 def test_libraries_are_described_again_when_the_network_that_poses_leaves_changes():
     """If this fails, raise DESCRIPTION_VERSION, fit the prior again, and note both new values here."""
-    assert (DESCRIPTION_VERSION, file_digest(NETWORK_FILE)[:12]) == (11, "770fb8ad29a1")
+    assert (DESCRIPTION_VERSION, file_digest(NETWORK_FILE)[:12]) == (12, "770fb8ad29a1")
 
 
 def test_fitting_the_confidence_finds_the_true_weights():
-    rng, truth = np.random.default_rng(0), np.array([4.0, -2.0, -1.7])
-    cues = np.dstack([rng.normal(0, 0.4, (6000, 5, 2)), np.ones((6000, 5))])
-    odds = np.column_stack([np.ones(len(cues)), np.exp(cues @ truth)])
-    labels = (odds.cumsum(axis=1) < rng.random((len(cues), 1)) * odds.sum(axis=1, keepdims=True)).sum(
-        axis=1
-    ) - 1
-    fitted = fit_weights([Trial("kind", cues, labels)])["kind"]
-    assert fitted[:2] == pytest.approx(truth[:2], rel=0.1)
+    """A species' score is normal about 1 for its own leaves and 0 for others, so its log odds are linear."""
+    rng, deviation = np.random.default_rng(0), 0.3
+    labels = rng.integers(-1, 2, 4000)
+    scores = rng.normal(labels[:, None] == np.arange(2), deviation)
+    trial = Trial("kind", np.dstack([scores, np.ones_like(scores)]), labels, weight=100)
+    choice, presence = fit_weights([trial])["kind"]
+    assert (choice[0], presence[0]) == pytest.approx([1 / deviation**2] * 2, rel=0.2)
+    assert -presence[1] / presence[0] == pytest.approx(0.5, abs=0.03)
