@@ -12,7 +12,7 @@ import leaflab
 import simulators
 from leafid.curves import Curve
 from leafid.traits.margin import Margin, analyse_margin
-from leafid.traits.notches import find_notches
+from leafid.traits.teeth import find_notches
 
 PINK, BLUE, ORANGE = "#e0187e", "#0070d0", "#e07000"
 
@@ -76,13 +76,8 @@ def main() -> None:
         line(lobes, margin.points[[sinus.start, sinus.end]], BLUE, None if number else "convex hull")
 
     points = margin_of(panel(teeth, "Teeth", "serrate")).points
-    line(
-        teeth,
-        points[[notch.middle for notch in find_notches(points) if notch.turn > 0.35]],
-        PINK,
-        "notches",
-        "o",
-    )
+    notches, turns = find_notches(points)
+    line(teeth, points[notches[turns > 0.35]], PINK, "notches", "o")
 
     (bite,) = margin_of(panel(damage, "Damage", "elliptic", holes=2, bites=1)).bites.found
     line(damage, bite.edge, BLUE, "bitten edge")

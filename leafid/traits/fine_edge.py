@@ -1,4 +1,4 @@
-"""Placing an outline on the picture's own edge, more finely than a mask of whole pixels can."""
+"""Moving an outline onto the edge in the picture, with sub-pixel precision."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ _OFFSETS = np.linspace(-3, 3, 13)
 _STEEPNESS = 2.5
 _COLOUR_POINTS = 31
 _FAINTEST = (0.1, 0.2)
-"""The contrast across the edge, over its brightness, below which the mask is believed instead."""
+"""The contrast across the edge, over its brightness, below which the mask's edge is used instead."""
 
 
 def on_fine_edge(outline: Curve, pixels: NDArray, unit: float) -> Curve:
@@ -19,9 +19,10 @@ def on_fine_edge(outline: Curve, pixels: NDArray, unit: float) -> Curve:
     across = unit * outward_normals(outline)
     places = outline[:, None] + across[:, None] * _OFFSETS
     grid = to_points(places.ravel()).reshape(*places.shape, 2)
-    samples = cv2.remap(pixels, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    # Linear interpolation would blur teeth of a few pixels, and so count fewer in a coarse scan.
+    samples = cv2.remap(pixels, grid, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     colours = samples.astype(np.float32)
-    # The pixels end at the leaf's bounding box. There, too, the mask is believed.
+    # The pixels end at the leaf's bounding box. There, too, the mask's edge is used.
     height, width = pixels.shape[:2]
     spare = (
         np.minimum(grid + 0.5, np.array([width, height], np.float32) - 0.5 - grid)

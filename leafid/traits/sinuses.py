@@ -16,7 +16,6 @@ class Sinus:
     bottom: int
     end: int
     depth: float
-    mouth: float
 
 
 def find_sinuses(margin: Curve, shallowest: float) -> list[Sinus]:
@@ -33,7 +32,7 @@ def find_sinuses(margin: Curve, shallowest: float) -> list[Sinus]:
             inward = depth_under_chord(margin[start : end + 1], margin[start], margin[end])
             bottom = start + int(inward.argmax())
             if inward.max() >= shallowest:
-                found.append(Sinus(start, bottom, end, float(inward.max()), abs(margin[end] - margin[start])))
+                found.append(Sinus(start, bottom, end, float(inward.max())))
                 stretches += [(start, bottom), (bottom, end)]
     # The rounded floor of a pocket makes each of its walls look like a pocket too.
     bottoms = {sinus.bottom for sinus in found}
