@@ -1,7 +1,7 @@
 """Traits of real leaves: lengths against tracings, and how steady they are when a scan is retaken."""
 
-from collections import Counter, defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import leafid
 import leaflab
@@ -9,7 +9,7 @@ from benchmarks.common import DATA, print_table
 from imaging import Image, Scale, read_image
 from leafid.traits.ends import NETWORK_FILE
 from simulators.retakes import RETAKES
-from training.ends.real import UNSEEN_SWEDISH
+from training.ends.real import SCORED_SWEDISH, UNSEEN_SWEDISH
 from training.ends.scores import score_table
 
 _DPI = 100
@@ -22,8 +22,7 @@ _LIMITS = {
     "Teeth": {"teeth": (0, 0.1)},
 }
 """How far each column may move: by an amount, or by a share of the larger value."""
-_SCORED = slice(2, None, 5)
-"""Of each species' files. The rules for lobes and teeth were chosen on another fifth."""
+_SCORED_COFFEE = slice(5, None, 10)
 _SAME_MASK = "mirrored with its mask"
 
 
@@ -32,23 +31,33 @@ def ends() -> None:
 
 
 def steadiness() -> None:
-    counts: dict[str, Counter] = defaultdict(Counter)
     folders = sorted((DATA / "leaves" / "swedish").iterdir())
-    files = [file for folder in folders for file in sorted(folder.iterdir())[_SCORED]]
-    for file in files:
-        image = replace(read_image(file), scale=Scale.from_dpi(_DPI, "dpi"))
-        form, row = _largest_leaf(image)
-        others = {name: _largest_leaf(retake(image))[1] for name, retake in RETAKES.items()}
-        flipped = leafid.analyse_form(form.mask[:, ::-1].copy(), form.pixels[:, ::-1].copy())
-        for name, other in ({_SAME_MASK: _traits(flipped, image)} | others).items():
-            if moved := _moved(row, other):
-                counts[name].update([*moved, "Any", *(["Unseen"] * (file.parent.name in UNSEEN_SWEDISH))])
-    unseen = sum(file.parent.name in UNSEEN_SWEDISH for file in files)
-    traits = ["Any", *_LIMITS, "Unseen"]
+    swedish = {file: _moves(file) for folder in folders for file in sorted(folder.iterdir())[SCORED_SWEDISH]}
+    unseen = [moves for file, moves in swedish.items() if file.parent.name in UNSEEN_SWEDISH]
+    coffee = sorted((DATA / "leaves" / "studies" / "coffee" / "images").iterdir())[_SCORED_COFFEE]
+    _print_counts("Swedish leaves", list(swedish.values()))
+    _print_counts("of them, from the folders that the fit left out", unseen)
+    _print_counts("coffee leaves", [_moves(file) for file in coffee])
+
+
+def _moves(file: Path) -> dict[str, list[str]]:
+    """For each way of scanning the leaf again, the traits that move."""
+    image = replace(read_image(file), scale=Scale.from_dpi(_DPI, "dpi"))
+    form, row = _largest_leaf(image)
+    flipped = leafid.analyse_form(form.mask[:, ::-1].copy(), form.pixels[:, ::-1].copy())
+    others = {name: _largest_leaf(retake(image))[1] for name, retake in RETAKES.items()}
+    return {
+        name: _moved(row, other) for name, other in ({_SAME_MASK: _traits(flipped, image)} | others).items()
+    }
+
+
+def _print_counts(leaves: str, moves: list[dict[str, list[str]]]) -> None:
+    rows = []
+    for scan in (_SAME_MASK, *RETAKES):
+        moved = [leaf[scan] for leaf in moves if leaf[scan]]
+        rows.append([scan, len(moved), *(sum(trait in traits for traits in moved) for trait in _LIMITS)])
     print_table(
-        f"Of {len(files)} Swedish leaves, the number whose traits move",
-        ["The scan", *traits[:-1], f"Any, of {unseen} of species left out"],
-        [[name, *(counts[name][trait] for trait in traits)] for name in (_SAME_MASK, *RETAKES)],
+        f"Of {len(moves)} {leaves}, the number whose traits move", ["The scan", "Any", *_LIMITS], rows
     )
 
 

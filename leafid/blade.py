@@ -1,7 +1,7 @@
 """Cutting a free petiole from a mask, for species recognition.
 
-Libraries store leaves that were cut by this rule, and a leaf to be named must be cut in the same way. So it
-stays apart from `leafid.traits`, whose network finds the base more surely but may be fitted anew.
+Libraries store leaves that were cut by this rule, so a leaf to be identified must be cut in the same way.
+The network in `leafid.traits` finds the base better, but it is not used here because a new fit changes it.
 """
 
 import cv2

@@ -28,11 +28,11 @@ def outline_length(points: NDArray) -> float:
     return cv2.arcLength(points.astype(np.float32), closed=True)
 
 
-def smooth_outline(points: NDArray, sigma: float) -> NDArray[np.float64]:
+def smooth_outline(points: NDArray, sigma: float) -> NDArray[np.float32]:
     """Blur a closed curve along its length. `sigma` counts points."""
     reach = int(3.5 * sigma) + 1
     # One row for each axis is the layout that OpenCV filters fastest.
-    rows = cv2.copyMakeBorder(np.ascontiguousarray(points.T, np.float64), 0, 0, reach, reach, cv2.BORDER_WRAP)
+    rows = cv2.copyMakeBorder(np.ascontiguousarray(points.T, np.float32), 0, 0, reach, reach, cv2.BORDER_WRAP)
     return cv2.GaussianBlur(rows, (2 * reach + 1, 1), sigma)[:, reach:-reach].T
 
 

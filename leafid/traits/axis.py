@@ -1,4 +1,4 @@
-"""Placing a leaf's base and apex exactly, from the network's rough ends and the outline."""
+"""Placing a leaf's base, apex and petiole on its outline, from the network's estimate."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ from leafid.curves import (
 from leafid.traits.ends import RoughEnds
 from leafid.traits.leaf_picture import Frame
 from leafid.traits.petiole import Petiole, follow_petiole
-from leafid.traits.plain_shapes import exact_ends, ribbon_tips
+from leafid.traits.plain_shapes import exact_ends, is_cut_grass, ribbon_tips
 
 _ROUGHNESS, _CORNER_REACH = 0.025, 0.04
 """In radii of the frame: the usual error of a rough end, and the size at which a corner is judged."""
@@ -26,10 +26,14 @@ _END_PARTS = 12
 """The heading at an end is read over one such part of the outline on each side."""
 _FARTHEST_SNAP = 6
 """In usual errors. No corner pulls an end from farther."""
-_SHORTEST_PETIOLE = (0.01, 0.02)
-_INSIDE, _HIDDEN = (0.015, 0.035), (0.03, 0.06)
-"""A base stays where the network put it if that is this far from the margin, or from where the petiole is
-last seen. The pairs are shares of the blade's length, and bound a gradual change."""
+_UNSEEN_STUMP = (0.025, 0.045)
+"""A shorter petiole is lost in the network's error. Each pair is in radii, and bounds a gradual change."""
+_STUMP = (0.07, 0.18)
+"""A shorter petiole is measured as the network sees it."""
+_INSIDE = (0.01, 0.04)
+"""With no petiole, a base is moved to the margin unless it lies this far inside."""
+_SHORTEST_PETIOLE, _LONG_STALK = 0.02, 0.15
+"""Over the blade's length. A long petiole should show in the outline too."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Axis:
     petiole: Petiole | None = None
     is_exact: bool = False
     """Whether geometry alone fixed the two points."""
+    is_doubtful: bool = False
+    """Whether the outline disagrees with the network about the petiole."""
 
 
 def place_ends(outline: Curve, frame: Frame, rough: RoughEnds) -> Axis:
@@ -50,37 +56,46 @@ def place_ends(outline: Curve, frame: Frame, rough: RoughEnds) -> Axis:
         return Axis(base, apex, is_exact=True)
     seen, tips = frame.visible(outline), ribbon_tips(outline)
     if tips is None:
-        heading = rough.apex - rough.base
-        return _snapped(outline, seen, frame, rough, (heading, heading))
-    # The network can lose its way along a blade that curls, as grass does. Its tips are plain to see.
-    rough = _at_tips(rough, seen[np.abs(outline - tips[:, None]).argmin(axis=1)])
-    headings = (_outward(outline, seen, rough.stalk_end), _outward(outline, seen, rough.apex))
+        headings = (rough.apex - rough.base,) * 2
+    else:
+        # The network can misplace the ends of a blade that curls, as grass does. Its outline shows its tips.
+        rough = _at_tips(rough, seen[np.abs(outline - tips[:, None]).argmin(axis=1)])
+        headings = (_outward(outline, seen, rough.stalk_end), _outward(outline, seen, rough.apex))
     axis = _snapped(outline, seen, frame, rough, headings)
-    if axis.petiole and axis.petiole.is_drawn_out_tip:
-        return _snapped(outline, seen, frame, replace(rough, base=rough.stalk_end), headings)
-    return axis
+    if not (petiole := axis.petiole):
+        return axis
+    if tips is not None and is_cut_grass(outline, axis.apex):
+        # What looks like a petiole is the withered tip.
+        turned = replace(rough, base=rough.apex, stalk_end=rough.apex, apex=rough.stalk_end)
+        return replace(_snapped(outline, seen, frame, turned, headings[::-1]), is_doubtful=True)
+    is_long = path_length(petiole.line) > _LONG_STALK * abs(axis.apex - axis.base)
+    if (tips is not None and petiole.is_drawn_out_tip) or (is_long and petiole.is_wedge):
+        whole = _snapped(outline, seen, frame, replace(rough, base=rough.stalk_end), headings)
+        return replace(whole, is_doubtful=tips is None)
+    return replace(axis, is_doubtful=is_long and not petiole.is_slender)
 
 
 def _snapped(
     outline: Curve, seen: Curve, frame: Frame, rough: RoughEnds, headings: tuple[complex, complex]
 ) -> Axis:
     """`headings` are those of the midrib at the base and at the apex."""
-    length, base = max(abs(rough.apex - rough.base), 1e-6), frame.centre + frame.radius * rough.base
-    apex_at = _snap(outline, seen, frame, rough.apex, headings[1])
+    base, stalk_end = (frame.centre + frame.radius * end for end in (rough.base, rough.stalk_end))
+    apex_at, apex = _snap(outline, seen, frame, rough.apex, headings[1])
+    stalk = abs(rough.stalk_end - rough.base)
     petiole = None
-    if share := ramp(abs(rough.stalk_end - rough.base) / length, *_SHORTEST_PETIOLE):
-        petiole = follow_petiole(
-            outline, _stalk_tip(outline, seen, frame, rough.stalk_end, apex_at), apex_at, base, share
-        )
+    if share := ramp(stalk, *_UNSEEN_STUMP):
+        tip = _stalk_tip(outline, seen, frame, rough.stalk_end, apex_at)
+        petiole = follow_petiole(outline, tip, apex_at, base)
+    if share < 1:
+        depth = cv2.pointPolygonTest(to_points(outline), (base.real, base.imag), measureDist=True)
+        _, on_margin = _snap(outline, seen, frame, rough.base, headings[0])
+        base = on_margin + (base - on_margin) * max(share, ramp(depth / frame.radius, *_INSIDE))
     if petiole:
-        on_margin = petiole.line[-1]
-    else:
-        on_margin = points_at(outline, _snap(outline, seen, frame, rough.base, headings[0]))
-    depth = cv2.pointPolygonTest(to_points(outline), (base.real, base.imag), measureDist=True) / frame.radius
-    hidden = abs(base - on_margin) / frame.radius if petiole else 0
-    inside = max(ramp(depth / length, *_INSIDE), ramp(hidden / length, *_HIDDEN))
-    base = complex(on_margin + (base - on_margin) * inside)
-    return Axis(base, complex(points_at(outline, apex_at)), _ending_at(petiole, base))
+        # The outline says little about a stump, whose tip looks like a tooth.
+        straight = np.linspace(stalk_end, petiole.line[-1], len(petiole.line))
+        line = straight + ramp(stalk, *_STUMP) * (petiole.line - straight)
+        petiole = replace(petiole, line=base + share * (line - line[-1]))
+    return Axis(complex(base), apex, petiole)
 
 
 def move_ends(outline: Curve, found: Axis, base: complex, apex: complex) -> Axis:
@@ -90,12 +105,11 @@ def move_ends(outline: Curve, found: Axis, base: complex, apex: complex) -> Axis
     petioles = [
         petiole
         for point, end in zip(ends, stalk_ends, strict=True)
-        if abs(point - base) > _SHORTEST_PETIOLE[1] * abs(apex - base)
+        if abs(point - base) > _SHORTEST_PETIOLE * abs(apex - base)
         and abs(point - apex) > abs(point - base) / 4
-        if (petiole := follow_petiole(outline, end, apex_at, base, exactly=True))
+        if (petiole := follow_petiole(outline, end, apex_at, base)) and petiole.is_slender
     ]
-    longest = max(petioles, key=lambda petiole: path_length(petiole.line), default=None)
-    return Axis(base, apex, _ending_at(longest, base))
+    return Axis(base, apex, max(petioles, key=lambda petiole: path_length(petiole.line), default=None))
 
 
 def _ordered(ends: Curve, base: complex, apex: complex) -> Curve:
@@ -119,7 +133,7 @@ def _at_tips(rough: RoughEnds, tips: Curve) -> RoughEnds:
 
 def _stalk_tip(outline: Curve, seen: Curve, frame: Frame, rough: complex, apex: float) -> float:
     """The network may point to the side of a long stalk. The tip is half way round to the opposite side."""
-    position = _snap(outline, seen, frame, rough)
+    position, _ = _snap(outline, seen, frame, rough)
     side, normals = round(position) % len(outline), outward_normals(outline, 3)
     offsets = (outline - outline[side]) * np.conj(normals[side])
     is_opposite = ((normals * np.conj(normals[side])).real < -0.5) & (offsets.real < 0)
@@ -127,12 +141,17 @@ def _stalk_tip(outline: Curve, seen: Curve, frame: Frame, rough: complex, apex: 
     if widths.min() > _WIDEST_STALK * frame.radius:
         return position
     middle = apex + np.mean((np.array([side, widths.argmin()]) - apex) % len(outline))
-    return _snap(outline, outline / frame.radius, frame, points_at(outline, middle) / frame.radius)
+    return _snap(outline, outline / frame.radius, frame, points_at(outline, middle) / frame.radius)[0]
 
 
-def _snap(outline: Curve, seen: Curve, frame: Frame, rough: complex, heading: complex | None = None) -> float:
-    """The position along the outline of the tip or notch near a rough end. With no `heading`, of the tip."""
-    step = np.abs(np.diff(outline)).mean()
+def _snap(
+    outline: Curve, seen: Curve, frame: Frame, rough: complex, heading: complex | None = None
+) -> tuple[float, complex]:
+    """The tip or notch near a rough end: its position along the outline, and the point in pixels.
+
+    With no `heading`, only a tip is sought.
+    """
+    step = path_length(outline) / len(outline)
     reach = max(1, round(_CORNER_REACH * frame.radius / step))
     misses = np.abs(seen - rough) / _ROUGHNESS
     near = np.flatnonzero(misses < misses.min() + _FARTHEST_SNAP)
@@ -146,10 +165,6 @@ def _snap(outline: Curve, seen: Curve, frame: Frame, rough: complex, heading: co
     # A weighted mean moves gradually, where the best point alone would jump from tooth to tooth.
     best, half = near[merit.argmax()], len(outline) // 2
     offsets = (near - best + half) % len(outline) - half
-    weights = np.exp(merit - merit.max()) * (np.abs(offsets) <= 2 * reach)
-    return float(best + weights @ offsets / weights.sum())
-
-
-def _ending_at(petiole: Petiole | None, base: complex) -> Petiole | None:
-    """A petiole may run on out of sight, under lobes or across the blade."""
-    return petiole and replace(petiole, line=np.append(petiole.line, base))
+    weights = np.exp(merit - merit.max())
+    beside = weights * (np.abs(offsets) <= 2 * reach)
+    return float(best + beside @ offsets / beside.sum()), complex(weights @ outline[near] / weights.sum())

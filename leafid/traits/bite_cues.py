@@ -1,4 +1,4 @@
-"""What the bite network is told of each point of an outline. No cue depends on how the leaf lies."""
+"""The bite network's input features at each point of an outline. None depends on the leaf's rotation."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A leaf's outline, taken apart once into what the traits are measured on."""
+"""The parts of a leaf that its traits are measured on: outline, petiole, blade and midline."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from leafid.blade import stalk_edges
 from leafid.curves import Curve, erase, evenly_spaced, to_curve
 from leafid.outline import trace_outline, trace_outlines
 from leafid.traits.axis import Axis, move_ends, place_ends
-from leafid.traits.ends import NETWORK_FILE, RoughEnds, end_maps, rough_ends
+from leafid.traits.ends import NETWORK_FILE, RoughEnds, rough_ends, steady_end_maps
 from leafid.traits.leaf_picture import Frame, leaf_picture
 from leafid.traits.midline import Midline, find_midline
 from leafid.traits.petiole import Petiole
@@ -70,7 +70,7 @@ def analyse_form(
     even = evenly_spaced(outline, int(np.clip(len(outline), *_POINTS)))
 
     frame = Frame.around(even)
-    maps = end_maps(leaf_picture(frame, whole, mask, pixels), network)
+    maps = steady_end_maps(leaf_picture(frame, whole, mask, pixels), network)
     axis, rough = _find_axis(even, frame, maps, base, apex)
     midline = find_midline(axis.petiole.blade if axis.petiole else even, axis.base, axis.apex)
     return Form(
@@ -82,7 +82,10 @@ def analyse_form(
         petiole=axis.petiole,
         pixels=pixels,
         is_corrected=base is not None or apex is not None,
-        flags=(*(["gap_bridged"] if is_bridged else []), *([] if axis.is_exact else _doubts(rough, midline))),
+        flags=(
+            *(["gap_bridged"] if is_bridged else []),
+            *([] if axis.is_exact else _doubts(rough, axis, midline)),
+        ),
     )
 
 
@@ -102,8 +105,8 @@ def _find_axis(
 def _from_plain_stalk(
     outline: Curve, frame: Frame, maps: NDArray, axis: Axis, rough: RoughEnds
 ) -> tuple[Axis, RoughEnds] | None:
-    """The other way round, where the network is not sure and its apex lies on the leaf's only stalk."""
-    if axis.petiole or axis.is_exact or rough.swap_chance < _LEAST_SWAP_CHANCE:
+    """The ends swapped, if the network is unsure and has put the apex on the leaf's clearest stalk."""
+    if axis.is_exact or rough.swap_chance < (_MOST_SWAP_CHANCE if axis.petiole else _LEAST_SWAP_CHANCE):
         return None
     stalks = stalk_edges(outline)
     if not stalks or np.abs(stalks[0] - axis.apex).min() > _ON_STALK * frame.radius:
@@ -118,8 +121,8 @@ def _from_plain_stalk(
     return (axis, turned) if axis.petiole and not axis.petiole.is_drawn_out_tip else None
 
 
-def _doubts(rough: RoughEnds, midline: Midline) -> list[str]:
-    flags = ["uncertain_length"] if rough.length_doubt > _MOST_LENGTH_DOUBT else []
+def _doubts(rough: RoughEnds, axis: Axis, midline: Midline) -> list[str]:
+    flags = ["uncertain_length"] if axis.is_doubtful or rough.length_doubt > _MOST_LENGTH_DOUBT else []
     # Swapping two ends that are alike changes no measurement.
     if rough.swap_chance > _MOST_SWAP_CHANCE:
         apex_angle, base_angle = (midline.end_angle(apex=end) for end in (True, False))

@@ -1,4 +1,4 @@
-"""Holes that were eaten, as against gaps that overlapping lobes or leaflets enclose."""
+"""Finding eaten holes, and telling them from gaps that overlapping lobes or leaflets enclose."""
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ _LEAST_CUSP = np.radians(88)
 """The turn at a corner of a gap. At this reach a circle turns by 45°."""
 _MOST_MISAIM = np.radians(30)
 _SPECK_PX, _SMALLEST_CUSPED_PX = 3, 8
-"""A cusp or a cleft trails off in specks."""
+"""The narrow end of a gap breaks up into specks in the mask."""
 
 
 def find_holes(blade_mask: NDArray[np.bool_], margin: Margin, midline: Midline) -> list[int]:
@@ -27,7 +27,12 @@ def find_holes(blade_mask: NDArray[np.bool_], margin: Margin, midline: Midline) 
     The lowest lobes may also close round a gap just behind the base.
     """
     enclosed = fill_holes(blade_mask) & ~blade_mask
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(enclosed.view(np.uint8))
+    x, y, across, down = cv2.boundingRect(enclosed.view(np.uint8))
+    if not across:
+        return []
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(
+        enclosed[y : y + down, x : x + across].view(np.uint8)
+    )
     size = np.sqrt(enclosed_area(margin.points))
     clefts, inward = _clefts(margin, size)
 
@@ -36,7 +41,7 @@ def find_holes(blade_mask: NDArray[np.bool_], margin: Margin, midline: Midline) 
         if area < _SMALLEST_CUSPED_PX:
             return bool(margin.lobes) and area <= _SPECK_PX
         outline = to_curve(trace_outline(labels[top : top + height, left : left + width] == label))
-        points = evenly_spaced(outline, _POINTS) + complex(left, top)
+        points = evenly_spaced(outline, _POINTS) + complex(x + left, y + top)
         if midline.is_basal_gap(points, size):
             return True
         turns = np.abs(turning(points, _CUSP_REACH))

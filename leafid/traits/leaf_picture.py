@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from leafid.curves import Curve, area_moments, runs, to_points
 
 SIDE = 128
+RIM = 0.97
+"""In radii of the frame. What lies beyond is out of sight."""
 
 _OVERSAMPLING = 3
 _REACH = 3.6
 """How much is shown, in standard deviations of the leaf's area. It holds any blade, but not a long stalk."""
 _MARGIN = 1.06
-_RIM = 0.97
 _SHADING_SIGMA_PX = 2.5
 _FAINTEST = 0.006
 """The contrast, over the leaf's brightness, below which a line is noise."""
@@ -36,10 +37,14 @@ class Frame:
         centre, radius = cv2.minEnclosingCircle(to_points(near))
         return cls(middle + complex(*centre), _MARGIN * radius)
 
+    def place(self, point: complex) -> complex:
+        """A point in pixels, in the picture's coordinates."""
+        return (point - self.centre) / self.radius
+
     def visible(self, outline: Curve) -> Curve:
         """An outline in the picture's coordinates. A part beyond the frame shrinks to where it leaves."""
         seen = (outline - self.centre) / self.radius
-        for run in runs(np.abs(seen) > _RIM):
+        for run in runs(np.abs(seen) > RIM):
             seen[run] = seen[run[[0, -1]]].mean()
         return seen
 
@@ -54,7 +59,8 @@ def leaf_picture(
     picture = np.zeros((2, SIDE, SIDE), np.float32)
     picture[0] = _coverage(frame, shape)
     if pixels is not None:
-        inner = cv2.erode(picture[0] if tissue is shape else _coverage(frame, tissue), None) ** 4
+        inner = cv2.erode(picture[0] if tissue is shape else _coverage(frame, tissue), None)
+        inner = np.square(np.square(inner))
         picture[1] = _veins(_reduced(frame, pixels).astype(np.float32) @ np.ones(3, np.float32), inner)
     return picture
 
@@ -64,13 +70,15 @@ def _coverage(frame: Frame, mask: NDArray[np.bool_]) -> NDArray[np.float32]:
 
 
 def _reduced(frame: Frame, pixels: NDArray) -> NDArray:
-    """Its cost does not grow with the size of the leaf."""
+    """The frame's part of an image, SIDE pixels across. The cost does not grow with the size of the leaf."""
     side = SIDE * _OVERSAMPLING
     step = 2 * frame.radius / side
     corner = frame.centre - (frame.radius - step / 2) * (1 + 1j)
     to_source = np.array([[step, 0, corner.real], [0, step, corner.imag]])
     sampled = cv2.warpAffine(pixels, to_source, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return cv2.resize(sampled, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    # This gives the same means as resizing by area, four times faster.
+    middles = slice(_OVERSAMPLING // 2, None, _OVERSAMPLING)
+    return cv2.blur(sampled, (_OVERSAMPLING, _OVERSAMPLING))[middles, middles]
 
 
 def _veins(brightness: NDArray[np.float32], inner: NDArray[np.float32]) -> NDArray[np.float32]:

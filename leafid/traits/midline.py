@@ -5,6 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from leafid.curves import (
     Curve,
@@ -19,6 +20,8 @@ from leafid.curves import (
 
 _POINTS = 1024
 _STATIONS = 33
+_ALONG, _FINELY_ALONG = np.linspace(0, 1, _STATIONS), np.linspace(0, 1, 8 * (_STATIONS - 1) + 1)
+_BOW = 4 * _ALONG * (1 - _ALONG)
 _SLENDER = (0.18, 0.26)
 """Width over length, below which a blade can bend too far to be described from its chord. Each pair here
 bounds a gradual change."""
@@ -28,8 +31,8 @@ _DISSECTED = (3.0, 3.6)
 """Perimeter over length, above which the narrow part is only a rachis between leaflets."""
 _WINDING = (0.06, 0.1)
 """How far a line strays from its chord, over the chord, before it is given more bends."""
-_ANGLE_STATIONS = np.linspace(0.22, 0.28, 7)
-_STEEPEST_MARGIN = 3
+_ANGLE_STATIONS = np.linspace(0.2, 0.3, 7)
+_STEEPEST_MARGIN = 2
 _BASAL_GAP_REACH = 0.06
 
 
@@ -83,15 +86,17 @@ class Midline:
 
 def find_midline(blade: Curve, base: complex, apex: complex) -> Midline:
     outline = evenly_spaced(np.roll(blade, -int(np.abs(blade - apex).argmin())), _POINTS)
-    line = _bowed_chord(outline, base, apex)
     centres, slenderness = _centres(outline, base, apex)
+    if slenderness == 1:
+        return Midline(_smooth_line(centres), outline)
+    line = _bowed_chord(outline, base, apex)
     return Midline(line + slenderness * (_smooth_line(centres) - line) if slenderness else line, outline)
 
 
 def _centres(outline: Curve, base: complex, apex: complex) -> tuple[Curve, float]:
     """Points midway between the two sides, and from 0 to 1 how far they can be trusted."""
-    start, shares = int(np.abs(outline - base).argmin()), np.linspace(0, 1, 8 * (_STATIONS - 1) + 1)
-    sides = points_at(outline, start + shares * np.array([[-start], [_POINTS - start]]))
+    start = int(np.abs(outline - base).argmin())
+    sides = points_at(outline, start + _FINELY_ALONG * np.array([[-start], [_POINTS - start]]))
     middles = sides[:, ::8].mean(axis=0)
     length = path_length(middles[::4]) + 1e-9
     trust = 1 - ramp(np.abs(sides[0] - sides[1]).max() / length / 2, *_SLENDER)
@@ -110,25 +115,31 @@ def _smooth_line(centres: Curve) -> Curve:
     along /= along[-1] or 1
     chord = centres[-1] - centres[0]
     stray = centres - centres[0] - along * chord
-    stations = np.linspace(0, 1, _STATIONS)
-
-    def fitted(terms: int) -> Curve:
-        known, wanted = ((at * (1 - at))[:, None] * np.vander(2 * at - 1, terms) for at in (along, stations))
-        return wanted @ np.linalg.lstsq(known, stray, rcond=None)[0]
-
     winding = ramp(np.abs(stray).max() / (abs(chord) + 1e-9), *_WINDING)
-    return centres[0] + stations * chord + (1 - winding) * fitted(2) + winding * fitted(6)
+    line = centres[0] + _ALONG * chord
+    for terms, share in ((2, 1 - winding), (6, winding)):
+        if share:
+            known, wanted = _bends(along, terms), _bends(_ALONG, terms)
+            # The tiny ridge keeps the fit defined for a speck, whose centres coincide.
+            fitted = np.linalg.solve(known.T @ known + 1e-12 * np.eye(terms), known.T @ stray)
+            line += share * (wanted @ fitted)
+    return line
+
+
+def _bends(along: NDArray, terms: int) -> NDArray:
+    """Polynomials that are zero at both ends."""
+    return (along * (1 - along))[:, None] * np.vander(2 * along - 1, terms)
 
 
 def _bowed_chord(outline: Curve, base: complex, apex: complex) -> Curve:
     """The parabola between the ends that runs midway between the blade's two outermost sides."""
-    stations = np.linspace(0, 1, _STATIONS)
     if base == apex:
-        return base + 0j * stations
+        return np.full(_STATIONS, base)
     local = (outline - base) / (apex - base)
+    bendiness = 1 - ramp(np.ptp(local.imag), *_BROAD)
+    if not bendiness:
+        return base + (apex - base) * _ALONG
     hull = to_curve(cv2.convexHull(to_points(local))[:, 0])
-    bow = 4 * stations * (1 - stations)
     sides = [np.sort_complex(np.append(hull[sign * hull.imag > 0], (0, 1))) for sign in (1, -1)]
-    centre = sum(np.interp(stations, side.real, side.imag) for side in sides) / 2
-    bendiness = 1 - ramp(np.ptp(hull.imag), *_BROAD)
-    return base + (apex - base) * (stations + 1j * bow * bendiness * (bow @ centre) / (bow @ bow))
+    centre = sum(np.interp(_ALONG, side.real, side.imag) for side in sides) / 2
+    return base + (apex - base) * (_ALONG + 1j * _BOW * bendiness * (_BOW @ centre) / (_BOW @ _BOW))

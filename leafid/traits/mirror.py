@@ -1,4 +1,4 @@
-"""Laying a leaf's mirror image over the leaf, so that each half shows what the other lacks."""
+"""Fitting a leaf's mirror image to the leaf, to see what is missing from one half."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Mirror:
     posed: Curve
     """The outline, with its axis of symmetry on the x axis."""
     twins: NDArray[np.intp]
-    """The point of the other half that answers to this one."""
+    """The index of the matching point on the other half."""
     shortfall: NDArray[np.float64]
     """How far the other half reaches beyond this point."""
 

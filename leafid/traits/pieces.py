@@ -42,7 +42,7 @@ def _span(piece: Curve) -> float:
 
 
 def _bridges(one: Curve, other: Curve) -> list[Curve]:
-    """Polygons that fill the gap between two pieces. None are given unless a cut edge faces its fellow."""
+    """Polygons that fill the gap between two pieces. None are given unless a cut edge faces the other."""
     smaller, larger = sorted((one, other), key=enclosed_area)
     gaps = np.abs(smaller.astype(np.complex64)[:, None] - larger.astype(np.complex64))
     partners, distances = larger[gaps.argmin(axis=1)], gaps.min(axis=1)

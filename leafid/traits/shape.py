@@ -1,4 +1,4 @@
-"""The detail of a blade's shape."""
+"""The columns that describe a blade's shape and damage."""
 
 from leafid.thesis_ratios import RATIO_NAMES, thesis_ratios
 from leafid.traits.form import Form
@@ -28,7 +28,7 @@ def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]
 
 
 def shape_flags(traits: dict[str, float | None]) -> list[str]:
-    """Which of `shape_traits` may be wrong."""
+    """The flags for the values that `shape_traits` returned."""
     if (traits["herbivory_doubt"] or 0) <= _MOST_DOUBT:
         return []
     return ["lobed_herbivory" if traits["lobes"] else "uncertain_herbivory"]

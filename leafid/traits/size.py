@@ -11,6 +11,7 @@ _COLUMNS = (
     "area_px", "area_mm2", "perimeter_mm", "length_mm", "width_mm", "blade_area_mm2", "blade_length_mm",
     "petiole_length_mm", "solidity", "circularity",
 )  # fmt: skip
+_HULL_POINTS = 2500
 _CORNER_SIGMA_PX, _STAIRCASE_PX = 4.0, 0.27
 _LENGTH_LOST = 0.36
 """For each pixel by which a point stands out of the smoothed outline. Fitted to simulated scans."""
@@ -35,9 +36,14 @@ def size_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
         "blade_area_mm2": in_mm(int(np.count_nonzero(form.blade_mask)), 2),
         "blade_length_mm": in_mm(form.midline.length),
         "petiole_length_mm": in_mm(petiole_length),
-        "solidity": within_outline / cv2.contourArea(cv2.convexHull(to_points(form.outline))),
+        "solidity": _solidity(form.outline),
         "circularity": 4 * np.pi * within_outline / perimeter**2,
     }
+
+
+def _solidity(outline: Curve) -> float:
+    points = to_points(outline[:: len(outline) // _HULL_POINTS + 1])
+    return cv2.contourArea(points) / cv2.contourArea(cv2.convexHull(points))
 
 
 def _perimeter(outline: Curve) -> float:

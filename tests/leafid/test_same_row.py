@@ -69,3 +69,16 @@ def test_a_rowan_keeps_its_teeth(data_dir, file, change):
     one, other = (row_of(each, 150)["teeth"] for each in (image, getattr(retakes, change)(image)))
     assert one > 100
     assert other == pytest.approx(one, rel=0.1)
+
+
+@pytest.mark.parametrize("file", ["01_ulmus_carpinifolia/l1nr026", "03_salix_aurita/l3nr066"])
+def test_an_uneven_base_stays_where_it_is(data_dir, file):
+    image = imaging.read_image(data_dir / "leaves" / "swedish" / f"{file}.jpg")
+    one, other = (row_of(each, 100) for each in (image, retakes.turned(image, 33)))
+    assert other["blade_length_mm"] == pytest.approx(one["blade_length_mm"], rel=0.02)
+    assert other["petiole_length_mm"] == pytest.approx(one["petiole_length_mm"], abs=2)
+
+
+def test_a_willow_keeps_its_fine_teeth_at_twice_the_resolution(data_dir):
+    image = imaging.read_image(data_dir / "leaves" / "swedish" / "07_salix_alba_sericea" / "l7nr031.jpg")
+    assert row_of(retakes.doubled(image), 200)["teeth"] == pytest.approx(row_of(image, 100)["teeth"], rel=0.1)

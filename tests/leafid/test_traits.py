@@ -10,6 +10,7 @@ import leafid
 import leaflab
 import simulators
 from imaging import Region
+from leafid.curves import centroid
 from leafid.outline import fill_holes
 from leafid.traits.tissue import interior
 
@@ -242,3 +243,16 @@ def test_colour_is_sampled_clear_of_the_edge_and_of_pinholes(stride):
     mask[::37, ::41] = False
     expected = ndimage.binary_erosion(mask, np.ones((11, 11)))
     assert np.array_equal(interior(mask, stride), expected[::stride, ::stride])
+
+
+def test_a_diseased_rosette_leaf_has_its_base_at_the_narrow_end(data_dir):
+    files = sorted((data_dir / "leaves" / "studies" / "arabidopsis" / "images").iterdir())
+    forms = [leaf.form for file in files for leaf in leaflab.measure_sheet(file).leaves]
+    assert len(forms) == 18
+    for form in forms:
+        assert centroid(form.midline.straightened).real > form.midline.length / 2
+
+
+def test_the_withered_tip_of_a_cut_grass_is_no_petiole(data_dir):
+    leaves = leaflab.measure_sheet(data_dir / "leaves" / "scenes" / "plantcv_leaf_scan.jpg").leaves
+    assert [leaf.form.petiole for leaf in leaves[:6]] == [None] * 6

@@ -45,16 +45,35 @@ def pinnate(rng: Generator, width: float | None = None) -> Drawing:
     profile /= profile.max()
     drip, ears, notch, lobing = rng.random(4) * (rng.random(4) < (0.35, 0.4 * is_whole_leaf, 0.11, 0.2))
     profile *= 1 - 0.85 * drip * np.exp(-(((1 - _ALONG) / rng.uniform(0.08, 0.3)) ** 2))
+    skew = rng.uniform(-1, 1) * (rng.random() < 0.4)
     pairs, lean = rng.uniform(1.5, 6), rng.uniform(0, 0.5)
     sides = []
     for sign in (-1, 1):
         waves = np.cos(np.pi * (pairs * _ALONG + rng.normal(0, 0.15))) ** 2
         half = width / 2 * rng.normal(1, 0.06) * profile
         lobed = half * (1 - 0.75 * lobing * waves * np.sin(np.pi * _ALONG) ** 0.5)
-        sweep = half * (1.2 * notch * _ALONG**6 - 2 * ears * rng.normal(1, 0.15) * (1 - _ALONG) ** 4)
+        sweep = half * (
+            1.2 * notch * _ALONG**6 - 2 * ears * rng.normal(1 + sign * skew, 0.15) * (1 - _ALONG) ** 4
+        )
         sides.append(_ALONG + sweep + lean * (lobed - half) + 1j * sign * lobed)
     outline = np.concatenate([sides[0], sides[1][-2:0:-1]])
     return _veined(_toothed(outline, rng), rng, 1, fan=rng.random() < 0.15 + ears)
+
+
+def spoon(rng: Generator) -> Drawing:
+    """A rosette's leaf: blunt at the apex, and running down a broad midrib to its cut end."""
+    widest, width = rng.uniform(0.52, 0.8), rng.uniform(0.2, 0.6)
+    rise = np.sin(np.pi / 2 * np.minimum(_ALONG / widest, 1)) ** np.exp(rng.uniform(-0.2, 1.2))
+    fall = (1 - (np.maximum(_ALONG - widest, 0) / (1 - widest)) ** 2).clip(0) ** rng.uniform(0.4, 0.75)
+    stalk = rng.uniform(0.008, 0.035)
+    one, other = (
+        _ALONG + 1j * sign * (stalk + (width / 2 * rng.normal(1, 0.08) - stalk) * rise) * fall
+        for sign in (-1, 1)
+    )
+    blade = _veined(_toothed(np.concatenate([[0], one, other[-2::-1]]), rng, 0.3), rng, 1, fan=False)
+    reach = rng.uniform(0.4, 0.9)
+    midrib = [reach * _VEIN + 1j * stalk * side * (1 - _VEIN) for side in np.linspace(-0.6, 0.6, 5)]
+    return replace(blade, main_veins=blade.main_veins + midrib * int(rng.random() < 0.7))
 
 
 def borrowed(rng: Generator) -> Drawing:
@@ -152,13 +171,14 @@ def geometric(rng: Generator) -> Drawing:
 
 
 _KINDS = {
-    pinnate: 0.3,
-    palmate: 0.21,
-    compound: 0.16,
+    pinnate: 0.27,
+    palmate: 0.18,
+    compound: 0.15,
+    spoon: 0.08,
     rounded: 0.08,
-    borrowed: 0.09,
-    simulated: 0.09,
-    geometric: 0.07,
+    borrowed: 0.07,
+    simulated: 0.11,
+    geometric: 0.06,
 }
 
 

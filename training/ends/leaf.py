@@ -19,3 +19,11 @@ class KnownLeaf:
     apex: complex
     stalk: Curve | None = None
     """The petiole's centre line, from its free end to the base."""
+
+    def padded(self, margin: int) -> "KnownLeaf":
+        shift = margin * (1 + 1j)
+        mask, blade = (np.pad(each, margin) for each in (self.mask, self.blade))
+        stalk = None if self.stalk is None else self.stalk + shift
+        return KnownLeaf(
+            np.pad(self.grey, margin, "edge"), mask, blade, self.base + shift, self.apex + shift, stalk
+        )

@@ -83,6 +83,10 @@ class SymmetricConv(nn.Module):
         return layer
 
 
+def _enlarged(maps: Tensor) -> Tensor:
+    return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")
+
+
 class _Residual(nn.Module):
     def __init__(self, width: int, second_size: int = 3) -> None:
         super().__init__()
@@ -92,7 +96,7 @@ class _Residual(nn.Module):
         )
 
     def forward(self, maps: Tensor) -> Tensor:
-        return (maps + self.second(self.first(maps).relu())).relu()
+        return (maps + self.second(self.first(maps).relu_())).relu_()
 
 
 class EndsNetwork(nn.Module):
@@ -102,31 +106,44 @@ class EndsNetwork(nn.Module):
         super().__init__()
         fine, middle, coarse = _WIDTHS
         self.fine = nn.Sequential(
-            SymmetricConv(2, fine, 6, stride=2, role="first"), nn.ReLU(),
-            SymmetricConv(fine, fine, 2, stride=2), nn.ReLU(), SymmetricConv(fine, fine, 3), nn.ReLU(),
+            SymmetricConv(2, fine, 6, stride=2, role="first"), nn.ReLU(True),
+            SymmetricConv(fine, fine, 2, stride=2), nn.ReLU(True),
+            SymmetricConv(fine, fine, 3), nn.ReLU(True),
         )  # fmt: skip
-        self.middle = nn.Sequential(SymmetricConv(fine, middle, 2, stride=2), nn.ReLU(), _Residual(middle, 1))
-        self.coarse = nn.Sequential(SymmetricConv(middle, coarse, 2, stride=2), nn.ReLU(), _Residual(coarse))
+        self.middle = nn.Sequential(
+            SymmetricConv(fine, middle, 2, stride=2), nn.ReLU(True), _Residual(middle, 1)
+        )
+        self.coarse = nn.Sequential(
+            SymmetricConv(middle, coarse, 2, stride=2), nn.ReLU(True), _Residual(coarse)
+        )
         self.whole_leaf = nn.Sequential(
             SymmetricConv(coarse, coarse, 1),
-            nn.ReLU(),
+            nn.ReLU(True),
             nn.AdaptiveAvgPool2d(1),
             SymmetricConv(coarse, coarse, 1),
         )
         self.from_coarse = nn.Sequential(_Residual(coarse), SymmetricConv(coarse, middle, 1, gain=0.7))
-        self.from_middle = nn.Sequential(_Residual(middle, 1), SymmetricConv(middle, fine, 1, gain=0.7))
+        self.from_middle = _Residual(middle, 1)
+        self.to_fine = SymmetricConv(middle, fine, 1, gain=0.7)
         self.from_fine = _Residual(fine, 1)
         self.last = SymmetricConv(fine, 3, 4, stride=2, gain=0.3, role="last")
+        self.position = SymmetricConv(middle, 2, 1, gain=0.3, role="last")
 
     def forward(self, pictures: Tensor) -> Tensor:
+        return self.maps(pictures)[0]
+
+    def maps(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and (leaves, 2, 16, 16): how far each cell lies along the leaf's axis and beside it.
+
+        The second output is used only in fitting. It makes every part of a leaf teach the network.
+        """
         fine = self.fine(pictures)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
-        middle = middle + functional.interpolate(
-            self.from_coarse(coarse + self.whole_leaf(coarse)), scale_factor=2.0
-        )
-        fine = fine + functional.interpolate(self.from_middle(middle), scale_factor=2.0)
-        return self.last(self.from_fine(fine))
+        middle = middle + _enlarged(self.from_coarse(coarse + self.whole_leaf(coarse)))
+        middle = self.from_middle(middle)
+        fine = fine + _enlarged(self.to_fine(middle))
+        return self.last(self.from_fine(fine)), self.position(middle)
 
     def plain(self) -> nn.Module:
         """The same network in ordinary layers, for export."""

@@ -24,7 +24,8 @@ UNSEEN_VINES = ("K0278", "K0740", "K1524", "L0334", "L0703", "L0849", "L0971", "
 UNSEEN_SWEDISH = (
     "01_ulmus_carpinifolia", "05_alnus_incana", "08_populus_tremula", "12_populus", "14_sorbus_intermedia",
 )  # fmt: skip
-"""The recipe leaves these out. labels.csv has no row for them."""
+SCORED_SWEDISH = slice(2, None, 5)
+"""Of the files in every folder. The recipe leaves out all these leaves: labels.csv has no row for them."""
 
 _LONGEST_BLADE_PX = 260
 _BORDER_PX = 2
@@ -91,7 +92,7 @@ def known_leaf(
         outline = to_curve(trace_outline(region.mask))
         outline = evenly_spaced(outline, len(outline))
         end_at, apex_at = (float(np.abs(outline + corner - point).argmin()) for point in (stalk_end, apex))
-        if not (petiole := follow_petiole(outline, end_at, apex_at, base - corner, exactly=True)):
+        if not (petiole := follow_petiole(outline, end_at, apex_at, base - corner)):
             return None
         blade, stalk = erase(blade, petiole.edge), petiole.line + corner
     zoom = min(1, _LONGEST_BLADE_PX / abs(apex - base))

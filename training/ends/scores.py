@@ -26,7 +26,7 @@ Cases = Iterator[tuple[str, bool, bool]]
 
 def score_table(*networks: Path) -> str:
     """A column for each ONNX file."""
-    columns = [_tally([*_vines(network), *_swedish(network)]) for network in networks]
+    columns = [_tally([*_vines(network), *_swedish(network), *_coffee(network)]) for network in networks]
     header = ["", *(f"`{network.name}`" for network in networks)]
     return markdown_table(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
 
@@ -55,10 +55,8 @@ def _vines(network: Path) -> Cases:
 def _swedish(network: Path) -> Cases:
     """These leaves were scanned with the apex at the top."""
     for file in sorted(file for name in UNSEEN_SWEDISH for file in (LEAVES / "swedish" / name).iterdir()):
-        image = read_image(file)
-        leaf = max(locate_leaves(image).leaves, key=lambda leaf: leaf.area_px)
-        pixels = image.pixels[leaf.box]
-        whole = leafid.analyse_form(leaf.mask, pixels, network=network)
+        mask, pixels = _largest_leaf(file)
+        whole = leafid.analyse_form(mask, pixels, network=network)
         yield "Swedish: base and apex the right way round", _is_upright(whole), bool(whole.flags)
         if whole.petiole and whole.midline:
             cut = leafid.analyse_form(whole.blade_mask, pixels, network=network)
@@ -66,6 +64,20 @@ def _swedish(network: Path) -> Cases:
             yield "Swedish, petiole cut off: the right way round", _is_upright(cut), bool(cut.flags)
             is_flagged = "uncertain_length" in whole.flags + cut.flags
             yield "Swedish, petiole cut off: blade length stays within 5 %", is_steady, is_flagged
+
+
+def _coffee(network: Path) -> Cases:
+    """These diseased leaves were photographed with the apex on the left. The fit has none of their kind."""
+    for file in sorted((LEAVES / "studies" / "coffee" / "images").iterdir())[1::4]:
+        form = leafid.analyse_form(*_largest_leaf(file), network=network)
+        is_right = bool(form.midline and form.midline.line[0].real > form.midline.line[-1].real)
+        yield "Coffee: base and apex the right way round", is_right, bool(form.flags)
+
+
+def _largest_leaf(file: Path) -> tuple[NDArray[np.bool_], NDArray]:
+    image = read_image(file)
+    leaf = max(locate_leaves(image).leaves, key=lambda leaf: leaf.area_px)
+    return leaf.mask, image.pixels[leaf.box]
 
 
 def _is_upright(form: leafid.Form) -> bool:

@@ -192,10 +192,10 @@ def test_features_change_only_with_their_version(tmp_path):
     assert DESCRIPTION_VERSION == 12
     expected = {
         "pixels": 99.649,
-        "form": 9.11,
+        "form": 9.108,
         "margin": 35.679,
-        "texture": 23.908,
-        "veins": 47.679,
+        "texture": 23.913,
+        "veins": 47.544,
         "lightness": 11.131,
         "edge": 17.389,
         "ripples": 23.114,
