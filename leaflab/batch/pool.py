@@ -1,5 +1,6 @@
 """Worker processes on this machine, which can start before their task is known."""
 
+import gc
 import os
 import pickle
 import shutil
@@ -94,4 +95,6 @@ def _run_task(task_file: Path, item: object) -> Any:
 
 @cache
 def _load_task(task_file: Path) -> Callable[[Any], Any]:
-    return pickle.loads(task_file.read_bytes())
+    task = pickle.loads(task_file.read_bytes())
+    gc.freeze()  # loky collects garbage every second, and would search all the libraries each time
+    return task

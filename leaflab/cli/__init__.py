@@ -27,9 +27,7 @@ def load_app() -> typer.Typer:
 
 def main() -> None:
     """Exit 0 on success, 2 on bad input and 1 on any other failure."""
-    # Searching the imported libraries for cycles, as they load and again at exit, is a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Collecting garbage at exit would be a tenth of a short run.
     keep_freed_memory()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # not every locale has a Δ
     try:
