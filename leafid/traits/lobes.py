@@ -11,7 +11,8 @@ from leafid.curves import Curve, centroid, depth_under_chord, ramp, to_points
 from leafid.traits.swings import find_swings
 
 _GAP_DEPTH, _CLEFT_DEPTH, _FLANK = 0.08, 0.2, 0.055
-_WAY_TO_MIDLINE = 0.25
+_WAY_TO_MIDLINE = 0.22
+"""About a quarter, measured from the line between two tips. The disc dips below that line."""
 _FULL_DEPTH = 2
 """Over the limit. Below this depth, the floor of a gap may be uneven without making two gaps."""
 _BAND = 0.3
