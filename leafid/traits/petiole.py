@@ -53,8 +53,10 @@ class Petiole:
         """Whether it narrows evenly to a point, as a drip tip does."""
         shares = np.array([0.25, 0.5, 0.75, 1])
         widths = np.array(self._widths_at(*shares))
-        fill = enclosed_area(self.edge) / (widths[-1] * path_length(self.line) + 1e-9)
-        return bool(fill > _WEDGE_FILL and np.abs(widths / widths[-1] - shares).max() < _WEDGE_MISFIT)
+        length = path_length(self.line)
+        is_stout = length < _LONGEST_TAPER * widths[-1]
+        is_full = enclosed_area(self.edge) > _WEDGE_FILL * widths[-1] * length
+        return bool(is_stout and is_full and np.abs(widths / widths[-1] - shares).max() < _WEDGE_MISFIT)
 
     def _widths_at(self, *shares: float) -> list[float]:
         """At shares of the way from its free end."""

@@ -82,3 +82,8 @@ def test_an_uneven_base_stays_where_it_is(data_dir, file):
 def test_a_willow_keeps_its_fine_teeth_at_twice_the_resolution(data_dir):
     image = imaging.read_image(data_dir / "leaves" / "swedish" / "07_salix_alba_sericea" / "l7nr031.jpg")
     assert row_of(retakes.doubled(image), 200)["teeth"] == pytest.approx(row_of(image, 100)["teeth"], rel=0.1)
+
+
+def test_a_long_tapering_petiole_is_no_drip_tip(data_dir):
+    image = imaging.read_image(data_dir / "leaves" / "swedish" / "02_acer" / "l2nr023.jpg")
+    assert row_of(retakes.turned(image, 90), 100)["petiole_length_mm"] == pytest.approx(78, abs=2)

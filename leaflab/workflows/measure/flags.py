@@ -122,7 +122,7 @@ FLAGS = {
         ("ends",),
     ),
     "uncertain_length": Flag(
-        "The base or the apex is hard to find. Check both points, and correct them if needed.",
+        "The base, the apex or the petiole is hard to find. Check the base and apex, and correct them.",
         (SHAPE,),
         ("ends",),
     ),
