@@ -20,7 +20,8 @@ CELL_CENTRES = (_AXIS + 1j * _AXIS[:, None]).ravel()
 
 PEAK_WIDTH = 0.2
 """A point is the mean of its map over about this distance. All lengths here are in radii of the frame."""
-_VAGUE_CELLS = (6, 8)
+_VAGUE_CELLS = (9, 12)
+"""A map that spreads over more cells than this is worth the time of a second view."""
 _CANDIDATES = 48
 _SAME_PLACE = 0.07
 _CLOSEST_ENDS = 0.5

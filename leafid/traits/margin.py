@@ -25,7 +25,7 @@ from leafid.traits.teeth import count_teeth, find_notches
 _STEP, _BLUR, _EDGE_WIDTH = 0.003, 0.005, 0.003
 _LEAST_BLUR_PX, _LEAST_EDGE_PX, _SHORTEST_MARGIN_BLURS = 1.5, 0.7, 8
 _POINTS = (32, 10_000)
-_SHALLOWEST_SINUS = 0.047
+_SHALLOWEST_SINUS, _BESIDE_BASE = 0.047, 0.05
 _FEWEST_SINUSES_FOR_BAY = 3
 
 
@@ -55,7 +55,9 @@ def analyse_margin(form: Form, midline: Midline) -> Margin:
     sinuses = [sinus for sinus in deep if not is_bitten[sinus.bottom]]
     lobes = count_lobes(points, midline.line, size, is_bitten) if sinuses else 0
     notches, turns = find_notches(points)
-    return Margin(points, bites, sinuses, lobes, count_teeth(turns[~is_bitten[notches]], max(lobes - 1, 0)))
+    # Cutting off the petiole leaves a corner beside the base.
+    is_tooth = ~is_bitten[notches] & (np.abs(points[notches] - points[0]) > _BESIDE_BASE * size)
+    return Margin(points, bites, sinuses, lobes, count_teeth(turns[is_tooth], max(lobes - 1, 0)))
 
 
 def _fine_margin(blade: Curve, form: Form, midline: Midline, size: float) -> Curve:
