@@ -25,7 +25,7 @@ _FAR_OFF = 2
 def severity() -> None:
     rows = []
     for study, options in (("coffee", LocateOptions()), ("rust", LocateOptions(whole_frame=True))):
-        pairs = [pair for pair in labelled_pictures(study) if study == "rust" or is_held_out(pair[0])]
+        pairs = [pair for pair in labelled_pictures(study) if is_held_out(pair[0])]
         settings = replace(LESIONS, locate=options)
         rows.append([study, "None", *_score(pairs, settings), ""])
         rng = np.random.default_rng(0)

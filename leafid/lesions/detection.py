@@ -1,4 +1,4 @@
-"""Finding a leaf's lesions, and saying when they are in doubt."""
+"""Find a leaf's lesions from the network's answer, and flag a doubtful result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,30 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafid.lesions.classifier import LesionClassifier
-from leafid.lesions.masks import grown, outlines, piece_at, resized, resized_mask
+from leafid.lesions.masks import outlines, piece_at, resized, resized_mask
 from leafid.lesions.view import LeafView
 
 Partition = Callable[[NDArray[np.float32]], NDArray[np.integer]]
-"""From a Lab picture to labels of its regions."""
+"""A function that divides a Lab picture into numbered regions."""
 
 UNCERTAIN_LESIONS = "uncertain_lesions"
 NO_GREEN_TISSUE = "no_green_tissue"
 
+ERROR_PER_DOUBT = 0.75
+"""On nine leaves in ten, severity is off by less than this share of the doubtful tissue. Training fits it."""
+
 _SURE = 1.1
-"""Log odds, for a probability of three quarters."""
-_VERY_SURE = 2.75
-"""On the fitted coffee leaves, most patches that nowhere reached this were false."""
-_RIM = 2
-"""Pixels of the view. A patch that is sure only on the rim is mostly shadow or an error of outline."""
+"""Log odds, for a probability of three quarters. Tissue between -_SURE and _SURE is doubtful."""
+_ERROR_ALLOWED, _RELATIVE_ERROR_ALLOWED = 2.0, 0.2
+"""Points of severity, or a share of the lesions (of the healthy tissue, if there is less of that)."""
+_EDGE, _MARGIN = 0.06, 0.2
+"""Distances from the outline, as shares of the median distance."""
+_LARGE_LESION = 0.01
+"""A share of the blade."""
 _SMALLEST_LESION = 6
 """Pixels of the view: about a ten-thousandth of the leaf."""
-_DOUBT_ALLOWED, _DOUBT_ALLOWED_OF_LESIONS = 0.02, 0.3
-"""The doubtful tissue may be this share of the blade, plus this share of the lesions."""
 _BROWN_HUES, _YELLOW_HUES = (25, 78), (25, 97)
 _LEAST_YELLOW_LIGHTNESS = 45
 """A dark yellow is olive, which healthy leaves often are."""
 _LEAST_HEALTHY = 0.02
-"""Of the blade. With less, there is nothing to compare the lesions with."""
+"""A share of the blade. With less, there is nothing to compare the lesions with."""
 _MOST_COLOUR_SAMPLES = 4000
 
 
@@ -40,6 +43,8 @@ class Lesions:
     mask: NDArray[np.bool_]
     """Lines up with the leaf's mask."""
     flags: tuple[str, ...] = ()
+    doubtful_percent: float = 0.0
+    """The share of the blade that could be healthy or diseased."""
 
 
 def find_lesions(
@@ -57,18 +62,19 @@ def find_lesions(
         log_odds = _by_region(log_odds, partition(view.lab), small_blade)
     mask = np.zeros_like(blade)
     if (log_odds[small_blade] > 0).any():
-        log_odds = _without_specks(log_odds, small_blade, _SURE if classifier or partition else _VERY_SURE)
+        log_odds = _without_false_patches(log_odds, small_blade)
         mask = (resized(_spread_outwards(log_odds, small_blade), blade.shape) > 0) & blade
-        _erase_crumbs(mask, _SMALLEST_LESION * blade.size / small_blade.size)
+        _erase_fragments(mask, _SMALLEST_LESION * blade.size / small_blade.size)
 
     on_blade = log_odds[small_blade]
-    allowed = _DOUBT_ALLOWED + _DOUBT_ALLOWED_OF_LESIONS * min(np.mean(on_blade > 0), np.mean(on_blade <= 0))
-    flags = [UNCERTAIN_LESIONS] if np.mean(np.abs(on_blade) < _SURE) > allowed else []
+    severity, doubtful = (100 * float(np.mean(each)) for each in (on_blade > 0, np.abs(on_blade) < _SURE))
+    allowed = max(_ERROR_ALLOWED, _RELATIVE_ERROR_ALLOWED * min(severity, 100 - severity))
+    flags = [UNCERTAIN_LESIONS] if ERROR_PER_DOUBT * doubtful > allowed else []
     healthy = np.flatnonzero(small_blade & (log_odds <= 0))
     colours = view.lab.reshape(-1, 3)[healthy[:: 1 + len(healthy) // _MOST_COLOUR_SAMPLES]]
     if classifier is None and (len(healthy) < _LEAST_HEALTHY * len(on_blade) or _looks_dead(colours)):
         flags.append(NO_GREEN_TISSUE)
-    return Lesions(mask, tuple(flags))
+    return Lesions(mask, tuple(flags), doubtful)
 
 
 def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[np.bool_]) -> NDArray:
@@ -76,32 +82,36 @@ def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[n
     return (totals / np.bincount(regions[blade], minlength=len(totals)).clip(1))[regions].astype(np.float32)
 
 
-def _without_specks(log_odds: NDArray, blade: NDArray[np.bool_], sure: float) -> NDArray:
-    """Drop each patch that is tiny or nowhere sure. It stays just short of being a lesion."""
+def _without_false_patches(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
+    """Turn each patch that is tiny, or nowhere sure, into doubtful healthy tissue.
+
+    A small patch must be sure inside the margin. On the margin, it is usually backdrop or a cut petiole.
+    """
     is_lesion = (log_odds > 0) & blade
     count, numbers = cv2.connectedComponents(is_lesion.view(np.uint8))
     patches, values = numbers[is_lesion], log_odds[is_lesion]
-    inner = ~grown(~blade, _RIM)
-    # A needle or a finely divided leaf is mostly rim.
-    is_inside = inner[is_lesion] | (2 * np.count_nonzero(inner) < np.count_nonzero(blade))
-    is_sure = np.bincount(patches[(values > sure) & is_inside], minlength=count) > 0
-    is_kept = is_sure & (np.bincount(patches, minlength=count) >= _SMALLEST_LESION)
+    areas = np.bincount(patches, minlength=count)
+    depth = cv2.distanceTransform(np.pad(blade, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    least_depths = np.where(areas > _LARGE_LESION * np.count_nonzero(blade), _EDGE, _MARGIN)
+    is_inside = depth[is_lesion] > least_depths[patches] * np.median(depth[blade][::7])
+    is_sure = np.bincount(patches[(values > _SURE) & is_inside], minlength=count) > 0
+    is_kept = is_sure & (areas >= _SMALLEST_LESION)
     cleaned = log_odds.copy()
     cleaned[is_lesion] = np.where(is_kept[patches], values, -0.5)
     return cleaned
 
 
 def _spread_outwards(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
-    """Give the pixels just outside the blade their neighbours' values, since enlarging reads them."""
+    """Give the pixels just outside the blade their neighbours' values, because enlarging uses them."""
     inside = np.where(blade, log_odds, np.float32(-10))
     return np.where(blade, log_odds, cv2.dilate(inside, np.ones((3, 3), np.uint8)))
 
 
-def _erase_crumbs(mask: NDArray[np.bool_], least_area: float) -> None:
-    """At full size, a ragged margin or a narrow neck can cut a crumb off a lesion."""
+def _erase_fragments(mask: NDArray[np.bool_], least_area: float) -> None:
+    """At full size, a ragged margin or a narrow neck can cut a fragment off a lesion."""
     for outline in outlines(mask):
-        if cv2.contourArea(outline) < least_area and (crumb := piece_at(mask, outline)).area_px < least_area:
-            mask[crumb.box] &= ~crumb.mask
+        if cv2.contourArea(outline) < least_area and (piece := piece_at(mask, outline)).area_px < least_area:
+            mask[piece.box] &= ~piece.mask
 
 
 def _looks_dead(lab: NDArray[np.float32]) -> bool:

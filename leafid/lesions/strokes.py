@@ -27,7 +27,7 @@ def with_strokes_extended(view: LeafView, labels: LabelImage) -> LabelImage:
     is_blank = (labels == Label.NONE) & view.mask
     if not is_blank.any():
         return labels
-    colour = blur_within(view.lab * np.float32([_LIGHTNESS_WEIGHT, 1, 1]), view.mask, 0.8)
+    colour = blur_within(view.lab * np.array([_LIGHTNESS_WEIGHT, 1, 1], np.float32), view.mask, 0.8)
     answer = np.where(view.log_odds > 0, Label.LESION, Label.HEALTHY).astype(np.uint8)
     is_healthy = view.mask & (answer == Label.HEALTHY) & (labels != Label.LESION)
     healthy = np.median(colour[is_healthy if is_healthy.any() else view.mask], axis=0)

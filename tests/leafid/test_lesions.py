@@ -65,6 +65,17 @@ def test_a_leaf_of_one_colour_is_healthy_or_flagged(colour, flags):
     assert flags or (not found.flags and not found.mask.any())
 
 
+@pytest.mark.parametrize("colour", [GREEN, (75, 70, 25)], ids=["green", "olive"])
+@pytest.mark.parametrize(
+    "light",
+    [1 - 0.45 / (1 + np.exp((X + Y / 3) / 6)), 0.8 + 0.3 * np.sin(X / 14 + np.sin(Y / 30))],
+    ids=["shadow", "folds"],
+)
+def test_shade_is_not_a_lesion(colour, light):
+    shaded = (picture((LEAF, colour)) * light[..., None]).clip(0, 255).astype(np.uint8)
+    assert not lesions_of(shaded, LEAF).mask.any()
+
+
 def test_a_leaf_that_the_network_cannot_judge_is_flagged():
     view = leafid.view_leaf(picture((LEAF, GREEN)), LEAF, TO_LAB)
     view.log_odds[:, : view.mask.shape[1] // 3] = -0.3
@@ -73,12 +84,17 @@ def test_a_leaf_that_the_network_cannot_judge_is_flagged():
 
 @pytest.mark.parametrize(
     ("patch", "log_odds", "is_kept"),
-    [(np.s_[40:50, 40:50], 3, True), (np.s_[40:50, 40:50], 1.5, False), (np.s_[10:12, 30:60], 5, False)],
-    ids=["sure", "faint", "on the rim"],
+    [
+        (np.s_[90:100, 90:100], 3, True),
+        (np.s_[90:100, 90:100], 0.8, False),
+        (np.s_[:4, 30:60], 5, False),
+        (np.s_[:4, :], 5, True),
+    ],
+    ids=["sure", "faint", "a sliver on the margin", "a scorched margin"],
 )
-def test_a_patch_counts_only_if_it_is_sure_inside_the_blade(patch, log_odds, is_kept):
-    blade = np.pad(np.ones((80, 80), bool), 10)
-    view = LeafView(np.zeros((100, 100, 3), np.float32), blade, np.full(blade.shape, -5, np.float32))
+def test_a_small_patch_counts_only_if_it_is_sure_inside_the_margin(patch, log_odds, is_kept):
+    blade = np.ones((200, 200), bool)
+    view = LeafView(np.zeros((200, 200, 3), np.float32), blade, np.full(blade.shape, -5, np.float32))
     view.log_odds[patch] = log_odds
     assert leafid.find_lesions(view, blade).mask.any() == is_kept
 
@@ -89,7 +105,7 @@ def test_a_leaf_that_is_all_lesion_is_flagged():
     assert leafid.find_lesions(view, LEAF).flags == ("no_green_tissue",)
 
 
-def test_a_crumb_that_the_margin_cuts_off_a_lesion_is_not_another_lesion():
+def test_a_fragment_that_the_margin_cuts_off_a_lesion_is_not_another_lesion():
     blade = LEAF & (abs(X - 60) + abs(Y) != 2) & (abs(X - 60) + abs(Y) != 3)
     view = leafid.view_leaf(picture((LEAF, GREEN), (np.hypot(X - 60, Y) < 45, (90, 55, 30))), LEAF, TO_LAB)
     assert leafid.lesion_traits(leafid.find_lesions(view, blade).mask, blade)["lesions"] == 1
@@ -146,7 +162,7 @@ def taught_on(pixels, found, *marks):
     return TaughtBackground.fit(Overview.of(pixels, TO_LAB, found).samples(labels))
 
 
-def test_taught_tissue_mends_a_lesion_that_was_taken_for_a_bite_and_leaves_a_real_hole():
+def test_taught_tissue_restores_a_lesion_that_was_taken_for_a_bite_and_leaves_a_real_hole():
     def sheet(x):
         bleached, hole = LEAF & (np.hypot(X - x, Y + 120) < 60), np.hypot(X + x, Y - 40) < 25
         return picture((LEAF & ~hole, GREEN), (bleached, (225, 210, 170))), LEAF & ~hole, bleached

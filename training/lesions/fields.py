@@ -68,12 +68,24 @@ def _noise_texture() -> Tensor:
 
 def blur(values: Tensor, reach: int) -> Tensor:
     """A quick blur over about `reach` pixels, which is a power of two."""
-    small = functional.avg_pool2d(functional.avg_pool2d(values, reach), 3, 1, 1, count_include_pad=False)
+    # On a CPU, adding slices is several times faster than torch's pooling.
+    small = values
+    while small.shape[-1] > SIDE // reach:
+        small = small[..., ::2, :] + small[..., 1::2, :]
+        small = (small[..., ::2] + small[..., 1::2]) / 4
+    small = functional.pad(small, (1, 1, 1, 1), mode="replicate")
+    small = small[..., :-2, :] + small[..., 1:-1, :] + small[..., 2:, :]
+    small = (small[..., :-2] + small[..., 1:-1] + small[..., 2:]) / 9
     return small if reach == 1 else functional.interpolate(small, size=SIDE, mode="bilinear")
 
 
 def mean_over(values: Tensor, weight: Tensor) -> Tensor:
     return (values * weight).sum((2, 3), keepdim=True) / (weight.sum((2, 3), keepdim=True) + 1e-3)
+
+
+def length(vectors: Tensor) -> Tensor:
+    """Each pixel's Euclidean length over the channels."""
+    return vectors.square().sum(1, keepdim=True).sqrt()
 
 
 def ramp(values: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:

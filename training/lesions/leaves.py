@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from imaging import srgb_to_lab
 from leafid.lesions.labels import Label
+from leafid.lesions.masks import grown, opened
+from leafid.lesions.view import blur_within
 from training.common import DATA
 
 FRAME = 512
@@ -18,8 +20,10 @@ Cutout = NDArray[np.uint8]
 """(height, width, 4): sRGB, then the labels. Neither side is longer than `FRAME`."""
 
 _MOST_AREA = 300**2
-_MOST_BLEMISHED = 0.05
-_BLEMISH_A = 5.0
+_MOST_BLEMISHED = 0.08
+_BLACK_A = 20.0
+"""In some scanners, deep shade turns this red, in a*."""
+_BLEMISH_A = 4.5
 """How much redder than the tissue around it a patch must be, in a*, to be left unlabelled."""
 
 
@@ -30,10 +34,12 @@ def labelled_pictures(study: str) -> list[tuple[Path, Path]]:
 
 
 def is_held_out(path: Path) -> bool:
-    """A quarter of the coffee pictures and two thirds of the Swedish ones are kept for scoring."""
+    """Kept for scoring: all rust pictures, a quarter of the coffee and two thirds of the Swedish leaves."""
     if "coffee" in path.parts:
         return int(path.stem) % 4 == 0
-    return "swedish" in path.parts and int(path.stem[-3:]) % 3 != 2
+    if "swedish" in path.parts:
+        return int(path.stem[-3:]) % 3 != 2
+    return "rust" in path.parts
 
 
 def diseased_leaves(study: str) -> Iterator[Cutout]:
@@ -73,14 +79,14 @@ def _healthy(path: Path) -> Cutout | None:
     tissue = leaf[..., 3] == Label.HEALTHY
     lab = srgb_to_lab(leaf[..., :3] / np.float32(255))
     if "grapevine" in path.parts and np.percentile(lab[tissue, 1], 80) > -5:
-        return None  # Lit from behind, a red vine leaf looks dead.
+        return None  # A reddened vine leaf may be diseased.
     blemishes = _blemishes(lab, tissue)
     leaf[blemishes, 3] = Label.NONE
     return leaf if blemishes.sum() < _MOST_BLEMISHED * tissue.sum() else None
 
 
 def _darkest_object(rgb: NDArray[np.uint8]) -> NDArray[np.bool_] | None:
-    """The one leaf on a pale background, or None if a threshold does not part them."""
+    """The one leaf on a pale background, or None if a threshold does not separate them."""
     _, dark = cv2.threshold(rgb.min(axis=2), 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(dark)
     mask = pieces == 1 + boxes[1:, cv2.CC_STAT_AREA].argmax()
@@ -89,17 +95,18 @@ def _darkest_object(rgb: NDArray[np.uint8]) -> NDArray[np.bool_] | None:
 
 
 def _blemishes(lab: NDArray[np.float32], tissue: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Patches inside the blade that are redder than their surroundings and thicker than a vein."""
-    weight = tissue.astype(np.float32)
-    near, far = (
-        cv2.GaussianBlur(lab[..., 1] * weight, None, sigma) / (cv2.GaussianBlur(weight, None, sigma) + 1e-6)
-        for sigma in (1, 20)
-    )
-    blade = cv2.morphologyEx(tissue.view(np.uint8), cv2.MORPH_OPEN, np.ones((13, 13), np.uint8))
-    is_redder = near - far > _BLEMISH_A + 0.25 * np.abs(far)
-    is_redder |= near > max(-6, np.percentile(near[tissue], 20) + 2.5 * _BLEMISH_A)
-    patches = cv2.morphologyEx(blade & is_redder, cv2.MORPH_OPEN, np.ones((4, 4), np.uint8))
-    return cv2.dilate(patches, np.ones((5, 5), np.uint8)).view(bool) & tissue
+    """Patches that are thicker than a vein, and redder than shade can explain.
+
+    Shade is also less green, but the network must learn that it is healthy.
+    """
+    near, far = (blur_within(lab[..., :2], tissue, sigma) for sigma in (1, 20))
+    shade = (near[..., 0] / (far[..., 0] + 1e-3)).clip(0, 1)
+    expected = shade * far[..., 1] + (1 - shade) * _BLACK_A
+    is_redder = near[..., 1] - expected > _BLEMISH_A + 0.25 * np.abs(expected)
+    far_from_green = max(-6, float(np.percentile(near[tissue, 1], 20)) + 2.5 * _BLEMISH_A)
+    is_redder |= (shade > 0.8) & (near[..., 1] > far_from_green)
+    patches = opened(opened(tissue, 6) & is_redder, 1)
+    return grown(patches, 3) & tissue
 
 
 def _cut_out(rgb: NDArray[np.uint8], labels: NDArray[np.uint8]) -> Cutout:

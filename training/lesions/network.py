@@ -1,4 +1,4 @@
-"""A small U-Net that sees each pixel's colour beside the colours of its own leaf."""
+"""A small U-Net that compares each pixel's colour with the colours of its own leaf."""
 
 from itertools import pairwise
 
@@ -8,13 +8,15 @@ from torch.nn import functional
 
 _WIDTHS = (16, 32, 48, 64, 96)
 """Multiples of 16, since onnxruntime pads any other width to one and takes as long."""
-_COLOUR_MARGIN = 1.5
-"""Log odds that colour alone must exceed to overrule the U-Net."""
 
 
-def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, side, stride, (side - 1) // 2, bias=False)
+def _layer(inputs: int, outputs: int, side: int = 3, stride: int = 1, groups: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, side, stride, (side - 1) // 2, groups=groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, 64, 1), nn.ReLU(), nn.Conv2d(64, outputs, 1))
 
 
 def _mean(values: Tensor, weight: Tensor) -> Tensor:
@@ -26,52 +28,35 @@ class LesionNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Sequential(_layer(10, _WIDTHS[0], 4, 2), _layer(_WIDTHS[0], _WIDTHS[0], 1))
-        steps = list(pairwise(_WIDTHS))
+        first, steps = _WIDTHS[0], list(pairwise(_WIDTHS))
+        self.stem = nn.Sequential(nn.Conv2d(4, first, 4, 2, 1, bias=False), nn.BatchNorm2d(first))
+        self.leaf_colours = _perceptron(6, first)
+        self.mix = _layer(first, first, 1)
         self.down = nn.ModuleList(nn.Sequential(_layer(a, b, stride=2), _layer(b, b)) for a, b in steps)
-        self.whole_leaf = nn.Sequential(
-            nn.Conv2d(_WIDTHS[-1], 64, 1), nn.ReLU(), nn.Conv2d(64, _WIDTHS[-1], 1)
-        )
+        self.whole_leaf = _perceptron(_WIDTHS[-1], _WIDTHS[-1])
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps)
-        self.up = nn.ModuleList(_layer(a, a) for a, _ in steps)
-        self.head = nn.Sequential(
-            _layer(_WIDTHS[0], _WIDTHS[0], 1), nn.Conv2d(_WIDTHS[0], 4, 1), nn.PixelShuffle(2)
-        )
-        self.by_colour = nn.Sequential(_layer(10, 32, 1), _layer(32, 32, 1), nn.Conv2d(32, 1, 1))
-        self.offset = 0.0
+        # At the finest level a full convolution would take a seventh of the time.
+        self.up = nn.ModuleList(_layer(a, a, groups=a if a == first else 1) for a, _ in steps)
+        self.head = _layer(first, first, 1)
+        self.output = nn.Conv2d(first, 4, 1)
 
     def forward(self, picture: Tensor) -> Tensor:
-        by_pattern, by_colour = self.opinions(picture)
-        return torch.maximum(by_pattern, by_colour - _COLOUR_MARGIN) + self.offset
+        lightness, chroma, mask = picture.split([1, 2, 1], 1)
+        # Shading changes these terms little. A root is used because a logarithm is slower.
+        brightness = lightness.relu() + 26
+        colour = torch.cat([0.7 * brightness.sqrt() - 5.5, chroma * (6 / brightness)], 1)
+        coarse, cover = colour[..., 2::4, 2::4], mask[..., 2::4, 2::4]
+        mean = _mean(coarse, cover)
+        greenest = _mean(coarse, cover * torch.exp(-3.5 * coarse[:, 1:2].clamp(-4, 4)))
+        relative = torch.cat([(colour - greenest) * mask, mask], 1)
+        features = self.stem(relative.contiguous(memory_format=torch.channels_last))
+        features = features + self.leaf_colours(torch.cat([greenest, 2 * (mean - greenest)], 1))
 
-    def opinions(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        """The U-Net's, and that of a head which sees only blurred colour. Each is fitted by itself.
-
-        The U-Net can pass over a plainly brown patch whose texture it has never seen. The other head cannot.
-        """
-        mask = picture[:, 3:]
-        colours = self._colours(picture[:, :3], mask).contiguous(memory_format=torch.channels_last)
-        blurred = functional.avg_pool2d(functional.avg_pool2d(colours, 4), 3, 1, 1)
-        by_colour = functional.interpolate(self.by_colour(blurred), scale_factor=4.0, mode="bilinear")
-        return self._u_net(colours, mask), by_colour
-
-    def _u_net(self, colours: Tensor, mask: Tensor) -> Tensor:
-        levels = [self.stem(colours)]
+        levels = [self.mix(features.relu())]
         for down in self.down:
             levels.append(down(levels[-1]))
         features = levels.pop()
-        features = features + self.whole_leaf(_mean(features, functional.avg_pool2d(mask, 32)))
+        features = features + self.whole_leaf(_mean(features, functional.avg_pool2d(cover, 8)))
         for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):
             features = up(levels.pop() + functional.interpolate(narrow(features), scale_factor=2.0))
-        return self.head(features)
-
-    @staticmethod
-    def _colours(lab: Tensor, mask: Tensor) -> Tensor:
-        """Colour in terms that shading changes little: as it is, and against the leaf's mean and green."""
-        brightness = lab[:, :1].clamp(min=0) + 16
-        colour = torch.cat([2 * torch.log(brightness / 55), 4 * lab[:, 1:] / (brightness + 10)], 1) * mask
-        cover = functional.avg_pool2d(mask, 4)
-        coarse = functional.avg_pool2d(colour, 4) / (cover + 1e-6)
-        greenness = cover * torch.exp(-5 * coarse[:, 1:2].clamp(-3, 3))
-        relative = [2 * (colour - _mean(coarse, weight)) * mask for weight in (cover, greenness)]
-        return torch.cat([colour, *relative, mask], 1)
+        return functional.pixel_shuffle(self.output(self.head(features)), 2)

@@ -1,12 +1,12 @@
-"""The scores in the card. Every leaf's outline is given, so they show the network alone."""
+"""The scores in the README. Every leaf's outline is given, so they show the network alone."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import QuantileRegressor
 
 from imaging import Region, lab_converter, read_image
 from leafid import Label, find_lesions, read_label_image, view_leaf
@@ -50,28 +50,34 @@ def as_strokes(labels: NDArray[np.uint8], rng: np.random.Generator) -> NDArray[n
     return strokes
 
 
-def scores(painted_only: Path, shipped: Path) -> str:
+def scores() -> str:
     rows = []
-    for name, network, study in (
-        ("Shipped; other coffee leaves were fitted", shipped, "coffee"),
-        ("Shipped; crop left out", shipped, "rust"),
-        ("First stage; crop left out", painted_only, "coffee"),
-    ):
-        leaves = list(_leaves(study, network))
+    for name, study in (("Coffee, held out", "coffee"), ("Soybean rust, crop left out", "rust")):
+        leaves = list(_leaves(study, is_fitted=False))
         untaught, taught = _compare(leaves, None), [_taught(leaves, strokes) for strokes in (False, True)]
-        rows.append([study, name, len(leaves), *(f"{value:.2f}" for value in (*untaught, *taught))])
-    header = ["Pictures", "Network", "Leaves", "Concordance", "Mean error, points", "IoU"]
-    return markdown_table([*header, "Concordance, taught on ten", "The same, by strokes"], rows)
+        rows.append([name, len(leaves), *(f"{value:.2f}" for value in (*untaught, *taught))])
+    header = ["Pictures", "Leaves", "Concordance", "Mean error, points", "IoU"]
+    table = markdown_table([*header, "Concordance, taught on ten", "The same, by strokes"], rows)
+    return f"{table}\n\n`ERROR_PER_DOUBT` in `leafid/lesions/detection.py` fits as {_error_per_doubt():.2f}."
 
 
-def _leaves(study: str, network: Path) -> Iterator[_Leaf]:
+def _error_per_doubt() -> float:
+    """Quantile regression, on the fitted coffee leaves, of severity's error on the doubtful share."""
+    errors, doubts = [], []
+    for leaf in _leaves("coffee", is_fitted=True):
+        tissue = leaf.labels >= Label.HEALTHY
+        found = find_lesions(leaf.view, tissue)
+        errors.append(100 * abs(found.mask.sum() - np.sum(leaf.labels == Label.LESION)) / tissue.sum())
+        doubts.append([found.doubtful_percent])
+    return float(QuantileRegressor(quantile=0.9, alpha=0, fit_intercept=False).fit(doubts, errors).coef_[0])
+
+
+def _leaves(study: str, is_fitted: bool) -> Iterator[_Leaf]:
     for picture, label_file in labelled_pictures(study):
-        if study == "rust" or is_held_out(picture):
+        if is_held_out(picture) != is_fitted:
             image, labels = read_image(picture), read_label_image(label_file)
             leaf = Region.from_mask(labels >= Label.HEALTHY)
-            yield _Leaf(
-                view_leaf(image.pixels[leaf.box], leaf.mask, lab_converter(image), network), labels[leaf.box]
-            )
+            yield _Leaf(view_leaf(image.pixels[leaf.box], leaf.mask, lab_converter(image)), labels[leaf.box])
 
 
 def _compare(leaves: Sequence[_Leaf], classifier: LesionClassifier | None) -> tuple[float, float, float]:

@@ -46,7 +46,10 @@ def _discs(tissue: Tensor, radii: Tensor, stretch: Tensor) -> Tensor:
     wobble = noise(count, size * uniform(count, 0.3, 0.8), 2) * size * uniform(count, 0, 0.22)
     along, across = turned_axes(count)
     along, across = along / stretch + wobble[:, :1], across + wobble[:, 1:]
-    centres = torch.multinomial(tissue.flatten(1) + 1e-9, most)
+    # Many diseases start at the tip or the margin.
+    odds = tissue * torch.lerp(tissue, (1.01 - blur(tissue, 16)) ** 3, chance(count, 0.3))
+    odds *= blur(tissue, 4) > 0.6
+    centres = torch.multinomial(odds.flatten(1) + 1e-12, most)
     x, y = (axis.flatten(1).gather(1, centres)[..., None, None] for axis in (along, across))
     is_absent = torch.arange(most).view(1, -1, 1, 1) > uniform(count, 0, most)
     return (radii - SIDE * is_absent - torch.hypot(along - x, across - y)).amax(1, keepdim=True)

@@ -1,6 +1,7 @@
 """Lesions through `measure` and `teach`."""
 
 import zipfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -149,6 +150,45 @@ def test_teach_learns_from_strokes_and_measure_uses_it(tmp_path, cli, rows):
     (row,) = rows(leaflab.measure(new, tmp_path / "out", traits="all", taught=taught).table)
     assert float(untaught["lesion_percent"]) > 2 * severity
     assert (float(row["lesion_percent"]), row["lesion_source"]) == (pytest.approx(severity, abs=1), "taught")
+
+
+def test_a_teaching_from_release_0_3_still_works():
+    pixels, _, severity = variegated(9)
+    settings = MeasureSettings(taught=Path(__file__).parents[2] / "fixtures" / "variegation-v1.taught")
+    (leaf,) = leaflab.measure_sheet(Image(pixels), settings).leaves
+    assert leaf.row["lesion_percent"] == pytest.approx(severity, abs=1)
+
+
+def severities(pixels, **settings):
+    sheet = leaflab.measure_sheet(Image(pixels), MeasureSettings(lesions=True, **settings))
+    return [leaf.row["lesion_percent"] for leaf in sheet.leaves]
+
+
+def test_strokes_that_agree_with_the_network_change_nothing():
+    labels = strokes((disc(110, 110, 8), 3), (disc(110, 160, 8), 2))
+    taught = teach_from([Example("a", Image(SPOTTED), labels)]).taught
+    blurred = picture((LEFT, GREEN), (LARGE, (150, 120, 50)))
+    blurred = np.where(disc(110, 110, 40)[..., None], cv2.GaussianBlur(blurred, None, 4), blurred)
+    assert severities(blurred, taught=taught) == pytest.approx(severities(blurred), abs=0.1)
+
+
+def test_one_stroke_teaches_a_new_symptom_and_the_known_one_is_kept():
+    def leaf(first, second):
+        patches = disc(*first, 22) | disc(*second, 16)
+        lesions = patches | SMALL
+        return picture((LEFT, GREEN), (patches, (42, 88, 42)), (SMALL, TAN)), 100 * lesions.sum() / LEFT.sum()
+
+    labels = strokes((disc(90, 100, 12) & (abs(Y - 100) < 3), 3))
+    taught = teach_from([Example("a", Image(leaf((90, 100), (140, 150))[0]), labels)]).taught
+    pixels, severity = leaf((125, 90), (85, 150))
+    assert severities(pixels)[0] < severity / 2
+    assert severities(pixels, taught=taught) == pytest.approx([severity], abs=1.2)
+
+
+@pytest.mark.parametrize("name", ["l4nr001", "l4nr016", "l4nr046"])
+def test_real_olive_leaves_in_shade_are_healthy(data_dir, name):
+    (path,) = data_dir.glob(f"leaves/swedish/*/{name}.jpg")
+    assert max(severities(imaging.read_image(path).pixels)) < 2
 
 
 def test_close_ups_teach_lesions_and_no_outline(tmp_path, cli):
