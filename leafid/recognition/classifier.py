@@ -52,6 +52,13 @@ def fit_classifier(directions: NDArray[np.float32], labels: NDArray, species_cou
     return Classifier(centres.astype(np.float16), cho_solve(cho_factor(gram), targets))
 
 
+def similarity_of_species(directions: NDArray[np.float32], labels: NDArray) -> float:
+    """The mean cosine between leaves of different species, or 0 if there is only one."""
+    sums = np.array([directions[rows].sum(axis=0, dtype=float) for rows in rows_by_label(labels)])
+    pairs = len(labels) ** 2 - np.square(np.bincount(labels)).sum()
+    return float((np.square(sums.sum(axis=0)).sum() - np.square(sums).sum()) / max(pairs, 1))
+
+
 def unit_rows(points: NDArray) -> NDArray:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
 

@@ -39,6 +39,16 @@ _ODDNESS_LIMITS = (-0.5, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
+class Comparison:
+    """Some leaves compared with a library. Both arrays have a row for each leaf."""
+
+    scores: NDArray
+    """A column for each species."""
+    oddness: NDArray | float = 0.0
+    """One column: the logarithm of a leaf's distance from the centre, relative to the library's leaves."""
+
+
+@dataclass(frozen=True, eq=False)
 class Confidence:
     kind: str
     """The name of its weights in the prior."""
@@ -52,37 +62,40 @@ class Confidence:
     """The same for the whole library."""
     spread: float
     """The standard deviation of those leaves' scores."""
+    similarity: float
+    """How alike the library's species are. The more they are, the higher absent species score too."""
     coarseness: float
     """How few pixels the library's typical leaf has."""
     coarsest: float
     """Few of its pictures are coarser than this. A coarser query gets low scores from its own species too."""
 
-    def predictors(self, scores: NDArray, oddness: NDArray, leaves: Sequence[Description]) -> NDArray:
-        """The regressions' inputs, shaped (leaves, species, predictors).
-
-        Each leaf has a row of `scores`. Its `oddness` is the logarithm of how many times further it is from
-        an average leaf than the library's leaves are. Damage makes a leaf odd, and lowers all its scores.
-        """
+    def predictors(self, comparison: Comparison, leaves: Sequence[Description]) -> NDArray:
+        """The regressions' inputs, shaped (leaves, species, predictors)."""
         excess = np.array([[_coarseness(leaf)] for leaf in leaves]) - self.coarsest
         too_coarse = np.clip(excess / _MUCH_COARSER, 0, 1)
         conditions: tuple[Any, ...] = (
             1.0,
             1 / np.maximum(self.leaf_counts, 1),
             np.log(min(int(np.count_nonzero(self.leaf_counts)), _MOST_SPECIES)),
-            1 / self.library_score,
-            self.spread,
             self.coarseness,
             too_coarse,
-            too_coarse * self.library_score,
         )
         usual = self.species_scores**_SPECIES_WEIGHT * self.library_score ** (1 - _SPECIES_WEIGHT)
-        matches = (scores / usual * condition for condition in conditions)
-        columns = (*conditions, *matches, np.clip(oddness, *_ODDNESS_LIMITS)[:, None])
+        match = comparison.scores / usual
+        columns = (
+            *conditions,
+            *(match * condition for condition in conditions),
+            match * np.clip(comparison.oddness, *_ODDNESS_LIMITS),
+            self.similarity,
+            1 / self.library_score,
+            self.spread,
+            too_coarse * self.library_score,
+        )
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
-    def log_odds(self, scores: NDArray, oddness: NDArray, leaves: Sequence[Description]) -> NDArray:
+    def log_odds(self, comparison: Comparison, leaves: Sequence[Description]) -> NDArray:
         """For each leaf, the odds of each species against the library's lacking the leaf's species."""
-        predictors = self.predictors(scores, oddness, leaves)
+        predictors = self.predictors(comparison, leaves)
         choice, presence = np.moveaxis(predictors @ self.weights.T, -1, 0)
         choice = np.where(self.leaf_counts > 0, choice, -np.inf)
         present = np.take_along_axis(presence, choice.argmax(axis=1)[:, None], axis=1)
@@ -95,6 +108,7 @@ def fit_confidence(
     species: tuple[str, ...],
     held_out: Sequence[tuple[int, float]],
     prior: Prior,
+    similarity: float = 0.0,
 ) -> Confidence:
     """`held_out` has, for each cross-validated leaf, its label and the score that its own species gave it."""
     labels, scores = np.reshape(held_out, (-1, 2)).T
@@ -114,6 +128,7 @@ def fit_confidence(
         species_scores=np.maximum(pulled(sums, counts, usual), _LEAST_SPECIES_SCORE).astype(np.float32),
         library_score=usual,
         spread=float(np.sqrt(variance)),
+        similarity=similarity,
         coarseness=float(typical),
         coarsest=float(coarsest),
     )

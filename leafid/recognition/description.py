@@ -70,28 +70,29 @@ def _describe_blade(
     specimen: Specimen, coverage: NDArray[np.uint8], outline: NDArray[np.complex128], features: Features
 ) -> Description:
     blade, unit = solid(coverage), (outline - outline.mean()) / outline.std()
-    pose = find_pose(outline, blade, None if specimen.kind is Kind.SILHOUETTE else specimen.lab[..., 0])
+    lightness = cv2.extractChannel(specimen.lab, 0)
+    pose = find_pose(outline, blade, None if specimen.kind is Kind.SILHOUETTE else lightness)
     groups = {
         "pixels": _size_in_pixels(blade),
         "form": form_features(unit, pose),
         "margin": margin_features(unit, pose),
     }
-    lightness, upright = _upright(specimen.lab, coverage, outline, pose.direction)
+    upright, upright_coverage = _upright(lightness, coverage, outline, pose.direction)
     if specimen.kind is Kind.SILHOUETTE:
         if features is Features.PRETRAINED:
-            groups["silhouette"] = embed_leaf(np.zeros_like(lightness), upright)
+            groups["silhouette"] = embed_leaf(np.zeros_like(upright), upright_coverage)
         return groups
 
     pixels = interior_pixels(specimen.lab, blade)
-    lines = edge_lines(cv2.extractChannel(specimen.lab, 0), outline)
-    groups |= texture_features(lightness, solid(upright))
+    lines = edge_lines(lightness, outline)
+    groups |= texture_features(upright, solid(upright_coverage))
     groups["lightness"] = lightness_features(pixels)
     groups["edge"], groups["ripples"] = edge_features(lines), ripple_features(lines, pose)
     if specimen.kind is Kind.COLOUR:
         groups["colour"] = colour_features(pixels)
         groups["mottling"] = mottling_features(specimen.lab, coverage)
     if features is Features.PRETRAINED:
-        groups["appearance"] = embed_leaf(lightness, upright)
+        groups["appearance"] = embed_leaf(upright, upright_coverage)
     return groups
 
 
@@ -131,7 +132,7 @@ def _in_one_piece(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _upright(
-    lab: NDArray, coverage: NDArray, outline: NDArray, direction: complex
+    lightness: NDArray, coverage: NDArray, outline: NDArray, direction: complex
 ) -> tuple[NDArray, NDArray]:
     """Lightness and coverage at a standard length, with the tip at the top."""
     turn = -1j / direction
@@ -142,5 +143,5 @@ def _upright(
     shift = _UPRIGHT_BORDER - zoom * np.array([turned.real.min(), turned.imag.min()])
     matrix = np.array([[turn.real, -turn.imag, shift[0]], [turn.imag, turn.real, shift[1]]])
     size = (extent * zoom).astype(int) + 2 * _UPRIGHT_BORDER
-    lightness = cv2.warpAffine(cv2.extractChannel(lab, 0), matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    lightness = cv2.warpAffine(lightness, matrix, size, borderMode=cv2.BORDER_REPLICATE)
     return lightness, cv2.warpAffine(coverage, matrix, size)

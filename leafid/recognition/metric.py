@@ -23,8 +23,8 @@ CHAINS = {"classical": COLOUR_GROUPS} | {name: (name,) for name in EMBEDDINGS}
 """Groups of features that share a covariance. A leaf that has one group has all those before it."""
 
 # The prior's covariances and variances count as this many leaves, and its centre as this many species.
-_PRIOR_LEAVES = 800
-_PRIOR_VARIANCE_LEAVES = 30
+_PRIOR_LEAVES = 1200
+_PRIOR_VARIANCE_LEAVES = 50
 _PRIOR_SPECIES = 20
 
 
@@ -80,6 +80,7 @@ def fit_metric(vectors: Sequence[NDArray], labels: NDArray, prior: FeaturePrior)
     # The transpose of a symmetric matrix is the same matrix in LAPACK's order, which saves two copies.
     factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     whitening = lapack.strtri(factor, lower=True, overwrite_c=True)[0].T
+    whitening *= prior.emphasis[:width]
     return Metric(prior.typical[:width], prior.spread[:width], centre.astype(np.float32), whitening)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,7 +27,7 @@ class Pose:
 def find_pose(outline: NDArray[np.complex128], blade: NDArray[np.bool_], lightness: NDArray | None) -> Pose:
     """The pose of evenly spaced points x + iy. Only the blade counts, so a lost petiole changes nothing."""
     frame = Frame.around(outline)
-    grey = None if lightness is None else np.dstack([np.clip(lightness * 2.55, 0, 255).astype(np.uint8)] * 3)
+    grey = None if lightness is None else cv2.merge([cv2.convertScaleAbs(lightness, alpha=2.55)] * 3)
     found = rough_ends(end_maps(leaf_picture(frame, blade, blade, grey)), frame, outline, None, None)
     base, apex = (
         _weights_near(outline, frame.centre + frame.radius * end) for end in (found.base, found.apex)

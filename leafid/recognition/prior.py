@@ -27,6 +27,8 @@ class FeaturePrior:
     """The variances within a species, before that widening."""
     shrinkage: NDArray[np.float32]
     """The share by which each variance is raised. A feature with more of it counts for less."""
+    emphasis: NDArray[np.float32]
+    """A factor for each whitened feature. Without it, a large group would drown a small one."""
 
     @cached_property
     def covariance(self) -> NDArray[np.float32]:

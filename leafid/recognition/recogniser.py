@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import one_blas_thread
-from leafid.recognition.classifier import Classifier, fit_classifier, unit_rows
-from leafid.recognition.confidence import Confidence, fit_confidence
+from leafid.recognition.classifier import Classifier, fit_classifier, similarity_of_species, unit_rows
+from leafid.recognition.confidence import Comparison, Confidence, fit_confidence
 from leafid.recognition.description import Description
 from leafid.recognition.examples import Example, enough_folds, labels_of, species_of
 from leafid.recognition.metric import (
@@ -51,10 +51,9 @@ class ViewModel:
     usual_log_length: float
     """Of its leaves' whitened points."""
 
-    def compare(self, points: Mapping[str, NDArray]) -> tuple[NDArray, NDArray]:
-        """Each leaf's scores and its oddness, as `Confidence` takes them."""
+    def compare(self, points: Mapping[str, NDArray]) -> Comparison:
         scores = self.classifier.scores(_directions(points, self.widths))
-        return scores, _log_lengths(points, self.widths) - self.usual_log_length
+        return Comparison(scores, _log_lengths(points, self.widths)[:, None] - self.usual_log_length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,7 @@ class Recogniser:
         points = whiten(self.metrics, [description])
         log_odds = np.full(len(self.species), -np.inf)
         for model, labels in self.comparisons(description):
-            found = model.confidence.log_odds(*model.compare(points), [description])
+            found = model.confidence.log_odds(model.compare(points), [description])
             log_odds[labels] = np.maximum(log_odds[labels], found[0, labels])
         return rank_species(self.species, log_odds, top, lambda label: self._similar(points, label))
 
@@ -130,9 +129,9 @@ def fit_recogniser(examples: Sequence[Example], prior: Prior | None = None) -> R
     models = {}
     for view, classifier in classifiers.items():
         rows = _having(examples, view)
-        confidence = fit_confidence(
-            _kind(view), list(compress(examples, rows)), species, held_out[view], prior
-        )
+        similarity = similarity_of_species(_directions(points, widths[view])[rows], labels[rows])
+        fitted = list(compress(examples, rows))
+        confidence = fit_confidence(_kind(view), fitted, species, held_out[view], prior, similarity)
         length = float(_log_lengths(points, widths[view])[rows].mean())
         models[view_name(view)] = ViewModel(widths[view], classifier, confidence, length)
     by_view = defaultdict(list)

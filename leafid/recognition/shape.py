@@ -15,7 +15,7 @@ _FORM_POINTS = 256
 _CHORD_STEPS = (3, 6, 12, 24, 48)
 _FORM_ZONES = 9
 _FORM_HARMONICS = 12
-_BULK_RADIUS_PX = 48
+_BULK_RADIUS_PX = 32
 _BULK_ORDERS = 7
 # Smoothing widths in outline points. The band between two neighbours holds teeth of one size.
 _MARGIN_SIGMAS = np.array([0.8, 1.6, 3.2, 6.4, 12.8, 25.6])

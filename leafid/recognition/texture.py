@@ -13,7 +13,7 @@ _LEVELS = 4
 _LAYOUT_LEVELS = (1, 2)
 _CONTRAST_NOISE = 1e-3
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
-_MOST_SAMPLES = 6000
+_MOST_SAMPLES = 4000
 _NEIGHBOURS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 _NEIGHBOUR_DISTANCES = np.linalg.norm(_NEIGHBOURS, axis=1, keepdims=True).astype(np.float32)
 _BIT_VALUES = 2 ** np.arange(len(_NEIGHBOURS), dtype=np.uint8)[:, None]
@@ -26,7 +26,7 @@ _RING_CONTRAST = 0.03
 _LAYOUT_CELLS = 3
 _PATCH_LEVELS = (0, 1, 2)
 _PATCH_SIDE = 5
-_MOST_PATCHES = 2500
+_MOST_PATCHES = 2000
 _TEMPLATES = 40
 # Templates hold cosine waves up to this squared frequency, in half cycles a patch.
 _FINEST_WAVE = 13
@@ -130,11 +130,9 @@ def _vein_layout(curvature: NDArray, ridge: NDArray, inside: NDArray[np.bool_], 
 def _template_matches(surface: NDArray[np.float32], inside: NDArray[np.bool_]) -> NDArray:
     """How much the blade's small patches resemble each template. Those on the left side are mirrored."""
     index, width = even_sample(inside, _MOST_PATCHES), surface.shape[1]
-    columns = index % width
-    down, right = np.indices((_PATCH_SIDE, _PATCH_SIDE)).reshape(2, -1, 1) - _PATCH_SIDE // 2
-    patches = surface.take(
-        index + down * width + right * np.where(columns > columns.mean(), 1, -1), mode="clip"
-    )
+    columns, reach = index % width, np.arange(_PATCH_SIDE) - _PATCH_SIDE // 2
+    middle_rows = index + reach[:, None] * np.where(columns > columns.mean(), 1, -1)
+    patches = surface.take(middle_rows + reach[:, None, None] * width, mode="clip").reshape(-1, len(index))
     waves, templates = _waves_and_templates()
     amounts = waves @ patches
     contrasts = np.sqrt(np.square(amounts).sum(axis=0))

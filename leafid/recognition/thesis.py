@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from leafid.recognition.confidence import Confidence, fit_confidence
+from leafid.recognition.confidence import Comparison, Confidence, fit_confidence
 from leafid.recognition.description import Description
 from leafid.recognition.examples import Example, enough_folds, labels_of, rows_by_label, species_of
 from leafid.recognition.prior import Prior, shipped_prior
@@ -69,7 +69,7 @@ class ThesisRecogniser:
         # The thesis ranks by distance alone, so the probabilities must keep that order.
         log_odds = np.empty(len(scores))
         log_odds[np.argsort(scores, kind="stable")] = np.sort(
-            self.confidence.log_odds(scores[None], np.zeros(1), [description])[0]
+            self.confidence.log_odds(Comparison(scores[None]), [description])[0]
         )
         ids, labels = images.key_ids[nearest_first], images.key_labels[nearest_first]
         return rank_species(self.species, log_odds, top, lambda label: ids[labels == label])

@@ -33,11 +33,13 @@ class PriorFitter:
         return replace(self._variation(left_out), confidence_weights=fit_weights(trials))
 
     def _tried(self, name: str) -> list[Trial]:
-        """A user's leaves come from a lab that the prior has not seen, so these do too."""
+        """Libraries from one collection, under priors that have not seen its species or its lab."""
         if name not in self._trials:
-            prior = self._variation(frozenset(LEAFSNAP if name in LEAFSNAP else [name]))
+            left_out = [(name,), LEAFSNAP] if name in LEAFSNAP else [(name,)]
+            priors = [self._variation(frozenset(names)) for names in left_out]
             self._trials[name] = [
                 trial
+                for prior in priors
                 for describer in self._describers.values()
                 for trial in try_libraries(name, self._collections[name], describer, prior)
             ]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from leafid.recognition import Features
+from leafid.recognition.confidence import Comparison
 from leafid.recognition.examples import Example
 from leafid.recognition.prior import Prior
 from leafid.recognition.recogniser import Recogniser, fit_recogniser, whiten
@@ -120,7 +121,7 @@ def _default_trials(model: Recogniser, queries: Sequence[Example], weight: float
     for view_model, batch in batches.items():
         descriptions = [query.description for query in batch]
         compared = view_model.compare(whiten(model.metrics, descriptions))
-        predictors = view_model.confidence.predictors(*compared, descriptions)
+        predictors = view_model.confidence.predictors(compared, descriptions)
         yield Trial(view_model.confidence.kind, predictors, _labels(batch, model.species), weight)
 
 
@@ -129,7 +130,7 @@ def _thesis_trial(examples: Sequence[Example], queries: Sequence[Example], prior
         descriptions = [query.description for query in queries]
         distances = (model.images.key_distances(each["ratios"]) for each in descriptions)
         scores = np.array(list(map(model.images.scores, distances)))
-        predictors = model.confidence.predictors(scores, np.zeros(len(scores)), descriptions)
+        predictors = model.confidence.predictors(Comparison(scores), descriptions)
         yield Trial(model.confidence.kind, predictors, _labels(queries, model.species))
 
 

@@ -53,7 +53,7 @@ def held_out_scores(
         "Default features": default,
         "scikit-learn's shrinkage LDA on the same features": peer,
         "Pretrained features": pretrained,
-        "Leaves that `library evaluate` lists as misfiled": misfiled,
+        "Leaves that `library evaluate` lists as mislabelled": misfiled,
     }
     return "\n\n".join(f"### {title}\n\n{_table(rows)}" for title, rows in tables.items())
 
@@ -61,10 +61,10 @@ def held_out_scores(
 def _protocols(name: str, everything: Mapping[str, Collection]) -> dict[str, Protocol]:
     collection = everything[name]
     if name in SCANNED:
-        base = Protocol(collection)
+        base = Protocol(collection, seeds=20)
         extra = {
             f"{name}, 20 leaves": replace(base, leaves=20, seeds=10),
-            f"{name}, 5 leaves, simulated photos as queries": replace(base, form="photo"),
+            f"{name}, 5 leaves, simulated photos as queries": replace(base, form="photo", seeds=5),
         }
     else:
         name, extra = "Leafsnap", {}

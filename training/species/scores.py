@@ -120,7 +120,7 @@ def score_misfiled(protocol: Protocol, describer: Describer, prior: Prior) -> Fi
             {
                 "Of another species in the library, %": 100 * (swapped.id in named),
                 "Of an absent species, %": 100 * (-1 in named),
-                "Rightly filed, %": 100 * len(named - {swapped.id, -1}) / (len(examples) - 2),
+                "Correctly labelled, %": 100 * len(named - {swapped.id, -1}) / (len(examples) - 2),
             }
         )
     return _mean(runs)

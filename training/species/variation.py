@@ -1,6 +1,6 @@
 """How features vary within a species, between species, and from a clean scan to a poor picture."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ from leafid.recognition.prior import LEAST_VARIANCE, FeaturePrior, standardise
 
 # What differs between species also differs a little within them.
 _BETWEEN_SHARE = 0.2
-_DEGRADATION_SHARE = 0.15
+_DEGRADATION_SHARE = 0.3
 _DEGRADATION_AXES = 8
+# In this table and the next, a group that is not listed has the value 1.
 _SHRINKAGE = {
     "form": 1.5, "margin": 0.3, "texture": 0.3, "veins": 0.5, "lightness": 0.2, "edge": 0.05, "ripples": 0.4,
     "colour": 0.02, "mottling": 0.1,
 }  # fmt: skip
-_EMBEDDING_SHRINKAGE = 1.0
+_EMPHASIS = {"form": 0.9, "colour": 1.3}
 _CLASSICAL_RANK, _EMBEDDING_RANK = 256, 48
 # A feature that is nearly constant in these leaves may vary in another lab's, and must not then dominate.
 _LEAST_SPREAD = 0.04
@@ -59,13 +60,22 @@ def fit_feature_prior(
     # A feature counts for more the better it tells species apart.
     variances = within.diagonal() + LEAST_VARIANCE
     noisiness = variances / (between.diagonal() + LEAST_VARIANCE)
-    shrinkage = np.concatenate(
-        [np.full(len(fullest[name]), _SHRINKAGE.get(name, _EMBEDDING_SHRINKAGE)) for name in CHAINS[chain]]
-    )
-    rank = _CLASSICAL_RANK if chain == "classical" else _EMBEDDING_RANK
-    shrinkage *= noisiness / np.median(noisiness)
-    parts = _factors(covariance, rank), covariance.diagonal(), variances, shrinkage
-    return FeaturePrior(*(part.astype(np.float32) for part in (typical, spread, *parts)))
+
+    def by_feature(settings: Mapping[str, float]) -> NDArray:
+        return np.concatenate(
+            [np.full(len(fullest[name]), settings.get(name, 1.0)) for name in CHAINS[chain]]
+        )
+
+    parts = {
+        "typical": typical,
+        "spread": spread,
+        "factors": _factors(covariance, _CLASSICAL_RANK if chain == "classical" else _EMBEDDING_RANK),
+        "variances": covariance.diagonal(),
+        "within": variances,
+        "shrinkage": by_feature(_SHRINKAGE) * noisiness / np.median(noisiness),
+        "emphasis": by_feature(_EMPHASIS),
+    }
+    return FeaturePrior(**{name: part.astype(np.float32) for name, part in parts.items()})
 
 
 def _second_moment(rows: NDArray, counts: NDArray) -> NDArray:

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 from imaging import Image, Region, lab_converter, paint_labels
 from leafid.recognition import Features, Library, cut_specimen, edit_library, make_entry, whole_picture
-from leafid.recognition.classifier import fit_classifier, unit_rows
+from leafid.recognition.classifier import fit_classifier, similarity_of_species, unit_rows
 from leafid.recognition.description import describe
 from leafid.recognition.metric import COLOUR_GROUPS
 from leafid.recognition.results import rank_species
@@ -137,6 +137,15 @@ def test_a_leaf_is_unknown_when_its_species_is_more_likely_absent_than_present(l
     present = sum(candidate.probability for candidate in answer.candidates)
     assert present <= 1 + 1e-9
     assert answer.unknown == (present < 0.5) or present == pytest.approx(0.5)
+
+
+@given(arrays(int, st.integers(1, 12), elements=st.integers(0, 3)))
+def test_the_similarity_of_species_is_the_mean_cosine_between_their_leaves(labels):
+    leaves = unit_rows(np.random.default_rng(0).random((len(labels), 5), np.float32))
+    cosines = (leaves @ leaves.T)[labels[:, None] != labels]
+    assert similarity_of_species(leaves, labels) == pytest.approx(
+        cosines.sum() / max(len(cosines), 1), abs=1e-5
+    )
 
 
 def test_a_large_library_is_reduced_to_clusters_that_keep_each_shape_of_a_species():
