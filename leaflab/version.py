@@ -3,4 +3,4 @@
 It is kept here because the metadata of an editable install is out of date after `git pull`.
 """
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
