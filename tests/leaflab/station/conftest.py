@@ -86,7 +86,7 @@ def page(browser, service, width):
     def note_error(message):
         # The browser logs each request that fails. The page tells its user of those.
         if message.type == "error" and not re.search(r"status of 4(09|22)|ERR_FAILED", message.text):
-            faults.append(message.text)
+            faults.append(f"{message.text} {message.location.get('url')}")
 
     page.on("console", note_error)
     page.on("pageerror", lambda error: faults.append(str(error)))
