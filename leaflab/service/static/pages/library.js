@@ -31,7 +31,7 @@ function speciesList({ items }) {
   return items.length ? html("div", { class: "list" }, items.map(button)) : show.aside("No species yet.");
 }
 
-function leafTiles({ items }) {
+function leafTiles({ items, libraryId }) {
   const takeOut = async ({ id }) => {
     await remove(`${path()}/leaves/${id}`);
     const [change] = (await get("species/changes", { limit: 1 })).items;
@@ -41,20 +41,23 @@ function leafTiles({ items }) {
     html(
       "figure",
       {},
-      picture(leaf.id, leaf.species),
+      picture(leaf.id, leaf.species, libraryId),
       show.button("Take out", () => takeOut(leaf), { class: "quiet" }),
     );
   if (!items.length) return show.empty("Confirm a leaf's species on the Review page to add it here.");
   return [
-    show.aside(species.notes && `${species.notes} `, "Taking a leaf out also withdraws its confirmation."),
+    show.aside(species?.notes && `${species.notes} `, "Taking a leaf out also withdraws its confirmation."),
     html("div", { class: "tiles spaced" }, items.map(tile)),
   ];
 }
 
 const loadSpecies = (paging) => get(`${path()}/species`, paging);
 const showSpecies = show.pagedList($("#species"), SPECIES_PER_PAGE, loadSpecies, speciesList, "species_page");
-const loadLeaves = (paging) =>
-  species ? get(`${path()}/leaves`, { ...paging, species: species.name }) : { items: [], total: 0 };
+async function loadLeaves(paging) {
+  if (!species) return { items: [], total: 0 };
+  const libraryId = library.id; // another may be chosen while these load
+  return { ...(await get(`${path()}/leaves`, { ...paging, species: species.name })), libraryId };
+}
 const showLeaves = show.pagedList($("#leaves"), 24, loadLeaves, leafTiles);
 
 const showLibrary = latest(
