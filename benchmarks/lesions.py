@@ -34,6 +34,7 @@ def severity() -> None:
             Example(path.name, read_image(path), read_label_image(labels))
             for path, labels in pairs[:TAUGHT_ON]
         ]
+        rows.append([study, "None, on the others", *_score(pairs[TAUGHT_ON:], settings), ""])
         strokes = [replace(example, labels=as_strokes(example.labels, rng)) for example in whole]
         for name, examples in (("Ten whole label images", whole), ("Strokes on ten", strokes)):
             start = time.process_time()

@@ -17,7 +17,7 @@ Partition = Callable[[NDArray[np.float32]], NDArray[np.integer]]
 UNCERTAIN_LESIONS = "uncertain_lesions"
 NO_GREEN_TISSUE = "no_green_tissue"
 
-ERROR_PER_DOUBT = 0.75
+ERROR_PER_DOUBT = 0.71
 """On nine leaves in ten, severity is off by less than this share of the doubtful tissue. Training fits it."""
 
 _SURE = 1.1
@@ -83,21 +83,24 @@ def _by_region(log_odds: NDArray, regions: NDArray[np.integer], blade: NDArray[n
 
 
 def _without_false_patches(log_odds: NDArray, blade: NDArray[np.bool_]) -> NDArray:
-    """Turn each patch that is tiny, or nowhere sure, into doubtful healthy tissue.
+    """Turn patches that are tiny, or doubtful on average, into doubtful healthy tissue.
 
-    A small patch must be sure inside the margin. On the margin, it is usually backdrop or a cut petiole.
+    A large patch always keeps its sure pixels. A small one must be sure inside the margin, since on the
+    margin it is usually backdrop or a cut petiole.
     """
     is_lesion = (log_odds > 0) & blade
     count, numbers = cv2.connectedComponents(is_lesion.view(np.uint8))
     patches, values = numbers[is_lesion], log_odds[is_lesion]
     areas = np.bincount(patches, minlength=count)
+    is_large = (areas > _LARGE_LESION * np.count_nonzero(blade))[patches]
     depth = cv2.distanceTransform(np.pad(blade, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    least_depths = np.where(areas > _LARGE_LESION * np.count_nonzero(blade), _EDGE, _MARGIN)
-    is_inside = depth[is_lesion] > least_depths[patches] * np.median(depth[blade][::7])
-    is_sure = np.bincount(patches[(values > _SURE) & is_inside], minlength=count) > 0
-    is_kept = is_sure & (areas >= _SMALLEST_LESION)
+    is_inside = depth[is_lesion] > np.where(is_large, _EDGE, _MARGIN) * np.median(depth[blade][::7])
+    is_sure = values > _SURE
+    is_patch = (np.bincount(patches[is_sure & is_inside], minlength=count) > 0) & (areas >= _SMALLEST_LESION)
+    is_sure_on_average = np.bincount(patches, values, count) > _SURE * areas
+    is_kept = is_patch[patches] & (is_sure_on_average[patches] | (is_large & is_sure))
     cleaned = log_odds.copy()
-    cleaned[is_lesion] = np.where(is_kept[patches], values, -0.5)
+    cleaned[is_lesion] = np.where(is_kept, values, -0.5)
     return cleaned
 
 

@@ -99,6 +99,15 @@ def test_a_small_patch_counts_only_if_it_is_sure_inside_the_margin(patch, log_od
     assert leafid.find_lesions(view, blade).mask.any() == is_kept
 
 
+@pytest.mark.parametrize(("side", "area"), [(16, 0), (60, 16)], ids=["small", "large"])
+def test_a_mostly_doubtful_patch_keeps_its_sure_part_only_if_it_is_large(side, area):
+    blade = np.ones((200, 200), bool)
+    view = LeafView(np.zeros((200, 200, 3), np.float32), blade, np.full(blade.shape, -5, np.float32))
+    view.log_odds[80 : 80 + side, 80 : 80 + side] = 0.5
+    view.log_odds[86:90, 86:90] = 2
+    assert leafid.find_lesions(view, blade).mask.sum() == area
+
+
 def test_a_leaf_that_is_all_lesion_is_flagged():
     view = leafid.view_leaf(picture((LEAF, (150, 105, 60))), LEAF, TO_LAB)
     view.log_odds[:] = 5

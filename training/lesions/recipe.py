@@ -12,7 +12,7 @@ from training.lesions.scoring import scores
 
 _SHARES = {"swedish": 4, "flavia": 1.8, "leafsnap": 1.3, "grapevine": 0.5, "coffee": 3}
 """How often a leaf is drawn from each collection."""
-_RATE, _STEPS = 3e-3, 19_000
+_RATE, _STEPS = 3e-3, 20_000
 
 
 def main() -> None:
