@@ -14,6 +14,7 @@ from imaging import read_image, srgb_to_linear
 from leaflab.workflows.locate import LocateOptions, locate_leaves
 from simulators import CAMERA, LED_SCANNER, leaf_sheet
 from simulators.drawn_sheets import BACKDROPS, FINISHES, KINDS, drawn_sheet
+from simulators.pieces import PIECE_SHAPES, sheet_of_pieces
 from tests.leaf_truth import (
     SCENES,
     area_errors,
@@ -135,6 +136,24 @@ def single_leaves() -> Iterator[list[object]]:
         ]
 
 
+def cut_pieces() -> Iterator[list[object]]:
+    """Pieces of real leaves, pasted on white. The finder was fitted to about a quarter of these scans."""
+    scans = [
+        read_image(path).pixels
+        for name in ("swedish", "flavia_colour")
+        for path in sorted((LEAVES / name).glob("*/*.jpg"))[1::13]
+    ]
+    for shape in PIECE_SHAPES:
+        rng, laid, measured, silent = np.random.default_rng(FRESH_SEED), 0, 0, 0
+        for number, scan in enumerate(scans):
+            count, side = ((1, 110), (6, 60))[number % 2]
+            if sheet := sheet_of_pieces(scan, shape, count, side, rng):
+                located = locate_leaves(sheet)
+                laid, measured = laid + count, measured + min(count, len(located.leaves))
+                silent += 0 if located.flags else max(0, count - len(located.leaves))
+        yield [shape, laid, measured, silent]
+
+
 def main() -> None:
     area_header = ["Input", "Leaves", "Mean error, %", "Worst, %"]
     print_table("Other labs' pictures", ["Measure", "Result"], score_labs().items())
@@ -146,6 +165,7 @@ def main() -> None:
         ["Sheet", *FINISHES],
         drawn_sheets(),
     )
+    print_table("Cut pieces", ["Shape", "Laid", "Measured", "Lost with no flag"], cut_pieces())
     print_table("Exactly one leaf", ["Set", "Images", "Their flags"], single_leaves())
 
 

@@ -15,7 +15,7 @@ from imaging import Image, Region, read_image
 Mask = NDArray[np.bool_]
 
 OVERLAPS = (0.002, 0.02, 0.1, 0.2, 0.3)
-_PAPER = np.array([240, 240, 236], np.uint8)
+PAPER = np.array([240, 240, 236], np.uint8)
 _GREEN = np.array([70, 110, 50])
 _DARKER_THAN_PAPER = 0.82
 _LARGEST = 170  # the square root of a cutout's area
@@ -110,4 +110,4 @@ def photograph(leaf: Cutout) -> Image:
         cv2.copyMakeBorder(each, *[BORDER] * 4, cv2.BORDER_CONSTANT)
         for each in (leaf.colours, leaf.mask.view(np.uint8))
     )
-    return Image(cv2.GaussianBlur(np.where(mask[..., None], colours, _PAPER), (0, 0), 0.6))
+    return Image(cv2.GaussianBlur(np.where(mask[..., None], colours, PAPER), (0, 0), 0.6))

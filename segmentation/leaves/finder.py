@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging import Image, Region, ToLab, paint_labels
+from imaging import Image, ToLab
+from segmentation.leaves.detection.border import framed_photo, without_border
 from segmentation.leaves.detection.ground import Ground, find_ground, sharpen_if_silhouette, weigh_by_colour
 from segmentation.leaves.detection.network import Prediction, predict
 from segmentation.leaves.detection.objects import find_objects
 from segmentation.leaves.detection.overview import make_overview, usual_step
 from segmentation.leaves.found import DUST, LEAF_MISSED, POSSIBLE_LEAF, SCANNER_EDGE, Found
-from segmentation.leaves.masks import filled, sample, shrink
 from segmentation.leaves.outline.edges import refine_edges
 
 _THIN = 3.0  # leaves' area over their outlines' length, in cells
@@ -28,12 +28,12 @@ def find_leaves(image: Image, to_lab: ToLab, *, keep_small: bool = False) -> Fou
     """Find every leaf in a scan or photo, and say what else is in it. `keep_small` counts dust as leaves."""
     for step in (usual_step(image), (usual_step(image) + 1) // 2):
         overview = make_overview(image, to_lab, step)
-        prediction, ground = look_at(overview.lab)
-        objects = find_objects(overview.lab, prediction, keep_small=keep_small)
-        if objects.backdrop:
-            lab = _filling_the_frame(overview.lab, objects.backdrop)
+        lab = overview.lab
+        prediction, ground = look_at(lab)
+        if (photo := framed_photo(lab, prediction.leaf)) is not None:
+            lab = without_border(lab, photo)
             prediction, ground = look_at(lab)
-            objects = find_objects(lab, prediction, keep_small=keep_small)
+        objects = find_objects(lab, prediction, keep_small=keep_small)
         if step == 1 or objects.thickness > _THIN:  # Needles and tiny leaves get a closer look.
             break
 
@@ -58,10 +58,3 @@ def find_leaves(image: Image, to_lab: ToLab, *, keep_small: bool = False) -> Fou
         Found.arrange(leaves, set_aside, overview.image_shape, flags),
         light_range=ground.light_range if ground else None,
     )
-
-
-def _filling_the_frame(lab: NDArray[np.float32], backdrop: Region) -> NDArray[np.float32]:
-    """The picture with the backdrop's colours scattered all around it."""
-    inside = shrink(filled(paint_labels([backdrop], *lab.shape[:2]) > 0))
-    colours = sample(lab[backdrop.box], backdrop.mask)
-    return np.where(inside[..., None], lab, np.random.default_rng(0).choice(colours, lab.shape[:2]))

@@ -26,6 +26,7 @@ PICTURE_FLAGS = (LEAF_MISSED,)
 COLOUR_CARD = "colour card"
 DOT = "dot or coin"
 DUST = "dust"
+PEN_MARK = "pen mark"
 POSSIBLE_LEAF = "possibly a leaf"
 PRINTED_SQUARE = "printed square"
 RULER = "ruler"
@@ -36,7 +37,7 @@ OBJECT_KINDS = (
     RULER,
     COLOUR_CARD,
     "label or tape",
-    "pen mark",
+    PEN_MARK,
     "other object",
     SCANNER_EDGE,
 )

@@ -1,5 +1,7 @@
 """Invented leaves: outlines with veins. Each lies along x with its base on the left."""
 
+from typing import Literal
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -25,6 +27,7 @@ from training.finder.drawing import (
 _ALONG = (1 - np.cos(np.linspace(0, np.pi, 240))) / 2
 _GREEN = (70, 110, 50)
 
+Finish = Literal["flat", "mottled", "veined"]
 Drawing = tuple[list[NDArray], list[NDArray]]
 """Outlines, which may overlap, and veins, as complex points. The midrib runs from 0 to 1."""
 
@@ -113,11 +116,15 @@ def geometric(rng: Generator) -> Drawing:
     return [0.5 + outline / np.abs(outline).max() / 2], [np.array([0.1, 0.9])]
 
 
-def drawn_leaf(rng: Generator, drawing: Drawing, side: int, *, is_flat: bool = False) -> Sprite:
+def circle(_: Generator) -> Drawing:
+    return [0.5 + 0.5 * np.exp(2j * np.pi * np.arange(360) / 360)], []
+
+
+def drawn_leaf(rng: Generator, drawing: Drawing, side: int, finish: Finish = "veined") -> Sprite:
     outlines, veins = drawing
-    stalk = np.linspace(0.05, -pick(rng, [0, between(rng, 0.05, 0.8)]), 12) + 0j
+    stalk = np.linspace(0.05, -pick(rng, [0, between(rng, 0.05, 0.8)]) * bool(veins), 12) + 0j
     stalk += 1j * rng.normal(0, 0.3) * stalk**2
-    bend = rng.normal(0, 0.1) * (not is_flat)
+    bend = rng.normal(0, 0.1) * (finish == "veined")
     every = np.concatenate([*outlines, stalk])
     zoom = (side - 8) / max(np.ptp(every.real), np.ptp(every.imag) + abs(bend))
     corner = complex(every.real.min(), every.imag.min() - abs(bend) / 2)
@@ -130,15 +137,18 @@ def drawn_leaf(rng: Generator, drawing: Drawing, side: int, *, is_flat: bool = F
         fill(opacity, placed(outline))
         stroke(fill(edges, placed(outline), 0), [placed(outline)[len(outline) // 5 : -len(outline) // 5]], 1)
     ribs = stroke(blank(opacity.shape), [placed(vein) for vein in veins], 1, int(rng.integers(60, 255)))
-    stroke(ribs, [placed(veins[0])], side * rng.uniform(0.004, 0.015))
+    stroke(ribs, [placed(midrib) for midrib in veins[:1]], side * rng.uniform(0.004, 0.015))
     thinness = min(1, 12 * np.ptp(outlines[0].imag)) * (np.ptp(outlines[0].imag) > 0.15)
     if stalk[-1].real < 0 and thinness:
         width = side * between(rng, 0.004, 0.025)
         stroke(opacity, [placed(stalk)], width)
         stroke(ribs, [placed(stalk)], width + 1)
     colours = flat(opacity.shape, _GREEN)
-    if is_flat:
-        return cropped(sprite(colours * in_colour(1 + pick(rng, [0, 0, 0.35]) * unit(ribs)), opacity))
+    if finish != "veined":
+        light = 1 + pick(rng, [0, 0, 0.35]) * unit(ribs)
+        if finish == "mottled":
+            light += between(rng, 0.035, 0.14) * rough_noise(rng, opacity.shape, between(rng, 2.5, 16))
+        return cropped(sprite(colours * in_colour(light), opacity))
     light = rng.uniform(-0.25, 0.9) * unit(ribs) + rng.uniform(-0.4, 0.3) * unit(edges)
     light += between(rng, 0.01, 0.12) * rough_noise(rng, opacity.shape, between(rng, 4, 60))
     # Tissue bulges between the veins, and catches the light on one side.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -16,19 +17,25 @@ from training.finder.drawing import (
     fill,
     flat,
     grey,
+    heading,
+    hsv,
     in_colour,
     moved,
     pick,
     sprite,
+    stroke,
     tilt,
     unit,
+    winding_line,
 )
 from training.finder.setting import Setting
 
 # What is drawn, its kind, its least and greatest length as a share of the picture's, and how common it is.
 _THINGS: list[tuple[Callable[[Generator], Sprite], Kind, float, float, float]] = [
     (stationery.square, Kind.SQUARE, 0.04, 0.3, 4),
-    (stationery.dot, Kind.DOT, 0.015, 0.14, 3),
+    (stationery.dot, Kind.DOT, 0.015, 0.14, 1.6),
+    (stationery.leaf_coloured_dot, Kind.DOT, 0.015, 0.16, 0.9),
+    (stationery.coin, Kind.DOT, 0.03, 0.2, 2),
     (stationery.ruler, Kind.RULER, 0.2, 1.3, 5),
     (stationery.card, Kind.CARD, 0.1, 0.6, 3),
     (stationery.label, Kind.LABEL, 0.08, 0.4, 4),
@@ -39,7 +46,10 @@ _THINGS: list[tuple[Callable[[Generator], Sprite], Kind, float, float, float]] =
     (stationery.ball, Kind.OTHER, 0.03, 0.15, 1.5),
     (stationery.tool, Kind.OTHER, 0.12, 0.8, 3),
 ]
-_LOOK_ALIKES = (stationery.square, stationery.dot, stationery.scale_line, stationery.ball)
+_LOOK_ALIKES = (
+    stationery.square, stationery.leaf_coloured_dot, stationery.coin, stationery.scale_line, stationery.ball,
+)  # fmt: skip
+_LARGEST_DOT_AMONG_FLAT_LEAVES = 0.035  # A larger one in a leaf's colour is a drawn leaf.
 
 
 def _put(
@@ -59,10 +69,14 @@ def _put(
 
 def add_things(setting: Setting) -> None:
     rng, shape = setting.rng, setting.shape
-    count = rng.integers(2, 12) if setting.focus else pick(rng, [0, 1, 2, 3, 5, 8], [30, 20, 18, 15, 12, 5])
+    count = (
+        int(between(rng, 1, 10)) if setting.focus else pick(rng, [0, 1, 2, 3, 5, 8], [30, 20, 18, 15, 12, 5])
+    )
     weights = [thing[-1] * (4 if setting.focus and thing[0] in _LOOK_ALIKES else 1) for thing in _THINGS]
     for _ in range(count):
         draw, kind, least, most, _ = pick(rng, _THINGS, weights)
+        if draw is stationery.leaf_coloured_dot and setting.finish == "flat":
+            most = _LARGEST_DOT_AMONG_FLAT_LEAVES
         at, edge = anywhere(rng, shape, 0.04), pick(rng, [0.08, 0.92])
         at = pick(rng, [at, complex(at.real, edge * shape[0]), complex(edge * shape[1], at.imag)], [4, 3, 3])
         span = max(shape) * between(rng, least, most) * 1j ** int(rng.integers(4))
@@ -80,11 +94,16 @@ def add_things(setting: Setting) -> None:
                 _put(setting, thing, kind, anywhere(rng, shape), span * rng.uniform(0.8, 1.2))
     if setting.chance(0.1):
         _add_four_dots(setting)
+    if setting.chance(0.025):
+        setting.canvas.add_thing(np.s_[:, :], stationery.page_of_print(rng, shape), Kind.WRITING)
 
 
 def _add_four_dots(setting: Setting) -> None:
     rng, shape = setting.rng, setting.shape
-    dot, size = stationery.dot(rng), max(shape) * between(rng, 0.01, 0.04)
+    dot, size = (
+        pick(rng, [stationery.dot, stationery.leaf_coloured_dot], [5, 1])(rng),
+        max(shape) * between(rng, 0.01, 0.04),
+    )
     reach = min(shape) * rng.uniform(0.4, 0.65) * 1j**0.5 * tilt(rng, 0.08)
     for corner in range(4):
         _put(
@@ -124,6 +143,42 @@ def hold_down(setting: Setting, leaf_size: float) -> None:
     outward = at - inside[np.abs(inside - at) < 8].mean() + 1e-3
     span = leaf_size * between(rng, 0.15, 0.6) * outward / abs(outward) * tilt(rng, 0.4)
     _put(setting, draw(rng), kind, at + span * rng.uniform(0.3, 0.48), span)
+
+
+def _middle_and_end(setting: Setting) -> tuple[complex, complex]:
+    """Of any leaf. The end is the point furthest from the middle, and so mostly the end of the stalk."""
+    leaves = setting.canvas.leaves
+    points = np.argwhere(leaves == setting.rng.choice(leaves[leaves > 0])) @ (1j, 1)
+    return points.mean() + 1e-3, points[np.abs(points - points.mean()).argmax()]
+
+
+def hold_in_hand(setting: Setting, leaf_size: float) -> None:
+    if not setting.canvas.leaves.any() or leaf_size < 90:
+        return
+    middle, end = _middle_and_end(setting)
+    span = (
+        leaf_size
+        * between(setting.rng, 0.8, 2.2)
+        * (end - middle)
+        / abs(end - middle)
+        * tilt(setting.rng, 0.5)
+    )
+    _put(setting, stationery.hand(setting.rng), Kind.OTHER, end + 0.46 * span, span)
+
+
+def add_pen_line(setting: Setting, leaf_size: float) -> None:
+    """A line that runs out from under a leaf, as a stalk would."""
+    rng, canvas = setting.rng, setting.canvas
+    if not canvas.leaves.any() or leaf_size < 35:
+        return
+    middle, end = _middle_and_end(setting)
+    span = (end - middle) * rng.uniform(1.5, 4) * pick(rng, [tilt(rng, 0.15), -tilt(rng, 0.15), heading(rng)])
+    line = winding_line(rng, middle, span, pick(rng, [0, 0, 0.15]))
+    opacity = stroke(blank(setting.shape), [line], between(rng, 1, 3.5))
+    is_coloured = np.ptp(cv2.mean(canvas.pixels, canvas.tissue)[:3]) > 25  # A black leaf has a black stalk.
+    ink = pick(rng, [grey(rng, 0, 45), hsv(225, *rng.uniform((0.7, 0.45), (1, 0.9)))], [3 * is_coloured, 1])
+    showing = sprite(flat(setting.shape, ink), cv2.subtract(opacity, canvas.tissue))
+    canvas.add_thing(np.s_[:, :], showing, Kind.WRITING, is_narrow=True)
 
 
 def add_scanner_edges(setting: Setting) -> None:

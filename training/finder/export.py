@@ -8,7 +8,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from training.finder.network import Finder
+from training.finder.network import MARKS, Finder
 
 
 class _Probabilities(nn.Module):
@@ -18,7 +18,8 @@ class _Probabilities(nn.Module):
 
     def forward(self, lab: Tensor) -> tuple[Tensor, Tensor]:
         fine, coarse = self.finder(lab)
-        return fine.sigmoid(), torch.cat([coarse[:, :2].sigmoid(), coarse[:, 2:].softmax(1)], 1)
+        odds = coarse[:, MARKS:].clamp(-40, 40).exp()  # onnxruntime's own softmax is slow across channels.
+        return fine.sigmoid(), torch.cat([coarse[:, :MARKS].sigmoid(), odds / odds.sum(1, keepdim=True)], 1)
 
 
 def export(finder: Finder, path: Path) -> None:

@@ -26,6 +26,7 @@ from training.finder.drawing import (
     ramp,
     rough_noise,
     stroke,
+    tilt,
     unit,
     winding_line,
 )
@@ -45,8 +46,9 @@ def backing_colour(rng: Generator) -> Colour:
         hsv(*cream),
         hsv(*green),
         any_colour(rng),
+        np.full(3, pick(rng, [0, 255, 255]), np.float32),
     ]
-    return pick(rng, colours, [44, 12, 16, 10, 8, 2, 8])
+    return pick(rng, colours, [42, 12, 15, 10, 8, 2, 8, 5])
 
 
 def plain(rng: Generator, shape: Shape) -> Plane:
@@ -79,6 +81,18 @@ def mat(rng: Generator, shape: Shape) -> Plane:
     return mix(flat(shape, colour), grey(rng, 160, 250) if colour.mean() < 140 else colour / 2, lines)
 
 
+def dimpled(rng: Generator, shape: Shape) -> Plane:
+    """A paper towel, a pegboard or a plate of wells."""
+    pitch, turn = between(rng, 7, 130), pick(rng, [tilt(rng, 0.02), 1j**0.5])
+    steps = np.arange(-max(shape), max(shape), pitch)
+    centres = (steps[:, None] + 1j * steps).ravel() * turn + anywhere(rng, shape, 0.4)
+    centres = centres[np.abs(centres - complex(*shape[::-1]) / 2) < 0.7 * max(shape)]
+    ring = pitch * rng.uniform(0.2 if pitch < 30 else 0.38, 0.47) * np.exp(2j * np.pi * np.linspace(0, 1, 25))
+    rims = blur(unit(stroke(blank(shape), centres[:, None] + ring, 1 + pitch / 40)), rng.uniform(0.4, 1.5))
+    light = (np.roll(rims, 1, 0) * rng.uniform(0, 1) - rims) * (1 + 0.4 * noise(rng, shape, 40))
+    return flat(shape, backing_colour(rng)) * in_colour(np.exp(light * between(rng, 0.05, 0.2 + pitch / 200)))
+
+
 def _creases(rng: Generator, shape: Shape, count: int, bend: float) -> Plane:
     """The slope of a surface with folds in it, of unit spread at the folds."""
     direction = heading(rng)
@@ -101,7 +115,7 @@ def cloth(rng: Generator, shape: Shape) -> Plane:
     )
     light += between(rng, 0.01, 0.15) * noise(rng, shape, rng.uniform(1, 2))
     ground = flat(shape, colour) * in_colour(
-        np.exp(light * rng.uniform(0.3, 1.2) * min(1, 40 / colour.mean()))
+        np.exp(light * rng.uniform(0.3, 1.2) * 40 / max(40, colour.mean()))
     )
     if rng.random() < 0.5:
         sheen = ramp(noise(rng, shape, between(rng, 40, 250)) + 2 * light, rng.uniform(-0.5, 1), 3)
@@ -135,8 +149,8 @@ def soil(rng: Generator, shape: Shape) -> Plane:
 
 
 def surface(rng: Generator, shape: Shape, *, is_table: bool = False) -> Plane:
-    weights = [30, 1, 8, 14, 28, 19] if is_table else [62, 6, 4, 16, 5, 7]
-    return pick(rng, [plain, ruled, mat, cloth, wood, soil], weights)(rng, shape)
+    weights = [30, 1, 8, 14, 28, 19, 1] if is_table else [58, 6, 4, 16, 5, 7, 5]
+    return pick(rng, [plain, ruled, mat, cloth, wood, soil, dimpled], weights)(rng, shape)
 
 
 def sheet_outline(rng: Generator, shape: Shape, skew: float) -> NDArray[np.complex128]:

@@ -1,4 +1,4 @@
-"""Fitting the two small networks that judge whole objects and necks, on what the first network gives."""
+"""Fitting the two small networks that judge whole objects and necks, on the U-Net's output."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ from training.finder.sources import Sources
 Kind = Focus | Literal["real", "drawn"]
 
 _TURNS: tuple[Kind, ...] = (
-    None, "piles", "real", "things", "bites", "piles", "things", "drawn", "piles", "real", "things", "piles",
+    None, "piles", "real", "things", "bites", "piles", "things", "drawn", "piles", "real", "things", None,
 )  # fmt: skip
 _DRAWN = {
     "48 tiny leaves": 3,
@@ -48,7 +48,9 @@ _CLEAN_CUT, _BAD_CUT = 0.25, 0.4
 _HIDDEN = 0.7
 _OFF = 0.04  # of the area
 _LEAST_LEAF = 0.04  # of a clump
-_WIDTH, _STEPS, _BATCH = 128, 8000, 512
+_TRUST_IN_U_NET = 0.8  # Without it, the judge can overrule a sure vote on an object unlike any example.
+_NEEDLE, _NEEDLE_WEIGHT = 15, 3  # Generated scenes have far more pen lines for each needle than real ones.
+_WIDTH, _STEPS, _BATCH = 128, 3000, 512
 
 
 @dataclass
@@ -60,14 +62,14 @@ class Lessons:
 
 
 def _picture(rng: Generator, sources: Sources, kind: Kind) -> tuple[NDArray[np.float32], NDArray, Mask]:
-    """In Lab, with each leaf's number and where shoots are."""
+    """A picture in Lab, each leaf's number, and a mask of the shoots."""
     if kind == "drawn":
         name, backdrop = pick(rng, list(_DRAWN), list(_DRAWN.values())), pick(rng, list(BACKDROPS))
         image, sheet = draw(name, backdrop, _FIRST_SEED + int(rng.integers(1 << 30)))
         step = pick(rng, [1, 2, 2])
         leaves: NDArray = sheet.leaves[::step, ::step]
         return make_overview(image, lab_converter(image), step).lab, leaves, np.zeros(leaves.shape, bool)
-    shape = (256, 320) if kind in ("piles", "bites") else pick(rng, [(320, 448), (380, 510)])
+    shape = pick(rng, [(256, 320), (320, 448), (380, 510)], [6 if kind in ("piles", "bites") else 1, 2, 2])
     if kind == "real":
         example = sources.picture(rng, shape)
         leaves = cv2.connectedComponents((example[..., 3] > 50).view(np.uint8))[1]
@@ -119,7 +121,7 @@ def _is_leaf_and_is_off(cells: Region, leaves: NDArray, true_areas: NDArray) -> 
 
 
 def _neck_lessons(clump: Clump, leaves: NDArray, weight: float) -> Iterator[NDArray]:
-    """Also of the parts that the best cut leaves."""
+    """A row for each neck of the clump, and of the parts that the best cut makes."""
     shown = leaves[clump.cells.box][clump.tissue]
     numbers, sizes = np.unique(shown[shown > 0], return_counts=True)
     if sizes.sum() < 0.7 * len(shown):
@@ -139,27 +141,29 @@ def _neck_lessons(clump: Clump, leaves: NDArray, weight: float) -> Iterator[NDAr
 
 
 class _Judge(nn.Module):
-    def __init__(self, cues: Tensor) -> None:
+    def __init__(self, cues: Tensor, trust: float) -> None:
         super().__init__()
+        self.prior = torch.tensor([trust, 0])
         self.centre, self.spread = cues.mean(0), cues.std(0) + 1e-3
         self.layers = nn.Sequential(
-            nn.Linear(cues.shape[1], _WIDTH), nn.SiLU(), nn.Dropout(0.1),
+            nn.Linear(cues.shape[1], _WIDTH), nn.SiLU(), nn.Dropout(0.2),
             nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 2),
         )  # fmt: skip
 
     def forward(self, cues: Tensor) -> Tensor:
-        return self.layers((cues - self.centre) / self.spread)
+        return self.layers((cues - self.centre) / self.spread) + cues[:, :1] * self.prior
 
 
-def _fit(rows: NDArray, path: Path) -> None:
+def _fit(rows: NDArray, path: Path, trust: float = 0) -> None:
+    """The first answer starts from `trust` times the first cue, and the layers learn what to add."""
     torch.manual_seed(0)
     table = torch.tensor(rows, dtype=torch.float32)
     cues, truth, weights = table[:, :-3], table[:, -3:-1], table[:, -1]
-    network = _Judge(cues)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2, fused=True)
+    network = _Judge(cues, trust)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.5, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=_STEPS)
     for batch in torch.multinomial(weights, _STEPS * _BATCH, replacement=True).split(_BATCH):
-        blurred = cues[batch] + 0.08 * network.spread * torch.randn_like(cues[batch])
+        blurred = cues[batch] + 0.15 * network.spread * torch.randn_like(cues[batch])
         optimiser.zero_grad()
         cross_entropy(network(blurred), truth[batch].nan_to_num(), truth[batch].isfinite().float()).backward()
         optimiser.step()
@@ -168,7 +172,7 @@ def _fit(rows: NDArray, path: Path) -> None:
 
 
 def _with_contact_hidden(necks: NDArray) -> NDArray:
-    """Add the piles again, with single leaves' contact. Leaves pressed flat may show no line between them."""
+    """Add the piles again as if the U-Net had missed them. Pressed leaves may meet with no visible line."""
     is_several, contact = necks[:, -2] > 0, slice(-3 - CONTACT_CUES, -3)
     hidden = necks[is_several]
     hidden[:, contact] = np.random.default_rng(0).choice(necks[~is_several, contact], len(hidden))
@@ -177,5 +181,8 @@ def _with_contact_hidden(necks: NDArray) -> NDArray:
 
 
 def fit_judges(lessons: Lessons) -> None:
-    _fit(np.array(lessons.objects), judge.WEIGHTS)
+    objects = np.array(lessons.objects)
+    is_needle = (objects[:, judge.SLENDERNESS] > np.log(_NEEDLE)) & (objects[:, -3] > 0)
+    objects[is_needle, -1] *= _NEEDLE_WEIGHT
+    _fit(objects, judge.WEIGHTS, _TRUST_IN_U_NET)
     _fit(_with_contact_hidden(np.array(lessons.necks)), separation.WEIGHTS)

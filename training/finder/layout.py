@@ -9,7 +9,7 @@ import numpy as np
 
 from training.finder.drawing import Sprite, anywhere, between, blank, heading, moved, pick, shrunk, tilt
 from training.finder.setting import Setting
-from training.finder.species import choose_species, visible_colour
+from training.finder.species import Species, choose_species, visible_colour
 from training.finder.tissue import restyled
 
 _OVERLAP_WEIGHTS = {None: [4, 5, 1], "piles": [0, 2, 3], "bites": [1, 0, 0], "things": [1, 0, 0]}
@@ -37,16 +37,16 @@ def _plan(setting: Setting) -> _Plan:
     count = int(pick(rng, counts, [3, 26, 39, 22, 10]))
     if setting.focus:
         has_things = setting.focus == "things"
-        count = int(between(rng, 2, 50) if has_things else between(rng, 3, 16))
+        count = int(between(rng, 1.5, 40) if has_things else between(rng, 2, 14))
         size = (rows * columns / count) ** 0.5 * (
-            between(rng, 0.1, 0.9) if has_things else rng.uniform(0.6, 1.1)
+            between(rng, 0.14, 1.1) if has_things else rng.uniform(0.6, 1.1)
         )
-        places = (anywhere(rng, shape, 0.1) for _ in range(3 * count + 10))
+        places = (anywhere(rng, shape, 0.1 + 0.4 / count) for _ in range(3 * count + 10))
         return _Plan(
             places, count, max(7, size), is_tidy=setting.focus == "piles" and setting.chance(0.2, 0.5)
         )
     if count <= 1:
-        share = pick(rng, [rng.uniform(0.45, 1), between(rng, 0.08, 0.5), rng.uniform(1, 1.7)], [6, 3, 1])
+        share = pick(rng, [rng.uniform(0.45, 1), between(rng, 0.08, 0.5), between(rng, 1, 2.6)], [6, 3, 1.6])
         places = (anywhere(rng, shape, max(0.1, 0.42 - 0.04 * attempt)) for attempt in range(12))
         return _Plan(places, count, share * max(shape))
     pitch = (rows * columns / count) ** 0.5
@@ -62,11 +62,8 @@ def _plan(setting: Setting) -> _Plan:
     return _Plan(grid, count, min(size, rows / down), setting.chance(0.8))
 
 
-def _leaves(setting: Setting, plan: _Plan) -> Iterator[tuple[Sprite, bool]]:
+def _leaves(setting: Setting, plan: _Plan, species: list[Species]) -> Iterator[tuple[Sprite, bool]]:
     rng, is_motley = setting.rng, setting.chance(0.25, 0.5)
-    species = [
-        choose_species(setting, plan.size) for _ in range(min(plan.wanted, pick(rng, [1, 1, 1, 2, 4])))
-    ]
     made = []
     for _ in range(_MOST_MADE):
         kind = pick(rng, species)
@@ -81,7 +78,7 @@ def _leaves(setting: Setting, plan: _Plan) -> Iterator[tuple[Sprite, bool]]:
 class _Sheet:
     def __init__(self, setting: Setting, plan: _Plan) -> None:
         self._setting, self._plan, self._taken = setting, plan, blank(setting.shape)
-        overlaps = [0, between(setting.rng, 0.003, 0.25), setting.rng.uniform(0.05, 0.42)]
+        overlaps = [0, between(setting.rng, 0.003, 0.25), setting.rng.uniform(0.05, 0.5)]
         self._overlap = pick(setting.rng, overlaps, _OVERLAP_WEIGHTS[setting.focus])
         self.laid: list[Laid] = []
 
@@ -116,7 +113,12 @@ class _Sheet:
 def lay_leaves(setting: Setting) -> tuple[list[Laid], float]:
     """The leaves, the top one last, and their usual length."""
     rng, plan = setting.rng, _plan(setting)
-    sheet, variety, leaves = _Sheet(setting, plan), pick(rng, [0.08, 0.2, 0.5]), _leaves(setting, plan)
+    kinds = max(1, min(plan.wanted, pick(rng, [1, 1, 1, 2, 4])))
+    species = [choose_species(setting, plan.size) for _ in range(kinds)]
+    sheet, leaves = _Sheet(setting, plan), _leaves(setting, plan, species)
+    is_one_punch = species[0].is_cut and setting.chance(0.7)
+    is_squared_up = species[0].is_cut and setting.chance(0.7)
+    variety = 0.015 if is_one_punch else pick(rng, [0.08, 0.2, 0.5])
     if plan.is_tidy:
         variety, leaves = 0.02, repeat(next(leaves))
         turn = heading(rng)
@@ -127,12 +129,16 @@ def lay_leaves(setting: Setting) -> tuple[list[Laid], float]:
             break
         direction = -1j * tilt(rng, 0.1) if plan.is_in_rows else heading(rng)
         direction = pick(rng, directions) if plan.is_tidy else direction
-        if plan.wanted == 1 and setting.chance(0.6):
+        if is_squared_up:  # As labels and printed squares mostly are, so that the angle is no cue.
+            direction = 1j ** int(rng.integers(4)) * tilt(rng, pick(rng, [0, 0.04]))
+        elif plan.wanted == 1 and setting.chance(0.6):
             direction = (
                 pick(rng, [1, -1]) * (1 if setting.shape[1] > setting.shape[0] else 1j) * tilt(rng, 0.15)
             )
         sheet.add(*next(leaves), at, direction * max(6, plan.size * min(1.3, np.exp(rng.normal(0, variety)))))
-    if 0 < len(sheet.laid) < 8 and setting.chance(0.12, 0.4):  # Seedling leaves beside grown ones.
+    if (
+        0 < len(sheet.laid) < 8 and not is_one_punch and setting.chance(0.12, 0.4)
+    ):  # Seedling leaves beside grown ones.
         for _ in range(rng.integers(1, 8)):
             sheet.add(*next(leaves), anywhere(rng, setting.shape, 0.05), between(rng, 10, 45) * heading(rng))
     return sheet.laid, plan.size

@@ -1,4 +1,4 @@
-"""A U-Net that is thin where the picture is large and deep where it is small, since time goes by pixels."""
+"""The finder's U-Net. It has few channels at its large levels, because those take most of the time."""
 
 from itertools import pairwise
 
@@ -8,11 +8,14 @@ from torch.nn import functional
 
 WIDTHS = (16, 32, 48, 64, 96, 128)
 """Channels at each halving of the picture."""
+MARKS = 2
+"""How many of the coarse outputs are about leaves."""
+_MOMENTUM = 0.02  # Batches differ in shape, so their statistics are averaged over many.
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=_MOMENTUM), nn.ReLU(inplace=True))
 
 
 class _Residual(nn.Module):
@@ -41,13 +44,13 @@ class Finder(nn.Module):
             self.down.append(nn.Sequential(_layer(before, width, 3 if level else 4, 2), *blocks))
         # What the whole picture is like, above all its background, informs every level.
         self.summary = nn.Sequential(
-            nn.BatchNorm2d(2 * WIDTHS[-1]), nn.Conv2d(2 * WIDTHS[-1], 128, 1), nn.SiLU()
+            nn.BatchNorm2d(2 * WIDTHS[-1], momentum=_MOMENTUM), nn.Conv2d(2 * WIDTHS[-1], 128, 1), nn.SiLU()
         )
         self.advice = nn.ModuleList(nn.Conv2d(128, width, 1) for width in WIDTHS[1:])
         self.narrow = nn.ModuleList(nn.Conv2d(deeper, width, 1) for width, deeper in pairwise(WIDTHS))
         self.up = nn.ModuleList(_layer(width, width) for width in WIDTHS[:-1])
         self.fine = nn.Conv2d(WIDTHS[0], 3 * 4, 1)
-        self.coarse = nn.Conv2d(WIDTHS[1], 2 + kinds, 1)
+        self.coarse = nn.Conv2d(WIDTHS[1], MARKS + kinds, 1)
 
     def forward(self, lab: Tensor) -> tuple[Tensor, Tensor]:
         levels = []

@@ -1,6 +1,7 @@
 """Blades joined into compound leaves, shoots and rosettes, or cut into pieces."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -17,11 +18,16 @@ from training.finder.drawing import (
     hsv,
     moved,
     pick,
+    shrunk,
     stroke,
+    tilt,
     winding_line,
 )
 
+Cut = Literal["disc", "rectangle", "band", "part"]
+
 SIDE = 448
+_PAIRS = (1, 1, 1, 2, 2, 3, 4, 5, 6, 7, 10, 16)
 _MIDDLE = SIDE / 2 * (1 + 1j)
 
 
@@ -51,20 +57,42 @@ class _Plant:
             )
 
 
-def pinnate(rng: Generator, blade: Sprite) -> Sprite:
-    plant, pairs = _Plant(rng, blade), pick(rng, [1, 1, 1, 2, 2, 3, 4, 5, 7, 10, 16])
-    length = SIDE * min(0.36, rng.uniform(0.5, 1.5) / (pairs + 1.5))
+def pinnate(rng: Generator, blade: Sprite, counts: Sequence[int] = _PAIRS) -> Sprite:
+    """It has one of these `counts` of pairs of leaflets."""
+    plant, pairs = _Plant(rng, blade), pick(rng, counts)
+    length = SIDE * min(0.36, rng.uniform(0.6, 2.2) / (pairs + 1.5))
     rachis = winding_line(rng, 6 + 0.5j * SIDE, SIDE - 16 - length, 0.12, 100)
     angle, stalk, width = rng.uniform(0.7, 1.55), pick(rng, [0, 0, rng.uniform(0, 0.25)]), rng.uniform(1, 5)
     plant.stalk(rachis, width)
-    last = rng.uniform(80, 100)
-    for at in np.linspace(last, rng.uniform(15, 45), pairs).astype(int):
+    last, lost, stagger = rng.uniform(80, 100), pick(rng, [0, 0, 0.15]), pick(rng, [0, 0, 3])
+    taper, disorder = rng.uniform(-0.4, 0.3), pick(rng, [0.1, 0.1, 0.25])
+    for place in np.linspace(last, rng.uniform(15, 45), pairs):
         for side in (1, -1):
-            span = length * rng.uniform(0.8, 1) * np.exp(1j * side * rng.normal(angle, 0.1))
-            plant.stalk([rachis[at], rachis[at] + (stalk + 0.2) * span], 0.7 * width)
-            plant.leaf(rachis[at] + stalk * span, span)
+            if pairs > 1 and rng.random() < lost:
+                continue
+            foot = rachis[int(np.clip(rng.normal(place, stagger), 0, 100))]
+            span = length * rng.uniform(0.8, 1) * (1 + taper * (1 - place / 100))
+            span *= np.exp(1j * side * rng.normal(angle, disorder))
+            plant.stalk([foot, foot + (stalk + 0.2) * span], 0.7 * width)
+            plant.leaf(foot + stalk * span, span)
     if pairs < 3 or rng.random() < 0.8:
-        plant.leaf(rachis[-2], length)
+        # The last leaflet may be far larger, or merge with the pairs before it.
+        tip = pick(rng, [length, min(0.55 * SIDE, length * rng.uniform(1, 3))], [4, 1])
+        plant.leaf(rachis[int(99 - 100 * (tip - length) / (SIDE - 16 - length))], tip)
+    return cropped(plant.picture)
+
+
+def bipinnate(rng: Generator, blade: Sprite) -> Sprite:
+    return pinnate(rng, shrunk(pinnate(rng, blade, (4, 6, 10, 16, 22)), SIDE / 2), (1, 2, 3, 4, 6))
+
+
+def winged(rng: Generator, blade: Sprite) -> Sprite:
+    """The stalk is itself a small blade, as in citrus."""
+    plant, share = _Plant(rng, blade), rng.uniform(0.2, 0.42)
+    joint = share * SIDE + 0.5j * SIDE
+    plant.stalk([6 + 0.5j * SIDE, joint + 30], rng.uniform(3, 9))
+    plant.leaf(joint + 0.03 * SIDE, -0.9 * share * SIDE)
+    plant.leaf(joint - 0.02 * SIDE, (1 - share) * SIDE * tilt(rng, 0.04))
     return cropped(plant.picture)
 
 
@@ -73,8 +101,12 @@ def palmate(rng: Generator, blade: Sprite) -> Sprite:
     gap, shrinkage = rng.uniform(0.5, min(1.7, 5.5 / count)), rng.uniform(0, 0.2)
     stalk, width = pick(rng, [0, rng.uniform(0, 0.15)]), rng.uniform(2, 6)
     plant.stalk(winding_line(rng, _MIDDLE, -SIDE * rng.uniform(0.1, 0.48), 0.3), width)
-    for angle in rng.permutation(gap * (np.arange(count) - (count - 1) / 2)):
-        span = 0.42 * SIDE * (1 - shrinkage * abs(angle)) * np.exp(1j * rng.normal(angle, 0.08))
+    angles, disorder = (
+        rng.permutation(gap * (np.arange(count) - (count - 1) / 2)),
+        pick(rng, [0.08, 0.08, 0.3]),
+    )
+    for angle in angles[count > 3 and rng.random() < 0.2 :]:  # One leaflet may have fallen.
+        span = 0.42 * SIDE * (1 - shrinkage * abs(angle)) * np.exp(1j * rng.normal(angle, disorder))
         plant.stalk([_MIDDLE, _MIDDLE + (stalk + 0.2) * span], 0.8 * width)
         plant.leaf(_MIDDLE + stalk * span, span)
     return cropped(plant.picture)
@@ -126,17 +158,22 @@ def shoot(rng: Generator, blade: Sprite) -> Sprite:
     return cropped(plant.picture)
 
 
-def cutting(rng: Generator, leaf: Sprite) -> Sprite:
-    """A punched disc, a rectangle of tissue, or the part of a leaf on one side of a cut."""
+def cutting(rng: Generator, leaf: Sprite, kind: Cut) -> Sprite:
+    """A punched disc, a rectangle, the band between two cuts, or the part on one side of a cut."""
     depth = cv2.distanceTransform(np.pad(leaf[..., 3] > 127, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     _, radius, _, deepest = cv2.minMaxLoc(depth)
-    kind = pick(rng, ["disc", "rectangle", "part"]) if radius > 16 else "part"
+    kind = kind if radius > 16 else "band"
     if kind == "disc":
         outline = radius * rng.uniform(0.6, 0.95) * blob(rng, pick(rng, [0, 0.02]))
     elif kind == "rectangle":
-        corner = radius * 0.95 * np.exp(1j * pick(rng, [np.pi / 4, between(rng, 0.06, 0.7)]))
+        corner = radius * 0.95 * np.exp(1j * pick(rng, [np.pi / 4, between(rng, 0.08, 0.7)], [2, 3]))
         outline = np.array([corner, -corner.conjugate(), -corner, corner.conjugate()])
-        outline = (outline + rng.normal(0, pick(rng, [0, 0.015]) * radius, 4)) * heading(rng)
+        outline = (outline + rng.normal(0, pick(rng, [0, 0.015]) * radius, 4)) * pick(
+            rng, [1, 1, heading(rng)]
+        )
+    elif kind == "band":
+        half = complex(leaf.shape[1] * rng.uniform(0.12, 0.35), 900)
+        outline = np.array([half, -half.conjugate(), -half, half.conjugate()]) * tilt(rng, 0.1)
     else:
         outline = (np.array([-1j, 1j, 1 + 1j, 1 - 1j]) * 900 - rng.uniform(0, radius)) * heading(rng)
     piece = leaf.copy()

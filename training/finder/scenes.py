@@ -17,8 +17,12 @@ def compose(rng: Generator, sources: Sources, shape: tuple[int, int], focus: Foc
         clutter.add_things(setting)
     leaves, size = lay_leaves(setting)
     _paint_leaves(setting, leaves, size)
-    if setting.chance(0.12, 0.1):
+    if setting.chance(0.4, 0.5) if focus == "things" else setting.chance(0.12, 0.1):
         clutter.hold_down(setting, size)
+    if setting.is_photo and len(leaves) < 3 and setting.chance(0.14):
+        clutter.hold_in_hand(setting, size)
+    if setting.chance(0.2, 0.3) if focus == "things" else setting.chance(0.04, 0.1):
+        clutter.add_pen_line(setting, size)
     if setting.chance(0.12, 0.1):
         clutter.tape_down(setting, size)
     if not setting.is_photo and setting.chance(0.3, 0.3):
@@ -29,7 +33,7 @@ def compose(rng: Generator, sources: Sources, shape: tuple[int, int], focus: Foc
     if setting.is_photo and setting.chance(0.15):
         pixels = light.with_glare(rng, pixels)
     setting.canvas.pixels = light.captured(rng, pixels, is_photo=setting.is_photo)
-    if setting.chance(0.08 * setting.is_photo, 0):
+    if setting.chance(0.1 * setting.is_photo, 0):
         _pad(setting)
     return setting.canvas
 

@@ -8,14 +8,16 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from training.finder import grounds
+from training.finder.blades import Finish
 from training.finder.canvas import UNKNOWN, Canvas
 from training.finder.drawing import Plane, blank, fill, flat, pick
 from training.finder.sources import Sources
 
 Focus = Literal["piles", "bites", "things"] | None
-"""More than a usual scene has: of leaves that touch, of bitten ones, or of things that look like leaves."""
+"""What a scene has more of than usual: leaves that touch, bitten leaves, or things that look like leaves."""
 
 _STYLES = {"photo": 46, "scan": 26, "drawing": 24, "silhouette": 4}
+_FINISHES: tuple[Finish, ...] = ("flat", "mottled", "veined")
 _LEAST_CONTRAST = 22
 
 
@@ -26,6 +28,8 @@ class Setting:
         if focus and rng.random() < 0.25:
             self.style = "drawing"
         self.is_flat = self.style in ("drawing", "silhouette")
+        self.finish: Finish = pick(rng, _FINISHES, [9, 3, 2] if self.is_flat else [0, 1, 6])
+        """Of invented leaves."""
         real = sources.background(rng, shape) if not self.is_flat and self.chance(0.12) else None
         self.is_photo = self.style == "photo" or real is not None
         self.room = blank(shape) + 1

@@ -1,4 +1,4 @@
-"""Real pictures and cut-out leaves, packed small, as the scenes draw on them."""
+"""The real pictures and cut-out leaves that scenes are made from, compressed to save memory."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -42,7 +42,7 @@ class Sources:
     blades: list[Packed] = field(default_factory=list)
     """Simple leaves, with the base on the left."""
     labs: list[tuple[float, list[Packed]]] = field(default_factory=list)
-    """How often to draw on each lab, and its labelled pictures."""
+    """How often to use each lab, and its labelled pictures."""
 
     def leaves(self, rng: Generator, count: int) -> tuple[list[Sprite], bool]:
         number = rng.integers(len(self.species))

@@ -16,6 +16,7 @@ from training.finder.drawing import (
     between,
     blank,
     blob,
+    blur,
     cropped,
     fill,
     flat,
@@ -32,6 +33,7 @@ from training.finder.drawing import (
     unit,
     winding_line,
 )
+from training.finder.tissue import tissue_colour
 
 _LETTERS = list(string.ascii_letters + 3 * string.digits + "   --./#")
 
@@ -99,6 +101,23 @@ def writing(rng: Generator) -> Sprite:
     return cropped(sprite(flat(opacity.shape, ink(rng)), opacity))
 
 
+def page_of_print(rng: Generator, shape: tuple[int, int]) -> Sprite:
+    """A form or a newspaper, for leaves to lie on."""
+    opacity, height = blank((2 * shape[0], 2 * shape[1])), between(rng, 8, 30)
+    for foot in np.arange(2 * height, len(opacity), height * rng.uniform(1.6, 5)):
+        _text(
+            rng,
+            opacity,
+            complex(30, foot),
+            height,
+            int(rng.uniform(0.3, 1.2) * opacity.shape[1] / height),
+            255,
+        )
+    return sprite(
+        flat(shape, grey(rng, 5, 90)), cv2.resize(opacity, shape[::-1], interpolation=cv2.INTER_AREA)
+    )
+
+
 def scale_line(rng: Generator) -> Sprite:
     """A line in ink, such as a scale bar."""
     opacity, width = blank((60, 480)), between(rng, 2, 18)
@@ -126,17 +145,30 @@ def strip(rng: Generator) -> Sprite:
 
 
 def dot(rng: Generator) -> Sprite:
-    """A printed dot, a sticker, a coin or a washer."""
-    opacity = fill(blank((96, 96)), 48 + 48j + 45 * blob(rng, 0))
-    if rng.random() < 0.6:
-        sticker = hsv(rng.uniform(-190, 55), rng.uniform(0.6, 1), rng.uniform(0.7, 1))
-        return _lit(
-            rng, _solid((96, 96), pick(rng, [grey(rng, 0, 70), sticker, _plastic(rng)], [3, 2, 1])), opacity
-        )
-    metal = pick(rng, [grey(rng, 90, 210), hsv(*rng.uniform((15, 0.3, 0.4), (48, 0.65, 0.85)))])
-    relief = 1 + rng.uniform(0.03, 0.2) * np.tanh(3 * noise(rng, (96, 96), rng.uniform(5, 16)))
-    relief *= 1 - 0.3 * unit(stroke(blank((96, 96)), [48 + 48j + 41 * blob(rng, 0)], 3))
-    if rng.random() < 0.25:
+    """A printed dot or a sticker, in no colour that leaves often have."""
+    sticker = hsv(rng.uniform(-190, 15), rng.uniform(0.7, 1), rng.uniform(0.75, 1))
+    return _lit(rng, _solid((96, 96), pick(rng, [grey(rng, 0, 70), sticker], [3, 2])), _disc(rng))
+
+
+def leaf_coloured_dot(rng: Generator) -> Sprite:
+    return _lit(rng, _solid((96, 96), pick(rng, [_plastic(rng), tissue_colour(rng, "green")])), _disc(rng))
+
+
+def _disc(rng: Generator) -> NDArray[np.uint8]:
+    return fill(blank((96, 96)), 48 + 48j + 45 * blob(rng, 0))
+
+
+def coin(rng: Generator) -> Sprite:
+    """A coin or a washer."""
+    opacity, copper = _disc(rng), hsv(*rng.uniform((15, 0.4, 0.5), (32, 0.72, 0.85)))
+    brass = hsv(*rng.uniform((32, 0.3, 0.45), (48, 0.65, 0.85)))
+    metal = pick(rng, [grey(rng, 90, 210), copper, brass], [3, 3, 2])
+    pattern = np.tanh(between(rng, 0.7, 3) * noise(rng, (96, 96), rng.uniform(4, 16)))
+    relief = 1 + between(rng, 0.02, 0.2) * pattern
+    relief *= 1 + pick(rng, [0, -0.3, -0.2, 0.2]) * unit(
+        stroke(blank((96, 96)), [48 + 48j + 41 * blob(rng, 0)], 3)
+    )
+    if rng.random() < 0.15:
         fill(opacity, 48 + 48j + rng.uniform(10, 28) * blob(rng, 0), 0)
     return _lit(rng, flat((96, 96), metal) * in_colour(relief), opacity)
 
@@ -268,6 +300,39 @@ def ball(rng: Generator) -> Sprite:
     return _rounded(rng, flat(opacity.shape, colour) * in_colour(grain), opacity)
 
 
+def _skin(rng: Generator) -> Colour:
+    """Bare, or in a glove."""
+    bare, glove = rng.uniform([(2, 0.22, 0.18), (200, 0.3, 0.6)], [(30, 0.58, 0.95), (265, 0.7, 0.95)])
+    return pick(rng, [hsv(*bare), hsv(*glove), grey(rng, 200, 245)], [7, 2, 0.5])
+
+
+def hand(rng: Generator) -> Sprite:
+    """A thumb and fingers that pinch something at the middle of the left side."""
+    picture, skin = np.zeros((400, 480, 4), np.uint8), _skin(rng)
+    picture[..., :3] = skin
+    spread, width = rng.uniform(0.12, 0.55), rng.uniform(50, 75)
+    parts = [([300 + 200j, 560 + 200j], 3.2 * width)]
+    parts += [
+        (
+            winding_line(
+                rng, 35 + 200j + 22j * side + 45 * row, 330 * np.exp(1j * side * (spread + 0.2 * row)), 0.4
+            ),
+            width,
+        )
+        for side, row in [(1, 2), (1, 1), (1, 0), (-1, 0)][rng.integers(3) :]
+    ]
+    for line, thickness in parts:
+        opacity = stroke(blank(picture.shape), [line], thickness)
+        light = 0.55 + rng.uniform(0.35, 0.6) * blur(unit(opacity), 0.25 * width)
+        light += 0.06 * noise(rng, opacity.shape, 50) + 0.04 * noise(rng, opacity.shape[::-1], 5, 6).T
+        if thickness == width and rng.random() < 0.5:  # A nail.
+            light += rng.uniform(0.05, 0.3) * unit(
+                fill(blank(opacity.shape), line[0] + 0.3 * width * blob(rng, 0.1))
+            )
+        cv2.copyTo(sprite(flat(opacity.shape, skin) * in_colour(light), opacity), opacity // 128, picture)
+    return picture
+
+
 def tool(rng: Generator) -> Sprite:
     """A pen, a finger, a clip, tweezers or a bottle."""
     opacity, kind = blank((160, 320)), pick(rng, ["pen", "finger", "wire", "block"])
@@ -277,13 +342,7 @@ def tool(rng: Generator) -> Sprite:
         fill(opacity, [270 + 80j - 0.5j * width, 312 + 80j, 270 + 80j + 0.5j * width])
         colours[:, : rng.integers(40, 120)], colours[:, 275:] = any_colour(rng), grey(rng, 20, 220)
     elif kind == "finger":
-        colours[:] = pick(
-            rng,
-            [
-                hsv(*rng.uniform((8, 0.25, 0.35), (28, 0.55, 0.95))),
-                hsv(*rng.uniform((200, 0.3, 0.6), (265, 0.7, 0.95))),
-            ],
-        )
+        colours[:] = _skin(rng)
         stroke(opacity, [winding_line(rng, 80j, 270, 0.15)], rng.uniform(55, 80))
         colours *= in_colour(1 + 0.15 * unit(fill(blank(opacity.shape), 265 + 80j + 22 * blob(rng, 0.05))))
     elif kind == "wire":

@@ -13,6 +13,7 @@ from training.finder.drawing import (
     blank,
     blob,
     blur,
+    cropped,
     fill,
     flat,
     grey,
@@ -36,7 +37,7 @@ _TISSUES = {
     "dark green": ((75, 0.2, 0.07), (165, 0.9, 0.27), 12),
     "fresh green": ((62, 0.35, 0.55), (125, 0.95, 0.92), 10),
     "glaucous": ((85, 0.11, 0.35), (195, 0.35, 0.8), 8),
-    "pale": ((50, 0.13, 0.65), (110, 0.4, 0.92), 5),
+    "pale": ((50, 0.13, 0.65), (110, 0.4, 0.92), 8),
     "olive": ((42, 0.3, 0.2), (75, 0.8, 0.6), 9),
     "yellow": ((42, 0.5, 0.65), (62, 0.95, 0.95), 5),
     "red": ((-15, 0.5, 0.3), (32, 0.92, 0.85), 6),
@@ -59,6 +60,19 @@ def _lesion_colour(rng: Generator) -> Colour:
         [tissue_colour(rng, pick(rng, _LESIONS)), cream, grey(rng, 15, 70), grey(rng, 70, 170)],
         [8, 2.5, 0.8, 0.2],
     )
+
+
+def bent(rng: Generator, leaf: Sprite) -> Sprite:
+    """A little wider or narrower, and curved, so that the network cannot learn real outlines by heart."""
+    rows, columns = leaf.shape[:2]
+    along = np.linspace(-1, 1, columns)
+    shift = rng.normal(0, 0.035) * columns * along**2
+    widening = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.1) * along)
+    reach = int(rows / 2 * widening.max() + np.abs(shift).max()) + 2
+    y = (np.arange(-reach, reach)[:, None] - shift) / widening + rows / 2
+    x = np.broadcast_to(np.arange(columns), y.shape)
+    maps = (np.ascontiguousarray(each, np.float32) for each in (x, y))
+    return cropped(cv2.remap(leaf, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
 
 def restyled(rng: Generator, leaf: Sprite, colour: Colour | None, wear: dict[str, float]) -> Sprite:
@@ -115,7 +129,10 @@ def _spotted(rng: Generator, colours: Plane, opacity: Sprite, shading: Plane) ->
 def _stalked(rng: Generator, colours: Plane, opacity: Sprite, shading: Plane) -> Plane:
     """Stalks and tips in another colour."""
     is_thin = ramp(-blur(unit(opacity), 0.025 * max(opacity.shape)), -0.45, 0.15)
-    return _stain(rng, colours, shading, tissue_colour(rng), is_thin * (blur(1 - is_thin, 2) < 0.2))
+    colour = tissue_colour(
+        rng, pick(rng, ["brown", "brown", "brown", "red", "purple", "olive", "tan", "pale"])
+    )
+    return _stain(rng, colours, shading, colour, is_thin * (blur(1 - is_thin, 2) < 0.2))
 
 
 def _variegated(rng: Generator, colours: Plane, opacity: Sprite, shading: Plane) -> Plane:

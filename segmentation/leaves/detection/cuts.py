@@ -1,4 +1,4 @@
-"""Pieces that may be of one leaf, because tape hides a strip of it or a thin stalk does not show."""
+"""Flagging pieces that may belong to one leaf, because tape hides a strip of it or a stalk is too faint."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from segmentation.leaves.masks import covered_by, grow, outlines, widened
 
 _SHORTEST_CUT, _LONGEST_FACET = 6, 18  # cells; a small round outline comes out as short, straight facets
 _NARROWEST_PIECE = 10  # cells
-_RECTANGLE = 0.9  # of the least box around it
+_RECTANGLE = 0.9  # of the smallest box around it
 _WIDEST_TAPE = 0.09  # of the image's longer side: 27 mm on A4
 _LOST_STALK = 6  # cells
 _FRAGMENT = 0.04  # of the rest
@@ -38,7 +38,7 @@ def flag_pieces_of_one(leaves: list[Region], shape: tuple[int, ...]) -> list[Reg
 
 
 def _broken_off(leaves: list[Region], shape: tuple[int, ...]) -> Iterator[tuple[Region, Region]]:
-    """Each fragment, with the much larger piece that it all but touches."""
+    """Each fragment, with the much larger piece that it nearly touches."""
     areas = np.array([leaf.area_px for leaf in leaves])
     for number in np.flatnonzero(areas < _FRAGMENT * areas.max()):
         near = widened(leaves[number], _LOST_STALK, shape)
@@ -48,7 +48,7 @@ def _broken_off(leaves: list[Region], shape: tuple[int, ...]) -> Iterator[tuple[
 
 
 def _cuts(leaf: Region) -> Iterator[NDArray[np.float32]]:
-    """The two ends of each straight stretch that stops at corners and lies across the piece."""
+    """The two ends of each edge that looks cut: straight, with a corner at each end."""
     outline = np.concatenate(outlines(leaf.mask)).astype(np.float32)
     width, length = sorted(side + 1 for side in cv2.minAreaRect(outline)[1])
     if width < _NARROWEST_PIECE or leaf.area_px > _RECTANGLE * width * length:

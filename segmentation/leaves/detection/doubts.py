@@ -18,15 +18,18 @@ _REACH = 2  # cells
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """On the object at each cell."""
+    """For each cell, what was decided about the object there."""
 
     chances: NDArray[np.float32]
-    """That it is a leaf, and that its outline is off."""
+    """The probabilities that it is a leaf, and that its outline is wrong."""
     is_thing: Mask
+    """Set aside, and no scanner edge."""
+    is_pen_mark: Mask
     is_scanner_edge: Mask
 
 
 def with_doubts(cells: Region, prediction: Prediction, verdicts: Verdicts) -> Region:
+    """The same leaf, with a flag for each doubt about it."""
     near = widened(cells, _REACH, prediction.leaf.shape)
     beside = grow(near.mask, _REACH) & ~near.mask
     adjoining = np.count_nonzero(beside & verdicts.is_thing[near.box])
@@ -35,7 +38,9 @@ def with_doubts(cells: Region, prediction: Prediction, verdicts: Verdicts) -> Re
         MAYBE_NOT_A_LEAF: is_leaf < _SURE,
         UNCLEAR_OUTLINE: is_off > _LIKELY_OFF,
         FOREIGN_MATTER: prediction.covered(cells) > _MOST_COVERED
-        or adjoining > max(6, _MOST_ADJOINING * np.count_nonzero(beside)),
+        or adjoining > max(6, _MOST_ADJOINING * np.count_nonzero(beside))
+        # A line that leaves a leaf may really be its stalk.
+        or (beside & verdicts.is_pen_mark[near.box]).any(),
         CUT_BY_FRAME: (beside & verdicts.is_scanner_edge[near.box]).any(),
     }
     return replace(cells, flags=(*cells.flags, *(flag for flag, applies in doubts.items() if applies)))

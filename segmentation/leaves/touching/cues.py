@@ -1,7 +1,7 @@
-"""What tells a neck between two leaves from one between lobes, leaflets or bites.
+"""The cues that tell a neck between two leaves from a neck between lobes, leaflets or bites.
 
-A leaf has a mirror axis, with its stalk on it, and its lobes and leaflets join the rest by their base. Two
-leaves have no common axis, meet anyhow, and are each a better leaf than their union.
+A leaf is symmetric about an axis with its stalk on it, and its lobes and leaflets join it at their base. Two
+leaves have no common axis and meet at any point. Each alone looks more like a leaf than both do together.
 """
 
 from dataclasses import dataclass
@@ -13,17 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging import Region
+from segmentation.leaves.ellipse import Ellipse
 from segmentation.leaves.masks import Mask, Plane, depth, outlines, square
 from segmentation.leaves.touching.necks import Margin, Neck, Points, as_pixels, as_points, cosine
 
 Cues = dict[str, float]
-"""None depends on a leaf's angle. Most are logarithms, with a floor under which differences mean nothing."""
+"""No cue depends on a leaf's angle. Most are logarithms, offset so that tiny values count as equal."""
 
 CONTACT_CUES = 5
-"""They come last."""
+"""How many cues describe the contact that the U-Net sees. They come last."""
 
 _SKETCH_SIZE = 64  # the square root of a sketch's area, in its pixels
 _CONVEX, _ONE_STALK = 0.03, 0.05  # shares of the hull and of the area
+_NEEDLE, _EVEN = 25, 1.2  # slenderness and sprawl
 _RINGS, _RAYS = 16, 64
 _RING_AREAS = np.arange(_RINGS, dtype=np.float32)
 _ALONG_NECK = np.linspace(0.06, 0.94, 12)
@@ -35,16 +37,11 @@ class _Blade:
     """The shape of a sketch or of a part of it, without stalks."""
 
     def __init__(self, mask: Mask) -> None:
-        moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
-        self.mask, self.area = mask, max(moments["m00"], 1)
-        self.centre = complex(moments["m10"], moments["m01"]) / self.area
+        self.mask, self.ellipse = mask, Ellipse.of(mask)
+        self.area, self.centre = self.ellipse.area, self.ellipse.centre
         margins = outlines(mask) or [np.zeros((1, 2), np.int32)]
         self.hull = cv2.convexHull(np.concatenate(margins))
         self.hollowness = 1 - sum(map(cv2.contourArea, margins)) / max(cv2.contourArea(self.hull), 1)
-        stretch = complex(moments["mu20"] - moments["mu02"], 2 * moments["mu11"]) / self.area
-        variance = (moments["mu20"] + moments["mu02"]) / self.area + 1 / 6
-        self.length, self.width = ((2 * (variance + sign * abs(stretch))) ** 0.5 for sign in (1, -1))
-        self.long_axis = np.exp(0.5j * np.angle(stretch))
 
     @cached_property
     def _mirrored(self) -> NDArray[np.float32]:
@@ -61,14 +58,16 @@ class _Blade:
         return np.exp(1j * np.pi * self._mirrored.argmax() / _RAYS)
 
     def cues(self, name: str, neck: complex) -> Cues:
-        to_neck = neck - self.centre
+        to_neck, ellipse = neck - self.centre, self.ellipse
         return {
             f"{name} asymmetry": log(1.01 - self._mirrored.max()),
             f"{name} hollowness": log(0.02 + self.hollowness),
-            f"{name} sprawl": log(max(np.pi * self.length * self.width / self.area - 0.99, 0.01)),
-            f"{name} slenderness": log(self.length / self.width),
+            f"{name} sprawl": log(max(ellipse.sprawl - 0.99, 0.01)),
+            f"{name} slenderness": log(ellipse.slenderness),
             f"{name} neck off axis": log(0.05 + abs((to_neck / self.mirror_axis).imag) / self.area**0.5),
-            f"{name} neck towards end": min(abs((to_neck / self.long_axis).real) / self.length, 1.5),
+            f"{name} neck towards end": min(
+                abs((to_neck / ellipse.long_axis).real) / ellipse.half_length, 1.5
+            ),
         }
 
 
@@ -109,6 +108,12 @@ class Sketch:
     def is_one_plain_blade(self) -> bool:
         return self.blade.hollowness < _CONVEX and self.blade.area > (1 - _ONE_STALK) * _SKETCH_SIZE**2
 
+    @property
+    def is_one_needle(self) -> bool:
+        """Long, straight and even. The steps of its pixels would pass for notches."""
+        ellipse = Ellipse.of(self.tissue)
+        return ellipse.slenderness > _NEEDLE and ellipse.sprawl < _EVEN
+
     @cached_property
     def thickness(self) -> Plane:
         return depth(self.tissue)
@@ -137,7 +142,7 @@ def describe_necks(sketch: Sketch, margin: Margin, necks: list[Neck]) -> list[li
 
 
 def _seen_cues(sketch: Sketch, margin: Margin, neck: Neck) -> Cues:
-    """What the first network sees along the neck."""
+    """What the U-Net sees along the neck."""
     start, stop = margin.points[[neck.start, neck.stop]]
     columns, rows = as_pixels(start + (stop - start) * _ALONG_NECK).T
     contact = sketch.contact_nearby[rows, columns]

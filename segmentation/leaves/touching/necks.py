@@ -1,4 +1,4 @@
-"""The places where an outline might be cut in two: chords that start at a notch."""
+"""Finding necks: straight lines that start at a notch, along which an outline might be cut in two."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from imaging import Region
 from segmentation.leaves.masks import outlines
 
 Points = NDArray[np.complex128]
-"""As x + iy."""
+"""Points in the plane, as x + iy."""
 
 # A shape's size is the square root of its area.
 _STEPS_PER_SIZE = 50
@@ -53,7 +53,7 @@ class Margin:
         return all(cv2.pointPolygonTest(outline, at, False) >= 0 for at in as_pixels(along).tolist())
 
     def _arms(self, reach: int) -> tuple[Points, Points]:
-        """The way to each point from `reach` steps before, and the turn that the way on makes with it."""
+        """For each point, the vector from `reach` steps before it, and the turn to the next such vector."""
         at = np.arange(len(self.points))
         arriving = self.points - self.points.take(at - reach, mode="wrap")
         return arriving, arriving.take(at + reach, mode="wrap") * arriving.conj()
@@ -70,7 +70,7 @@ class Margin:
 
     @cached_property
     def depth(self) -> NDArray[np.float64]:
-        """How far each point lies inside the edge of the convex hull that spans it, over the size."""
+        """How far each point lies inside the convex hull, divided by the size."""
         corners = np.sort(cv2.convexHull(as_pixels(self.points), returnPoints=False).ravel())
         following = np.searchsorted(corners, np.arange(len(self.points)))
         start, stop = self.points[corners[following - 1]], self.points[corners[following % len(corners)]]
@@ -78,7 +78,7 @@ class Margin:
 
     @cached_property
     def notches(self) -> NDArray[np.intp]:
-        """The sharpest first."""
+        """The points where the outline turns sharply inwards, the sharpest first."""
         close, broad, _ = self.turns
         found = np.flatnonzero(
             (close > _NOTCH_TURN) & (broad > _NOTCH_TURN / 2) & (self.depth > _SHALLOWEST_NOTCH)
@@ -94,13 +94,13 @@ class Neck:
     stop: int
     """The margin runs round the smaller part from one of these points to the other."""
     share: float
-    """The smaller part's, of the area."""
+    """The smaller part's share of the area."""
     width: float
-    """Over the smaller part's size."""
+    """The neck's length, divided by the smaller part's size."""
 
 
 def find_necks(margin: Margin) -> list[Neck]:
-    """A few different chords, of those that are short and join sharp notches which point at each other."""
+    """The few best necks. A good one is short, and joins two sharp notches that point at each other."""
     points, notches = margin.points, margin.notches[:_MOST_NOTCHES, None]
     if not len(notches):
         return []

@@ -1,6 +1,6 @@
-"""Cutting a clump where leaves meet, or flagging it. A small network weighs the cues at each neck."""
+"""Cutting a clump apart where leaves meet, or flagging it. A small network scores each neck."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -24,10 +24,10 @@ _CONTACT_REACH = 3  # cells
 
 @dataclass(frozen=True, eq=False)
 class Clump:
-    """Cells that hang together. The arrays cover the box of `cells`."""
+    """Connected cells of one or more leaves. The arrays cover the box of `cells`."""
 
     cells: Region
-    """With the doubtful cells that link its pieces."""
+    """The tissue, and the doubtful cells that link its pieces."""
     tissue: Mask
     contact: Plane
     lab: NDArray[np.float32]
@@ -39,7 +39,7 @@ class Clump:
     def necks(self) -> list[tuple[NDArray[np.int32], list[float]]]:
         """For each neck, the outline of the smaller part and the cues."""
         sketch = Sketch(self.cells, self.tissue, self.contact, self.lab)
-        if self.cells.area_px < _SMALLEST_CELLS or sketch.is_one_plain_blade:
+        if self.cells.area_px < _SMALLEST_CELLS or sketch.is_one_plain_blade or sketch.is_one_needle:
             return []
         margin = Margin.of(self.cells)
         necks = find_necks(margin)
@@ -53,7 +53,7 @@ class Clump:
         return covered_by(Region(0, 0, self.tissue), rest) if rest else np.zeros_like(self.tissue)
 
     def split(self, larger: Mask) -> list[Self]:
-        """Nothing if one side has no tissue."""
+        """The two sides of a cut, or an empty list if one side has no tissue."""
         sides = larger, self.cells.mask & ~larger
         if not all((side & self.tissue).any() for side in sides):
             return []
@@ -66,7 +66,7 @@ class Clump:
             part = Region.from_mask(side)
             cells = Region(self.cells.top + part.top, self.cells.left + part.left, part.mask, flags)
             tissue, lab = self.tissue[part.box] & part.mask, self.lab[part.box]
-            parts.append(replace(self, cells=cells, tissue=tissue, contact=contact[part.box], lab=lab))
+            parts.append(type(self)(cells, tissue, contact[part.box], lab))
         return parts
 
 

@@ -61,7 +61,7 @@ def test_print_and_pen_of_any_colour_are_set_aside(page, ink):
     assert all("not_a_leaf" in other.flags for other in everything.leaves[1:])
 
 
-@pytest.mark.xfail(reason="a square with no veins is taken for print")
+@pytest.mark.xfail(reason="a square with no veins is set aside")
 def test_a_square_cut_from_a_leaf_is_a_leaf(page):
     veins = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 60, (120, 120)), (0, 0), 3)
     page.pixels[300:420, 300:420] = np.add(veins[..., None], (60, 110, 45))

@@ -84,7 +84,7 @@ def test_a_blackened_leaf_with_olive_veins_is_measured(page):
     assert len(page.find(noise=0.7).leaves) == 2
 
 
-@pytest.mark.xfail(reason="the circle is taken for a punched disc")
+@pytest.mark.xfail(reason="the circle is flagged, but not named a dot")
 def test_a_printed_green_circle_is_no_leaf_beside_a_real_one(page):
     page.leaf((400, 300), length=400, width=200)
     mottle(page)
@@ -109,7 +109,7 @@ def test_a_yellowed_disc_among_green_ones_is_a_leaf_and_a_coin_is_not(page):
     assert (len(found.leaves), reasons(found)) == (3, ["dot or coin"])
 
 
-@pytest.mark.xfail(reason="a strip with no veins is taken for tape")
+@pytest.mark.xfail(reason="both are set aside as possible leaves")
 def test_a_green_ruler_is_set_aside_and_a_spotted_strip_of_leaf_is_not(page):
     page.pixels[200:270, 100:700] = GREEN
     mottle(page)

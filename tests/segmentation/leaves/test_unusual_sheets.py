@@ -109,7 +109,6 @@ def test_leaves_are_found_on_blue_paper_on_a_white_table(new_page):
     assert areas(page.find().leaves) == pytest.approx(sorted(drawn), rel=0.005)
 
 
-@pytest.mark.xfail(reason="with no veins it is set aside as a possible leaf")
 def test_a_dark_leaf_may_fill_all_but_a_corner(new_page):
     page = new_page((45, 60, 45))
     corner = np.array([(830, 0), (500, 0), (830, 400)])
