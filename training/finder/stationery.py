@@ -311,7 +311,7 @@ def hand(rng: Generator) -> Sprite:
     picture, skin = np.zeros((400, 480, 4), np.uint8), _skin(rng)
     picture[..., :3] = skin
     spread, width = rng.uniform(0.12, 0.55), rng.uniform(50, 75)
-    parts = [([300 + 200j, 560 + 200j], 3.2 * width)]
+    parts: list[tuple[Any, float]] = [([300 + 200j, 560 + 200j], 3.2 * width)]
     parts += [
         (
             winding_line(
