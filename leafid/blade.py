@@ -26,12 +26,12 @@ _TIPS_TRIED = 12
 _THICKNESS_GRID_PX = 160
 _WIDEST = 0.3
 """A petiole's width, over the greatest thickness of its blade."""
-_MOST_FLARE = 1.5
-_LEAST_SLENDERNESS = 1.4
+_MAX_FLARE = 1.5
+_MIN_SLENDERNESS = 1.4
 """Its length over its width."""
 _SHORTEST_PX = 4
 """Added to that, since any tip looks even for its last few pixels."""
-_LEAST_BLUNTNESS = 0.76
+_MIN_BLUNTNESS = 0.76
 """A petiole is about as wide near its cut end as half way along; a drawn-out apex narrows steadily."""
 
 
@@ -75,9 +75,9 @@ def _stalk(outline: Curve, widest: float, step: float) -> tuple[float, Curve] | 
     widths, widths_back = gaps.min(axis=1), gaps.min(axis=0)
 
     narrow = np.maximum.accumulate(widths) <= widest
-    even = widths <= _MOST_FLARE * widths[index // 3]
-    blunt = widths[index // 5] >= _LEAST_BLUNTNESS * widths[index // 2]
-    slender = index * step >= (_LEAST_SLENDERNESS + 0.5) * widths[index // 2] + _SHORTEST_PX
+    even = widths <= _MAX_FLARE * widths[index // 3]
+    blunt = widths[index // 5] >= _MIN_BLUNTNESS * widths[index // 2]
+    slender = index * step >= (_MIN_SLENDERNESS + 0.5) * widths[index // 2] + _SHORTEST_PX
     fitting = np.flatnonzero(narrow & even & blunt & slender & (index >= 5))
     if not len(fitting):
         return None

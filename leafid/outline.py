@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 # Removes the staircase yet keeps teeth of a few pixels.
 _STAIRCASE_SIGMA_PX = 2.2
-_MOST_SHIFT_PX = 0.5
+_MAX_SHIFT_PX = 0.5
 _EIGHTHS = np.array([[5, 6, 7], [4, 0, 0], [3, 2, 1]])
 """The heading of a step to each neighbour, in eighths of a turn from east."""
 
@@ -59,7 +59,7 @@ def _trace(contour: NDArray) -> NDArray[np.float64]:
     shift = smoothing_shift(border, _STAIRCASE_SIGMA_PX)
     # The true edge passes within half a pixel of each side, so a sharp tip may not be rounded off further.
     distance = np.sqrt(shift[:, 0] ** 2 + shift[:, 1] ** 2)[:, None]
-    return border + shift * (_MOST_SHIFT_PX / np.maximum(distance, _MOST_SHIFT_PX))
+    return border + shift * (_MAX_SHIFT_PX / np.maximum(distance, _MAX_SHIFT_PX))
 
 
 def _pixel_sides(centres: NDArray) -> NDArray[np.float64]:

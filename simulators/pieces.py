@@ -10,14 +10,14 @@ from simulators.piles import PAPER
 
 PIECE_SHAPES = ("discs", "squares", "strips")
 _SHEET, _COLUMNS, _PITCH = (700, 900), 3, 250
-_MOST_BLUE_IN_TISSUE = 150
+_MAX_BLUE_IN_TISSUE = 150
 
 
 def sheet_of_pieces(
     scan: NDArray[np.uint8], shape: str, count: int, side: int, rng: Generator
 ) -> Image | None:
     """Up to six pieces, each `side` pixels long. None if the leaf is too narrow for them."""
-    is_tissue = scan[..., 2] < _MOST_BLUE_IN_TISSUE
+    is_tissue = scan[..., 2] < _MAX_BLUE_IN_TISSUE
     depth = cv2.distanceTransform(np.pad(is_tissue, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     corners = np.argwhere(depth > 0.75 * side) - side // 2
     if not len(corners):

@@ -10,7 +10,7 @@ from imaging.errors import InputError
 from imaging.files.profiles import profile_space, srgb_profile
 from imaging.image import full_scale, to_unit
 
-_MOST_FLOAT_OVERSHOOT = 2.0
+_MAX_FLOAT_OVERSHOOT = 2.0
 _RELATIVE_INTENT = 1
 
 
@@ -28,7 +28,7 @@ def standard_depth(samples: NDArray) -> NDArray:
     if samples.dtype.kind == "u" and samples.itemsize <= 2:
         return samples.astype(samples.dtype.newbyteorder("="), copy=False)
     lowest, highest = float(samples.min()), float(samples.max())
-    if samples.dtype.kind == "f" and lowest > -1 and highest <= _MOST_FLOAT_OVERSHOOT:
+    if samples.dtype.kind == "f" and lowest > -1 and highest <= _MAX_FLOAT_OVERSHOOT:
         return np.clip(samples, 0, 1).astype(np.float32, copy=False)
     if lowest >= 0 and highest <= 65535 and np.array_equal(samples, np.rint(samples)):
         return samples.astype(np.uint8 if highest <= 255 else np.uint16)

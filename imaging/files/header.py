@@ -28,7 +28,7 @@ _SIZE_TAGS = (
     ("ImageWidth", "ImageLength"),
 )
 _LOWEST_SCAN_DPI = 50
-_MOST_PIXEL_ASPECT = 8
+_MAX_PIXEL_ASPECT = 8
 _RECORD_PREFIX = '{"leaflab": '
 
 
@@ -68,7 +68,7 @@ class Header:
         """The height and width once the coarser axis has been stretched to the finer one."""
         across, down = self._usable_resolution() or (1, 1)
         finest = max(across, down)
-        if finest > _MOST_PIXEL_ASPECT * min(across, down):
+        if finest > _MAX_PIXEL_ASPECT * min(across, down):
             if self.units_per_inch:
                 raise InputError(
                     f"Its resolution of {across:g} by {down:g} cannot be right. Correct the tags."

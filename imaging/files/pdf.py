@@ -24,7 +24,7 @@ from imaging.image import Encoding, Image
 
 _POINTS_PER_INCH = 72.0
 _DRAWING_DPI = 300.0
-_LEAST_SCAN_SHARE = 0.25
+_MIN_SCAN_SHARE = 0.25
 """A page with text is not a scan if its pictures cover less than this fraction of it."""
 _SCANNER_DPI = np.array([*range(50, 4801, 25), 120, 240, 360, 720, 127, 254, 508])
 _DPI_TOLERANCE = 0.003
@@ -54,7 +54,7 @@ def is_text_document(path: Path) -> bool:
 
     def is_text(page: pdfium.PdfPage) -> bool:
         has_text = any(True for _ in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
-        return has_text and sum(picture.share for picture in _pictures(page)) < _LEAST_SCAN_SHARE
+        return has_text and sum(picture.share for picture in _pictures(page)) < _MIN_SCAN_SHARE
 
     with suppress(InputError, OSError, pdfium.PdfiumError), _opened(path) as document:
         return all(map(is_text, document))

@@ -21,7 +21,7 @@ _RATIONAL_TAGS = (
     "FocalLength", "GPSLatitude", "GPSLongitude",
 )  # fmt: skip
 _LONGEST_TAG = 4096  # longer ones hold offsets and the like, and are slow to read
-_MOST_SAMPLES = 5  # CMYK with alpha
+_MAX_SAMPLES = 5  # CMYK with alpha
 _THUMBNAIL_SIDE_PX = 256
 
 
@@ -121,7 +121,7 @@ def _choose_page(path: Path, file: tifffile.TiffFile, number: int | None) -> tif
     index = (number or 1) - 1
     file.filehandle.seek(pages[index])
     page = first if pages[index] == first.offset else tifffile.TiffPage(file, index)
-    if page.samplesperpixel * page.imagedepth > _MOST_SAMPLES:
+    if page.samplesperpixel * page.imagedepth > _MAX_SAMPLES:
         raise InputError("It is a stack of bands or slices, not a picture. Save it as RGB or grey.")
     ends = [offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=True)]
     if max(ends) > file.filehandle.size:

@@ -26,14 +26,14 @@ _SAMPLES_A_PICTURE, _SAMPLES_FITTED = 1500, 6000
 """Of each kind."""
 _LOOKS = 16
 """For each kind."""
-_FEWEST_WRONG = 12
-_LEAST_REACH, _REACH_IN_SPREADS = 5.0, 2.5
+_MIN_WRONG = 12
+_MIN_REACH, _REACH_IN_SPREADS = 5.0, 2.5
 _CLEARLY_NEARER = 0.6
 _NEARLY_LIKE = 2.0
 """A multiple of a look's reach."""
-_LEAST_EDGE, _LEAST_EDGE_OF_ISLAND = 12.0, 30.0
+_MIN_EDGE, _MIN_EDGE_OF_ISLAND = 12.0, 30.0
 """The least change of colour across a new outline. A hole needs more, since glare can look like one."""
-_LEAST_FIXED_PER_HARMED = 10
+_MIN_FIXED_PER_HARMED = 10
 _WHOLE_OBJECT = 0.8
 _PLAIN_BACKGROUND = 6.0
 _CHUNK = 16384
@@ -101,14 +101,14 @@ class TaughtBackground:
         looks, reaches, kinds = [], [], []
         for kind in Kind:
             group = samples.features[samples.classes == kind]
-            count = min(_LOOKS, len(np.unique(group.round(), axis=0)), len(group) // _FEWEST_WRONG)
+            count = min(_LOOKS, len(np.unique(group.round(), axis=0)), len(group) // _MIN_WRONG)
             if not count:
                 continue
             clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(group)
             for number, look in enumerate(clusters.cluster_centers_):
                 spread = np.sqrt(np.square(group[clusters.labels_ == number] - look).sum(axis=1).mean())
                 looks.append(look)
-                reaches.append(_LEAST_REACH + _REACH_IN_SPREADS * spread)
+                reaches.append(_MIN_REACH + _REACH_IN_SPREADS * spread)
                 kinds.append(kind)
         every = cls(
             np.array(looks, np.float32).reshape(-1, LOOK_FEATURES),
@@ -130,7 +130,7 @@ class TaughtBackground:
                 fixed, harmed = (
                     samples.weights[acts & (samples.classes == k)].sum() for k in (wrong, opposite)
                 )
-                if fixed < max(_FEWEST_WRONG, _LEAST_FIXED_PER_HARMED * harmed):
+                if fixed < max(_MIN_WRONG, _MIN_FIXED_PER_HARMED * harmed):
                     kinds[look] = plain
         return replace(self, kinds=kinds)
 
@@ -204,6 +204,6 @@ def _with_visible_edges(patches: Mask, where: Mask, features: NDArray[np.float32
     outline = patches & grown(opened(where & ~patches, _RIM), 1)
     owners, contrast = numbers[outline], np.linalg.norm(change[outline], axis=1)
     is_island = np.bincount(numbers[grown(~where, 2 * _RIM)], minlength=count) == 0
-    is_weak = contrast < np.where(is_island, _LEAST_EDGE_OF_ISLAND, _LEAST_EDGE)[owners]
+    is_weak = contrast < np.where(is_island, _MIN_EDGE_OF_ISLAND, _MIN_EDGE)[owners]
     is_kept = np.bincount(owners, is_weak, count) <= 0.3 * np.bincount(owners, minlength=count)
     return is_kept[numbers] & patches

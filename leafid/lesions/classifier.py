@@ -19,7 +19,7 @@ from leafid.lesions.view import LeafView, blur_within
 
 FEATURES = 15
 
-_MOST_LOG_ODDS = 4.0
+_MAX_LOG_ODDS = 4.0
 _CLEARLY_HEALTHY = -3.0
 """Log odds."""
 _SAMPLES_A_LEAF, _SAMPLES_FITTED = 3000, 4000
@@ -27,7 +27,7 @@ _SAMPLES_A_LEAF, _SAMPLES_FITTED = 3000, 4000
 _CENTRES = 36
 """For each of three groups: healthy tissue, lesions, and the network's mistakes."""
 _KERNEL_WIDTH = 1.2
-_STRENGTH, _STRENGTH_A_WHOLE_PICTURE, _MOST_STRENGTH = 600, 1500, 20_000
+_STRENGTH, _STRENGTH_A_WHOLE_PICTURE, _MAX_STRENGTH = 600, 1500, 20_000
 """How many independent pixels the labels count as. Neighbouring pixels are not independent."""
 _STRENGTH_OF_BLANKS = 30
 """In total, unlabelled tissue counts at most this many times as much as the labels."""
@@ -123,7 +123,7 @@ def _targets(samples: Samples) -> NDArray[np.float64]:
 def _weights(samples: Samples, whole_pictures: int) -> NDArray[np.float64]:
     is_blank = _is_blank(samples)
     labelled, blank = samples.weights[~is_blank].sum(), samples.weights[is_blank].sum()
-    strength = min(_STRENGTH + _STRENGTH_A_WHOLE_PICTURE * whole_pictures, _MOST_STRENGTH)
+    strength = min(_STRENGTH + _STRENGTH_A_WHOLE_PICTURE * whole_pictures, _MAX_STRENGTH)
     discount = min(1, _STRENGTH_OF_BLANKS * labelled / max(blank, 1))
     return samples.weights * np.where(is_blank, discount, 1) * strength / labelled
 
@@ -177,7 +177,7 @@ def _features(view: LeafView) -> NDArray[np.float32]:
     brightness = view.lab[..., :1].clip(0) + 16
     # Shading changes a logarithm by a constant, and a ratio to brightness not at all.
     colour = np.dstack([1.5 * np.log(brightness), 4 * view.lab[..., 1:] / (brightness + 10)])
-    log_odds = _MOST_LOG_ODDS * np.tanh(view.log_odds / _MOST_LOG_ODDS)
+    log_odds = _MAX_LOG_ODDS * np.tanh(view.log_odds / _MAX_LOG_ODDS)
     fine, middle, coarse = (blur_within(colour, view.mask, sigma) for sigma in (0.8, 2.5, 7))
     spread = np.sqrt(blur_within(np.square(colour - middle).sum(axis=2, keepdims=True), view.mask, 2.5))
     nearby_odds = blur_within(log_odds[..., None], view.mask, 4)

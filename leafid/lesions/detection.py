@@ -31,11 +31,11 @@ _LARGE_LESION = 0.01
 _SMALLEST_LESION = 6
 """Pixels of the view: about a ten-thousandth of the leaf."""
 _BROWN_HUES, _YELLOW_HUES = (25, 78), (25, 97)
-_LEAST_YELLOW_LIGHTNESS = 45
+_MIN_YELLOW_LIGHTNESS = 45
 """A dark yellow is olive, which healthy leaves often are."""
-_LEAST_HEALTHY = 0.02
+_MIN_HEALTHY = 0.02
 """A share of the blade. With less, there is nothing to compare the lesions with."""
-_MOST_COLOUR_SAMPLES = 4000
+_MAX_COLOUR_SAMPLES = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,8 @@ def find_lesions(
     allowed = max(_ERROR_ALLOWED, _RELATIVE_ERROR_ALLOWED * min(severity, 100 - severity))
     flags = [UNCERTAIN_LESIONS] if ERROR_PER_DOUBT * doubtful > allowed else []
     healthy = np.flatnonzero(small_blade & (log_odds <= 0))
-    colours = view.lab.reshape(-1, 3)[healthy[:: 1 + len(healthy) // _MOST_COLOUR_SAMPLES]]
-    if classifier is None and (len(healthy) < _LEAST_HEALTHY * len(on_blade) or _looks_dead(colours)):
+    colours = view.lab.reshape(-1, 3)[healthy[:: 1 + len(healthy) // _MAX_COLOUR_SAMPLES]]
+    if classifier is None and (len(healthy) < _MIN_HEALTHY * len(on_blade) or _looks_dead(colours)):
         flags.append(NO_GREEN_TISSUE)
     return Lesions(mask, tuple(flags), doubtful)
 
@@ -120,5 +120,5 @@ def _erase_fragments(mask: NDArray[np.bool_], least_area: float) -> None:
 def _looks_dead(lab: NDArray[np.float32]) -> bool:
     """Whether the greenest part of this tissue is brown or yellow, as in a dried or wholly diseased leaf."""
     hue = np.percentile(np.degrees(np.arctan2(lab[:, 2], lab[:, 1])), 70)
-    least, most = _YELLOW_HUES if np.median(lab[:, 0]) > _LEAST_YELLOW_LIGHTNESS else _BROWN_HUES
+    least, most = _YELLOW_HUES if np.median(lab[:, 0]) > _MIN_YELLOW_LIGHTNESS else _BROWN_HUES
     return bool(least < hue < most)

@@ -12,7 +12,7 @@ from imaging import InputError, read_image
 LabelImage = NDArray[np.uint8]
 
 _MEANINGS = "0 for not labelled, 1 for background, 2 for healthy tissue and 3 for lesion"
-_MOST_VALUES_NAMED = 4
+_MAX_VALUES_NAMED = 4
 
 
 class Label(IntEnum):
@@ -29,7 +29,7 @@ def as_label_image(values: NDArray) -> LabelImage:
         raise InputError(f"A label image has one whole number for each pixel: {_MEANINGS}.")
     if values.min() < Label.NONE or values.max() > Label.LESION:
         wrong = np.setdiff1d(values, list(Label))
-        named = ", ".join(map(str, wrong[:_MOST_VALUES_NAMED])) + ", ..." * (len(wrong) > _MOST_VALUES_NAMED)
+        named = ", ".join(map(str, wrong[:_MAX_VALUES_NAMED])) + ", ..." * (len(wrong) > _MAX_VALUES_NAMED)
         raise InputError(f"The label image holds {named}. Use only {_MEANINGS}, and paint with a hard brush.")
     return values.astype(np.uint8, copy=False)
 

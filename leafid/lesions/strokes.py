@@ -12,7 +12,7 @@ from leafid.lesions.view import LeafView, blur_within
 
 _LIGHTNESS_WEIGHT = 0.6
 """Shade changes lightness, so it counts less than colour."""
-_LEAST_STROKE, _MOST_STROKES = 6, 30
+_MIN_STROKE, _MAX_STROKES = 6, 30
 """The pixels of one stroke, and the strokes of one class on one leaf."""
 _VISIBLE_DIFFERENCE = 8.0
 """In Lab units."""
@@ -36,8 +36,8 @@ def with_strokes_extended(view: LeafView, labels: LabelImage) -> LabelImage:
         is_other = view.mask & (answer != label)
         wrong = (labels == label) & is_other & ~grown(view.mask & (answer == label), _EDGE)
         pieces = sorted((piece_at(wrong, each) for each in outlines(wrong)), key=lambda piece: -piece.area_px)
-        for piece in pieces[:_MOST_STROKES]:
-            if piece.area_px < _LEAST_STROKE:
+        for piece in pieces[:_MAX_STROKES]:
+            if piece.area_px < _MIN_STROKE:
                 break
             stroke = np.zeros_like(wrong)
             stroke[piece.box] = piece.mask

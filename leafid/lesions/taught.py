@@ -13,7 +13,7 @@ from leafid.lesions.background import LOOK_FEATURES, TaughtBackground
 from leafid.lesions.classifier import FEATURES, LesionClassifier
 
 _KIND, _VERSION = "taught file", 1
-_MOST_BYTES = 1 << 20
+_MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +51,7 @@ class Taught:
 
     @classmethod
     def open(cls, path: str | os.PathLike) -> Self:
-        manifest, arrays = read_archive(Path(path), _KIND, _VERSION, _MOST_BYTES)
+        manifest, arrays = read_archive(Path(path), _KIND, _VERSION, _MAX_BYTES)
         lesions = background = None
         try:
             if "centres" in arrays:

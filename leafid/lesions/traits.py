@@ -9,7 +9,7 @@ from leafid.lesions.masks import outlines, piece_at
 
 LESION_COLUMNS = ("lesion", "area_px", "area_mm2", "length_mm", "width_mm", "x", "y", "L", "a", "b")
 
-_MOST_COLOUR_SAMPLES = 4000
+_MAX_COLOUR_SAMPLES = 4000
 
 
 def lesion_traits(
@@ -54,7 +54,7 @@ def describe_lesions(
             "y": y,
         }
         if to_lab is not None:
-            chosen = np.flatnonzero(patch.mask)[:: 1 + area // _MOST_COLOUR_SAMPLES]
+            chosen = np.flatnonzero(patch.mask)[:: 1 + area // _MAX_COLOUR_SAMPLES]
             lab = to_lab(pixels[patch.box][np.unravel_index(chosen, patch.mask.shape)])
             row |= zip("Lab", xyz_to_lab(lab_to_xyz(lab).mean(axis=0, dtype=float)).tolist(), strict=True)
         rows.append(row)

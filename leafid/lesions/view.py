@@ -12,11 +12,11 @@ from leafid.lesions.masks import resized, resized_mask
 
 NETWORK = Path(__file__).with_name("lesions.onnx")
 
-_LEAST_SIZE, _MOST_SIZE = 170, 280
+_MIN_SIZE, _MAX_SIZE = 170, 280
 """The square root of the leaf's area in pixels: sizes that the network was fitted to."""
 _ROUGH_SIZE = 150
-_MOST_ZOOM = 4
-_MOST_PIXELS = 600_000
+_MAX_ZOOM = 4
+_MAX_PIXELS = 600_000
 """A long leaf that lies at a slant fills little of its box."""
 _MARGIN, _SIDE_STEP = 4, 32
 
@@ -31,7 +31,7 @@ class LeafView:
 
 def view_leaf(pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab, network: Path = NETWORK) -> LeafView:
     """`pixels` is the part of the image that the mask covers."""
-    return _view(pixels, mask, to_lab, network, (_LEAST_SIZE, _MOST_SIZE))
+    return _view(pixels, mask, to_lab, network, (_MIN_SIZE, _MAX_SIZE))
 
 
 def rough_lesions(pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab) -> NDArray[np.bool_]:
@@ -43,7 +43,7 @@ def _view(
     pixels: NDArray, mask: NDArray[np.bool_], to_lab: ToLab, network: Path, sizes: tuple[int, int]
 ) -> LeafView:
     size = np.sqrt(np.count_nonzero(mask))
-    zoom = min(np.clip(size, *sizes) / size, _MOST_ZOOM, np.sqrt(_MOST_PIXELS / mask.size))
+    zoom = min(np.clip(size, *sizes) / size, _MAX_ZOOM, np.sqrt(_MAX_PIXELS / mask.size))
     height, width = (max(1, round(side * zoom)) for side in mask.shape)
     lab = to_lab(resized(pixels, (height, width)))
     small_mask = resized_mask(mask, (height, width))

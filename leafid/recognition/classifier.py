@@ -16,8 +16,8 @@ from leafid.recognition.statistics import TINY
 _KERNEL_SHARPNESS = 2.5
 _RIDGE = 0.02
 # A larger library is reduced to about this many cluster centres, since fitting is cubic in their number.
-_MOST_CENTRES = 1000
-_FEWEST_CENTRES_A_SPECIES = 2
+_MAX_CENTRES = 1000
+_MIN_CENTRES_A_SPECIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,9 @@ class Classifier:
 def fit_classifier(directions: NDArray[np.float32], labels: NDArray, species_count: int) -> Classifier:
     from scipy.linalg import cho_factor, cho_solve  # slow to import, and only fitting needs it
 
-    allowed = max(_MOST_CENTRES // species_count, _FEWEST_CENTRES_A_SPECIES)
+    allowed = max(_MAX_CENTRES // species_count, _MIN_CENTRES_A_SPECIES)
     clusters = [
-        directions[rows] if len(directions) <= _MOST_CENTRES else _cluster(directions[rows], allowed)
+        directions[rows] if len(directions) <= _MAX_CENTRES else _cluster(directions[rows], allowed)
         for rows in rows_by_label(labels)
     ]
     centres = np.vstack(clusters)

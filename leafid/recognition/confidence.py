@@ -26,11 +26,11 @@ _NOVELTY_ROOT = 4
 _DEFAULT_USUAL_SCORE = 0.5
 _DEFAULT_SPREAD = 0.15
 _PULL_IN_LEAVES = 2
-_LEAST_LIBRARY_SCORE, _LEAST_SPECIES_SCORE = 0.2, 0.1
+_MIN_LIBRARY_SCORE, _MIN_SPECIES_SCORE = 0.2, 0.1
 # A score is divided by the weighted geometric mean of those two. This is the weight of the species' own.
 _SPECIES_WEIGHT = 0.6
 # The weights were fitted to libraries of up to 32 species, and tested on this many.
-_MOST_SPECIES = 64
+_MAX_SPECIES = 64
 # A blade whose area is the square of the first shows all the detail that the features use.
 _FINE_PIXELS, _COARSE_PIXELS = 250, 50
 _MUCH_COARSER = 0.4
@@ -76,7 +76,7 @@ class Confidence:
         conditions: tuple[Any, ...] = (
             1.0,
             1 / np.maximum(self.leaf_counts, 1),
-            np.log(min(int(np.count_nonzero(self.leaf_counts)), _MOST_SPECIES)),
+            np.log(min(int(np.count_nonzero(self.leaf_counts)), _MAX_SPECIES)),
             self.coarseness,
             too_coarse,
         )
@@ -116,7 +116,7 @@ def fit_confidence(
     def pulled(total: Any, count: Any, towards: float) -> Any:
         return (total + _PULL_IN_LEAVES * towards) / (count + _PULL_IN_LEAVES)
 
-    usual = max(float(pulled(scores.sum(), len(scores), _DEFAULT_USUAL_SCORE)), _LEAST_LIBRARY_SCORE)
+    usual = max(float(pulled(scores.sum(), len(scores), _DEFAULT_USUAL_SCORE)), _MIN_LIBRARY_SCORE)
     sums, counts = (np.bincount(labels.astype(int), each, len(species)) for each in (scores, None))
     variance = pulled(np.square(scores - usual).sum(), len(scores), _DEFAULT_SPREAD**2)
     typical, coarsest = np.quantile([_coarseness(example.description) for example in examples], [0.5, 0.9])
@@ -125,7 +125,7 @@ def fit_confidence(
         kind=kind,
         weights=prior.confidence_weights[kind],
         leaf_counts=leaf_counts(examples, species),
-        species_scores=np.maximum(pulled(sums, counts, usual), _LEAST_SPECIES_SCORE).astype(np.float32),
+        species_scores=np.maximum(pulled(sums, counts, usual), _MIN_SPECIES_SCORE).astype(np.float32),
         library_score=usual,
         spread=float(np.sqrt(variance)),
         similarity=similarity,

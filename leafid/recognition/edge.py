@@ -20,7 +20,7 @@ _WIDE_BANDS = (4, 12, 24, 45, 80, 140, 240)
 _PITCH_BANDS = (8, 14, 20, 27, 35, 45, 57, 72, 90, 115, 150, 200, 280)
 _QUANTILES = (0.04, 0.2, 0.5, 0.8, 0.96)
 _ZONES = 3
-_LEAST_CONTRAST = 0.1
+_MIN_CONTRAST = 0.1
 _RIPPLE_NOISE = 0.004
 _FAINT_SHADE = 0.02
 
@@ -69,7 +69,7 @@ def ripple_features(lines: NDArray[np.float32], pose: Pose) -> NDArray:
 
 
 def _contrast(lines: NDArray) -> float:
-    return float(np.hypot(median(lines[_BACKGROUND]) - median(lines[_BLADE]), _LEAST_CONTRAST))
+    return float(np.hypot(median(lines[_BACKGROUND]) - median(lines[_BLADE]), _MIN_CONTRAST))
 
 
 def _band_sums(spectra: NDArray, limits: tuple[int, ...]) -> NDArray:

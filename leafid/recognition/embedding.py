@@ -15,7 +15,7 @@ _PATCH = 14
 # The network's time follows the number of patches.
 _LEAF_PATCHES = 230
 _SCENE_PATCHES = 230
-_MOST_PATCHES_ALONG = 20
+_MAX_PATCHES_ALONG = 20
 _TYPICAL_LIGHTNESS = 45
 _CLOSEST_IN_FRAME = 6
 _CENTRE_SPREAD = 0.55
@@ -36,7 +36,7 @@ def embed_leaf(lightness: NDArray[np.float32], coverage: NDArray[np.uint8]) -> N
     rows, columns = ((gap // 2, gap - gap // 2) for gap in length - np.array(grey.shape))
     grey, share = np.pad(grey, (rows, columns), constant_values=1), np.pad(share, (rows, columns))
 
-    for side in range(_MOST_PATCHES_ALONG, 0, -1):
+    for side in range(_MAX_PATCHES_ALONG, 0, -1):
         weights = cv2.resize(share, (side, side), interpolation=cv2.INTER_AREA)
         shown = cv2.dilate((weights > 0).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
         if shown.sum() <= _LEAF_PATCHES:
@@ -49,7 +49,7 @@ def embed_leaf(lightness: NDArray[np.float32], coverage: NDArray[np.uint8]) -> N
 def embed_scene(lab: NDArray[np.float32]) -> NDArray[np.float32]:
     """Features of a whole picture, in colour."""
     zoom = np.sqrt(_SCENE_PATCHES / (lab.shape[0] * lab.shape[1]))
-    rows, columns = (int(np.clip(round(side * zoom), 1, 2 * _MOST_PATCHES_ALONG)) for side in lab.shape[:2])
+    rows, columns = (int(np.clip(round(side * zoom), 1, 2 * _MAX_PATCHES_ALONG)) for side in lab.shape[:2])
     picture = cv2.resize(resize(lab, zoom * _PATCH), (columns * _PATCH, rows * _PATCH))
     halfway, final = _tokens(lab_to_srgb(picture), np.ones((rows, columns), bool))
     return _pooled(halfway, final, _prominence(final[1:], rows, columns))

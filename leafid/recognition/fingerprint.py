@@ -16,7 +16,7 @@ _SAME_GAP = 0.008
 _SIMILAR_GAP = 0.02
 _SAME_MARKINGS = 0.92
 _SHIFTS_A_POINT = 8
-_MOST_TRIED = 12
+_MAX_TRIED = 12
 
 Fingerprint = Mapping[str, NDArray]
 
@@ -44,7 +44,7 @@ def find_same_leaf(leaf: Fingerprint, others: Sequence[Fingerprint]) -> int | No
     spectra = np.fft.fft(np.array([other["outline"] for other in others]).view(np.complex64), norm="forward")
     # Rotation and mirroring do not change the harmonics' sizes, so those quickly rule out most leaves.
     apart = np.linalg.norm(np.abs(spectra) - np.abs(own), axis=1)
-    for index in np.argsort(apart)[: min(np.count_nonzero(apart < _SIMILAR_GAP), _MOST_TRIED)]:
+    for index in np.argsort(apart)[: min(np.count_nonzero(apart < _SIMILAR_GAP), _MAX_TRIED)]:
         gaps = np.sqrt(
             np.maximum(2 - 2 * np.abs(_correlations(*np.fft.fftshift([own, spectra[index]], -1))), 0)
         )

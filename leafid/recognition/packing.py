@@ -22,7 +22,7 @@ from leafid.recognition.specimen import Kind, Specimen
 from leafid.recognition.thesis import KeyImages, ThesisRecogniser
 
 _JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 92)
-_MOST_PICTURE_PIXELS = 2**21
+_MAX_PICTURE_PIXELS = 2**21
 _CLASSES: dict[Any, Any] = {
     kind.__name__: kind
     for kind in (Classifier, Confidence, KeyImages, Metric, Recogniser, ThesisRecogniser, ViewModel)
@@ -60,7 +60,7 @@ def unpack_specimen(packed: PackedSpecimen) -> Specimen:
 def decode_picture(data: bytes, mode: str) -> NDArray[np.uint8]:
     try:
         picture = PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG"))
-        if picture.width * picture.height > _MOST_PICTURE_PIXELS:
+        if picture.width * picture.height > _MAX_PICTURE_PIXELS:
             raise ValueError("a leaf's picture is too large")
         return np.array(picture.convert(mode))
     except (OSError, SyntaxError, PIL.Image.DecompressionBombError) as error:

@@ -13,7 +13,7 @@ _LEVELS = 4
 _LAYOUT_LEVELS = (1, 2)
 _CONTRAST_NOISE = 1e-3
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
-_MOST_SAMPLES = 4000
+_MAX_SAMPLES = 4000
 _NEIGHBOURS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 _NEIGHBOUR_DISTANCES = np.linalg.norm(_NEIGHBOURS, axis=1, keepdims=True).astype(np.float32)
 _BIT_VALUES = 2 ** np.arange(len(_NEIGHBOURS), dtype=np.uint8)[:, None]
@@ -26,11 +26,11 @@ _RING_CONTRAST = 0.03
 _LAYOUT_CELLS = 3
 _PATCH_LEVELS = (0, 1, 2)
 _PATCH_SIDE = 5
-_MOST_PATCHES = 2000
+_MAX_PATCHES = 2000
 _TEMPLATES = 40
 # Templates hold cosine waves up to this squared frequency, in half cycles a patch.
 _FINEST_WAVE = 13
-_LEAST_MATCH = 0.2
+_MIN_MATCH = 0.2
 
 
 def texture_features(lightness: NDArray[np.float32], blade: NDArray[np.bool_]) -> dict[str, NDArray]:
@@ -44,7 +44,7 @@ def texture_features(lightness: NDArray[np.float32], blade: NDArray[np.bool_]) -
         smooth_weight = cv2.GaussianBlur(weight, (5, 5), 0.8)
         surface = cv2.GaussianBlur(weighted, (5, 5), 0.8) / (smooth_weight + np.float32(TINY))
         inside = smooth_weight >= 0.8 * smooth_weight.max()
-        index = even_sample(inside, _MOST_SAMPLES)
+        index = even_sample(inside, _MAX_SAMPLES)
         offsets = _NEIGHBOURS @ (surface.shape[1], 1)
         steps = surface.take(index + offsets[:, None], mode="clip") - surface.take(index)
         curvature, ridge = _hessian(steps)
@@ -129,7 +129,7 @@ def _vein_layout(curvature: NDArray, ridge: NDArray, inside: NDArray[np.bool_], 
 
 def _template_matches(surface: NDArray[np.float32], inside: NDArray[np.bool_]) -> NDArray:
     """How much the blade's small patches resemble each template. Those on the left side are mirrored."""
-    index, width = even_sample(inside, _MOST_PATCHES), surface.shape[1]
+    index, width = even_sample(inside, _MAX_PATCHES), surface.shape[1]
     columns, reach = index % width, np.arange(_PATCH_SIDE) - _PATCH_SIDE // 2
     middle_rows = index + reach[:, None] * np.where(columns > columns.mean(), 1, -1)
     patches = surface.take(middle_rows + reach[:, None, None] * width, mode="clip").reshape(-1, len(index))
@@ -137,7 +137,7 @@ def _template_matches(surface: NDArray[np.float32], inside: NDArray[np.bool_]) -
     amounts = waves @ patches
     contrasts = np.sqrt(np.square(amounts).sum(axis=0))
     matches = templates @ (amounts / (contrasts + median(contrasts) / 2 + 1e-6))
-    return np.log(np.maximum(matches - _LEAST_MATCH, 0).mean(axis=1) + 0.002)
+    return np.log(np.maximum(matches - _MIN_MATCH, 0).mean(axis=1) + 0.002)
 
 
 @cache

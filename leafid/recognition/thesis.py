@@ -17,11 +17,11 @@ _FILTERED = slice(0, 3)
 # A new leaf falls outside the range of n others 2 / (n + 1) of the time, so ranges are widened: by this
 # many standard deviations of a ratio within a species, and by at least the second figure.
 _RANGE_MARGIN = 1.0
-_LEAST_MARGIN = 0.01
+_MIN_MARGIN = 0.01
 # The thesis gives neither MBSAS's threshold, here in normalised city-block units, nor its number of seeds.
 _CLUSTER_RADIUS = 0.5
 _SEEDS = 2
-_MOST_PASSES = 20
+_MAX_PASSES = 20
 # Added to a distance, it puts the species that the first stage ruled out behind all the others.
 _RULED_OUT = 5.0
 
@@ -93,7 +93,7 @@ def key_images(points: NDArray) -> NDArray[np.intp]:
     """Cluster by the thesis's form of MBSAS, and give the index of the point nearest each centroid."""
     seeds = np.random.default_rng(0).permutation(len(points))[:_SEEDS]
     centres, clusters = points[seeds], np.full(len(points), -1)
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         distances = _city_block(points, centres)
         while (far := np.flatnonzero(distances.min(axis=1) > _CLUSTER_RADIUS)).size:
             distances = np.hstack([distances, _city_block(points, points[far[:1]])])
@@ -116,7 +116,7 @@ def _fit_keys(examples: Sequence[Example]) -> KeyImages:
     members = rows_by_label(labels)
     shapes = [ratios[rows, _FILTERED] for rows in members]
     spread = np.sqrt(np.mean([shape.var(axis=0) for shape in shapes], axis=0))
-    margin = np.maximum(_RANGE_MARGIN * spread, _LEAST_MARGIN)
+    margin = np.maximum(_RANGE_MARGIN * spread, _MIN_MARGIN)
     ranges = np.array([(shape.min(axis=0) - margin, shape.max(axis=0) + margin) for shape in shapes])
     keys = np.concatenate([rows[key_images(normalised[rows])] for rows in members])
     ids = np.array([examples[key].id for key in keys], np.int64)

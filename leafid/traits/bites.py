@@ -16,7 +16,7 @@ TOLERANCE = 0.02
 
 _VIEWS = ((0, False), (-1, True), (10, False), (-11, True))
 """Where the outline starts, and whether it is turned over. In a mirror, the pairs change places."""
-_LEAST_ODDS = 1.5
+_MIN_ODDS = 1.5
 """The log odds that some point of a cut edge must reach."""
 _SMALLEST = 0.001
 """Of the leaf's area."""
@@ -56,7 +56,7 @@ def find_bites(outline: Curve) -> Bites:
     bites = [
         Bite(points[run], float(lost[run].sum()))
         for run in runs(odds > 0)
-        if odds[run].max() > _LEAST_ODDS and lost[run].sum() > _SMALLEST * area
+        if odds[run].max() > _MIN_ODDS and lost[run].sum() > _SMALLEST * area
     ]
     return Bites(bites, float(1 + np.tanh(doubt.mean() / 2)) / 2)
 

@@ -18,9 +18,9 @@ from leafid.traits.petiole import Petiole
 from leafid.traits.pieces import bridge_pieces
 
 _POINTS = (64, 2048)
-_MOST_SWAP_CHANCE, _MOST_LENGTH_DOUBT = 0.1, 0.25
+_MAX_SWAP_CHANCE, _MAX_LENGTH_DOUBT = 0.1, 0.25
 _ALIKE_DEGREES = 5
-_LEAST_SWAP_CHANCE, _ON_STALK = 0.01, 0.02
+_MIN_SWAP_CHANCE, _ON_STALK = 0.01, 0.02
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,7 +106,7 @@ def _from_plain_stalk(
     outline: Curve, frame: Frame, maps: NDArray, axis: Axis, rough: RoughEnds
 ) -> tuple[Axis, RoughEnds] | None:
     """The ends swapped, if the network is unsure and has put the apex on the leaf's clearest stalk."""
-    if axis.is_exact or rough.swap_chance < (_MOST_SWAP_CHANCE if axis.petiole else _LEAST_SWAP_CHANCE):
+    if axis.is_exact or rough.swap_chance < (_MAX_SWAP_CHANCE if axis.petiole else _MIN_SWAP_CHANCE):
         return None
     stalks = stalk_edges(outline)
     if not stalks or np.abs(stalks[0] - axis.apex).min() > _ON_STALK * frame.radius:
@@ -122,9 +122,9 @@ def _from_plain_stalk(
 
 
 def _doubts(rough: RoughEnds, axis: Axis, midline: Midline) -> list[str]:
-    flags = ["uncertain_length"] if axis.is_doubtful or rough.length_doubt > _MOST_LENGTH_DOUBT else []
+    flags = ["uncertain_length"] if axis.is_doubtful or rough.length_doubt > _MAX_LENGTH_DOUBT else []
     # Swapping two ends that are alike changes no measurement.
-    if rough.swap_chance > _MOST_SWAP_CHANCE:
+    if rough.swap_chance > _MAX_SWAP_CHANCE:
         apex_angle, base_angle = (midline.end_angle(apex=end) for end in (True, False))
         flags += ["uncertain_base"] if abs(apex_angle - base_angle) > _ALIKE_DEGREES else []
     return flags

@@ -13,9 +13,9 @@ _SHALLOWEST_CLEFT, _CLEFT_REACH, _LONGEST_OVERLAP = 0.055, 0.04, 0.4
 """Each over the square root of the blade's area."""
 _WIDEST_CLEFT = np.radians(125)
 _POINTS, _CUSP_REACH = 48, 6
-_LEAST_CUSP = np.radians(88)
+_MIN_CUSP = np.radians(88)
 """The turn at a corner of a gap. At this reach a circle turns by 45°."""
-_MOST_MISAIM = np.radians(30)
+_MAX_MISAIM = np.radians(30)
 _SPECK_PX, _SMALLEST_CUSPED_PX = 3, 8
 """The narrow end of a gap breaks up into specks in the mask."""
 
@@ -46,14 +46,14 @@ def find_holes(blade_mask: NDArray[np.bool_], margin: Margin, midline: Midline) 
             return True
         turns = np.abs(turning(points, _CUSP_REACH))
         peaks = local_peaks(turns, _CUSP_REACH)
-        cusps = peaks[turns[peaks] > _LEAST_CUSP]
+        cusps = peaks[turns[peaks] > _MIN_CUSP]
         seams = clefts[:, None] - points[cusps]
         misaim = np.maximum(
             np.abs(np.angle(seams * np.conj(_pointing(points, cusps, _CUSP_REACH)))),
             np.abs(np.angle(-seams * np.conj(inward[:, None]))),
         )
         return bool(
-            margin.lobes and np.any((misaim < _MOST_MISAIM) & (np.abs(seams) < _LONGEST_OVERLAP * size))
+            margin.lobes and np.any((misaim < _MAX_MISAIM) & (np.abs(seams) < _LONGEST_OVERLAP * size))
         )
 
     return [int(boxes[label, cv2.CC_STAT_AREA]) for label in range(1, count) if not is_gap(label)]

@@ -21,12 +21,12 @@ _UNLOBED_ODDS, _PAIRED_ODDS = 16, 4
 """These settle doubtful gaps. Most leaves are unlobed, and most lobes come in pairs with one at the apex."""
 _DISC_RADIUS = 1
 _DIRECTIONS = to_points(np.exp(2j * np.pi * np.arange(720) / 720))
-_MOST_POINTS = 1200
+_MAX_POINTS = 1200
 
 
 def count_lobes(margin: Curve, midline: Curve, size: float, is_bitten: NDArray[np.bool_]) -> int:
     """0 for an unlobed blade. `margin` runs from the base round to the base."""
-    stride = max(2, len(margin) // _MOST_POINTS)
+    stride = max(2, len(margin) // _MAX_POINTS)
     centre = centroid(margin)
     points, line = ((curve - centre) / size for curve in (margin[::stride], midline))
     depths = _depths(points)

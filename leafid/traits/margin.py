@@ -23,10 +23,10 @@ from leafid.traits.teeth import count_teeth, find_notches
 
 # Lengths are shares of the square root of the blade's area, so that resolution does not matter.
 _STEP, _BLUR, _EDGE_WIDTH = 0.003, 0.005, 0.003
-_LEAST_BLUR_PX, _LEAST_EDGE_PX, _SHORTEST_MARGIN_BLURS = 1.5, 0.7, 8
+_MIN_BLUR_PX, _MIN_EDGE_PX, _SHORTEST_MARGIN_BLURS = 1.5, 0.7, 8
 _POINTS = (32, 10_000)
 _SHALLOWEST_SINUS, _BESIDE_BASE = 0.047, 0.05
-_FEWEST_SINUSES_FOR_BAY = 3
+_MIN_SINUSES_FOR_BAY = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def analyse_margin(form: Form, midline: Midline) -> Margin:
     deep = find_sinuses(points, _SHALLOWEST_SINUS * size)
     is_bitten = bites.covers(points, 1 + _STEP * size)
     # The bay between the lowest lobes of a vine leaf looks like a bite. On a plain blade it is one.
-    if bites.found and sum(not is_bitten[sinus.bottom] for sinus in deep) >= _FEWEST_SINUSES_FOR_BAY:
+    if bites.found and sum(not is_bitten[sinus.bottom] for sinus in deep) >= _MIN_SINUSES_FOR_BAY:
         eaten = [bite for bite in bites.found if not midline.is_basal_gap(bite.edge, size)]
         bites = replace(bites, found=eaten)
         is_bitten = bites.covers(points, 1 + _STEP * size)
@@ -65,9 +65,9 @@ def _fine_margin(blade: Curve, form: Form, midline: Midline, size: float) -> Cur
     points = evenly_spaced(_starting_at(blade, midline.line[-1]), count)
     scale = max(size, midline.length / 2)
     if form.pixels is not None:
-        edge_px = max(_EDGE_WIDTH * scale, _LEAST_EDGE_PX)
+        edge_px = max(_EDGE_WIDTH * scale, _MIN_EDGE_PX)
         points = evenly_spaced(on_fine_edge(points, form.pixels, edge_px), count)
-    blur_px = max(_BLUR * scale, _LEAST_BLUR_PX)
+    blur_px = max(_BLUR * scale, _MIN_BLUR_PX)
     # The outline of a speck is no longer than the blur.
     blur = count * blur_px / max(path_length(blade), _SHORTEST_MARGIN_BLURS * blur_px)
     # Cutting the margin open at the base keeps a heart-shaped base from counting as a sinus.

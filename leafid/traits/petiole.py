@@ -20,7 +20,7 @@ _WIDEST = 0.2
 """A petiole's width over the square root of the leaf's area."""
 _MERGED = 3
 """At this many times its usual width, a petiole has run into a lobe."""
-_MOST_TAPER, _LONGEST_TAPER = 0.55, 8
+_MAX_TAPER, _LONGEST_TAPER = 0.55, 8
 """Its width a quarter of the way from its end, and its length, over its width at three quarters."""
 _WEDGE_MISFIT, _WEDGE_FILL = 0.1, 0.3
 """A triangle fills half of its box. A thin stalk whose two sides end far apart fills much less."""
@@ -46,7 +46,7 @@ class Petiole:
     def is_drawn_out_tip(self) -> bool:
         """Whether it is long and narrows all the way to its end. Only a short petiole does that."""
         outer, inner = self._widths_at(0.25, 0.75)
-        return outer < _MOST_TAPER * inner and path_length(self.line) > _LONGEST_TAPER * inner
+        return outer < _MAX_TAPER * inner and path_length(self.line) > _LONGEST_TAPER * inner
 
     @property
     def is_wedge(self) -> bool:

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from leafid.curves import Curve, enclosed_area, evenly_spaced, paint, path_length, runs, to_curve, to_points
 
 _POINTS = 600
-_MOST_PIECES = 60
+_MAX_PIECES = 60
 _CRUMB = 0.04
 """A piece's span over the largest one's. A crumb that lies apart says nothing of the leaf's shape."""
 _TOUCHING, _WIDEST_GAP = 0.015, 0.15
 """Over the extent of the two pieces across their gap."""
 _LONGEST_SEAM = 2.5
 """Over the same. A longer seam is more likely two lengths of a blade, laid side by side."""
-_LEAST_SEAM = 0.65
+_MIN_SEAM = 0.65
 """Over the width of the smaller piece, which is taken as four times its area over its perimeter."""
 _SQUARE_ENDS = 1.45
 """How fast a seam lengthens as a wider gap is allowed: 1 where it ends in corners, more between curves."""
@@ -24,7 +24,7 @@ def bridge_pieces(mask: NDArray[np.bool_], pieces: list[Curve]) -> NDArray[np.bo
     """The mask with its gaps filled, or None if some piece does not face another. The largest comes first."""
     crumb = _CRUMB * _span(pieces[0])
     loose = [piece for piece in pieces[1:] if _span(piece) > crumb]
-    if len(loose) > _MOST_PIECES:
+    if len(loose) > _MAX_PIECES:
         return None
     whole = mask.copy()
     joined, loose = [evenly_spaced(pieces[0], _POINTS)], [evenly_spaced(piece, _POINTS) for piece in loose]
@@ -54,7 +54,7 @@ def _bridges(one: Curve, other: Curve) -> list[Curve]:
     extent = np.ptp((np.concatenate([one, other]) / across).real)
     seam, widening = step * np.count_nonzero(facing), 0.15 * width + step
     growth = step * np.count_nonzero(distances <= reach + widening) - seam
-    is_cut = seam > _LEAST_SEAM * width and growth < 2 * _SQUARE_ENDS * widening * len(runs(facing))
+    is_cut = seam > _MIN_SEAM * width and growth < 2 * _SQUARE_ENDS * widening * len(runs(facing))
     if seam > _LONGEST_SEAM * extent or gap > (_WIDEST_GAP if is_cut else _TOUCHING) * extent:
         return []
     # Each bridge reaches a little into both pieces, so that no crack is left.

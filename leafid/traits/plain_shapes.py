@@ -12,7 +12,7 @@ _ELLIPSE_MISFIT, _EDGE_NOISE_PX = 0.015, 0.8
 """How far an outline may stray from an ellipse: a share of its radius, plus pixels."""
 _WIDEST_RIBBON = 0.2
 """Area over the square of half the perimeter."""
-_LEAST_RIBBON = 0.92
+_MIN_RIBBON = 0.92
 """The length of the centre line over half the perimeter. An ellipse four times as long as wide has 0.93."""
 _WIDEST_GRASS = 0.13
 """Mean width over length."""
@@ -58,7 +58,7 @@ def ribbon_tips(outline: Curve) -> Curve | None:
         return None
     one_side, other_side = np.take(outline, np.rint(count * _SIDES).astype(int), mode="wrap")
     lengths = np.abs(np.diff(one_side + other_side)).sum(axis=1) / 2
-    if lengths.max() <= _LEAST_RIBBON * half:
+    if lengths.max() <= _MIN_RIBBON * half:
         return None
     # The search was coarse. The tip is the point nearby that stands out most.
     reach, best = max(1, count // _STARTS), lengths.argmax()

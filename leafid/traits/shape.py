@@ -9,7 +9,7 @@ _COLUMNS = (
     "apex_angle_deg", "base_angle_deg", "lobes", "teeth", *HERBIVORY_COLUMNS,
     *(f"thesis_{name}" for name in RATIO_NAMES),
 )  # fmt: skip
-_MOST_DOUBT = 0.1
+_MAX_DOUBT = 0.1
 
 
 def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]:
@@ -29,6 +29,6 @@ def shape_traits(form: Form, mm_per_px: float | None) -> dict[str, float | None]
 
 def shape_flags(traits: dict[str, float | None]) -> list[str]:
     """The flags for the values that `shape_traits` returned."""
-    if (traits["herbivory_doubt"] or 0) <= _MOST_DOUBT:
+    if (traits["herbivory_doubt"] or 0) <= _MAX_DOUBT:
         return []
     return ["lobed_herbivory" if traits["lobes"] else "uncertain_herbivory"]

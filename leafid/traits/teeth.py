@@ -10,7 +10,7 @@ _NOTCH_TURN, _BOLD_NOTCH_TURN = (0.17, 0.52), (0.6, 1.0)
 """In radians: from where a notch starts to count, to where it counts in full."""
 _USUAL_TURN, _HIGHEST_TURN = 0.55, 0.8
 """A sharper notch counts as no more than the highest, so that one tear does not raise the usual turn."""
-_FEWEST_TEETH, _FEWEST_BOLD_TEETH = 16, 6
+_MIN_TEETH, _MIN_BOLD_TEETH = 16, 6
 
 
 def find_notches(margin: Curve) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -28,7 +28,7 @@ def count_teeth(turns: NDArray[np.float64], lobe_gaps: int) -> int:
 
     # A few nicks do not make a toothed margin: it has many notches, or several bold ones.
     clear, bold = counted(turns, _NOTCH_TURN), counted(turns, _BOLD_NOTCH_TURN)
-    if (clear - bold) / _FEWEST_TEETH + bold / _FEWEST_BOLD_TEETH < 1:
+    if (clear - bold) / _MIN_TEETH + bold / _MIN_BOLD_TEETH < 1:
         return 0
     # Shallow teeth are judged against each other. Their count would otherwise depend on the scan's sharpness.
     capped = np.minimum(turns, _HIGHEST_TURN)

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from imaging import ToLab
 
-_MOST_SAMPLES = 6000
-_FEWEST_SAMPLES = 12
+_MAX_SAMPLES = 6000
+_MIN_SAMPLES = 12
 _EDGE = 0.012
 """Of the square root of the area: the rim in which blur and shadow mix leaf with background."""
-_LEAST_EDGE_PX = 2
+_MIN_EDGE_PX = 2
 _HIGHLIGHT_RISE = 10.0
 _HIGHLIGHT_SATURATION = 0.6
-_MOST_HIGHLIGHT = 0.25
+_MAX_HIGHLIGHT = 0.25
 """A larger pale share is variegation, not glare."""
 _FEW_PATCHES = 0.01
 _VISIBLE_CHANGE = 1.0
@@ -58,8 +58,8 @@ def sample_tissue(
     stride = _stride(int(np.count_nonzero(mask)))
     inner = interior(mask, stride)
     # Much of a narrow leaf is rim.
-    if stride > 1 and (count := int(np.count_nonzero(inner))) < _MOST_SAMPLES / 2:
-        stride = _stride(count * stride**2) if count >= _FEWEST_SAMPLES else 1
+    if stride > 1 and (count := int(np.count_nonzero(inner))) < _MAX_SAMPLES / 2:
+        stride = _stride(count * stride**2) if count >= _MIN_SAMPLES else 1
         inner = interior(mask, stride)
     grid = np.s_[::stride, ::stride]
     rows, columns = np.nonzero(inner)
@@ -86,14 +86,14 @@ def _may_be_lesions(pale: NDArray[np.bool_], lab: NDArray[np.float32], sampled: 
 
 
 def _stride(area: int) -> int:
-    return max(1, round((area / _MOST_SAMPLES) ** 0.5))
+    return max(1, round((area / _MAX_SAMPLES) ** 0.5))
 
 
 def interior(mask: NDArray[np.bool_], stride: int = 1) -> NDArray[np.bool_]:
     """The mask less its rim, at every `stride` rows and columns. A needle gives up what rim it can spare."""
     sampled = mask[::stride, ::stride]
     count = np.count_nonzero(sampled)
-    rim = max(_LEAST_EDGE_PX, round(_EDGE * stride * np.sqrt(count)))
+    rim = max(_MIN_EDGE_PX, round(_EDGE * stride * np.sqrt(count)))
     while rim:
         inner = _eroded(mask, rim, stride)
         if np.count_nonzero(inner) >= count / 10:
@@ -123,4 +123,4 @@ def highlights(lab: NDArray[np.float32]) -> NDArray[np.bool_]:
     saturation = np.hypot(lab[:, 1], lab[:, 2]) / (lightness + 16)
     washed_out = saturation < _HIGHLIGHT_SATURATION * np.median(saturation)
     glaring = washed_out & (lightness > np.median(lightness) + _HIGHLIGHT_RISE)
-    return glaring if glaring.mean() <= _MOST_HIGHLIGHT else np.zeros_like(glaring)
+    return glaring if glaring.mean() <= _MAX_HIGHLIGHT else np.zeros_like(glaring)

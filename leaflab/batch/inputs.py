@@ -16,7 +16,7 @@ FilePath = str | os.PathLike
 ImagePaths = FilePath | Iterable[FilePath]
 """One file or folder, or several."""
 
-_MOST_STEM_BYTES = 200
+_MAX_STEM_BYTES = 200
 _RESULT_FOLDERS = ("masks", "rectified", "labels")
 
 
@@ -134,7 +134,7 @@ def _names(found_in: dict[Path, Path]) -> list[str]:
 
 def _unique_stem(stem: str, taken: set[str]) -> str:
     """Shorten and number the stem as needed, and add it to `taken`."""
-    stem = os.fsencode(stem)[-_MOST_STEM_BYTES:].decode(errors="ignore")
+    stem = os.fsencode(stem)[-_MAX_STEM_BYTES:].decode(errors="ignore")
     candidate, number = stem, 1
     while _folded(candidate) in taken:
         number += 1

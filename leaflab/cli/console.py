@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from leaflab.batch import ImageInput, Outcome
 
 _SECONDS_BETWEEN_LOG_LINES = 5.0
-_MOST_FAILURES_SHOWN = 20
+_MAX_FAILURES_SHOWN = 20
 
 
 def say(message: str) -> None:
@@ -57,12 +57,12 @@ def warn_if_unverified(count: int) -> None:
 
 def finish_batch(failures: "Sequence[Outcome[ImageInput]]") -> None:
     """Name the images that failed, and exit 1 if there are any."""
-    for failure in failures[:_MOST_FAILURES_SHOWN]:
+    for failure in failures[:_MAX_FAILURES_SHOWN]:
         error = failure.error or ""
         say(
             f"Error: {error}" if failure.input.path.name in error else f"Error: {failure.input.name}: {error}"
         )
-    if len(failures) > _MOST_FAILURES_SHOWN:
-        say(f"... and {len(failures) - _MOST_FAILURES_SHOWN} more images failed.")
+    if len(failures) > _MAX_FAILURES_SHOWN:
+        say(f"... and {len(failures) - _MAX_FAILURES_SHOWN} more images failed.")
     if failures:
         raise typer.Exit(1)

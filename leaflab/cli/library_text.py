@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from leafid.recognition import Evaluation
     from leaflab.workflows.species.library import AddReport
 
-_MOST_LISTED = 20
-_MOST_SPECIES_DRAWN = 32
+_MAX_LISTED = 20
+_MAX_SPECIES_DRAWN = 32
 
 
 def leaf_count(count: int) -> str:
@@ -40,10 +40,10 @@ def say_added(report: "AddReport", library: Path) -> None:
         for item, offered, stored in report.duplicates
         if species_key(offered) == species_key(stored.species)
     ]
-    for note in notes[:_MOST_LISTED]:
+    for note in notes[:_MAX_LISTED]:
         say(note)
-    if len(notes) > _MOST_LISTED:
-        say(f"... and {len(notes) - _MOST_LISTED} more.")
+    if len(notes) > _MAX_LISTED:
+        say(f"... and {len(notes) - _MAX_LISTED} more.")
     skipped = f" Skipped {len(report.duplicates)} that it already had." if report.duplicates else ""
     if report.added or report.duplicates:
         say(f"Added {leaf_count(report.added.total())} of {len(report.added)} species to {library}.{skipped}")
@@ -59,7 +59,7 @@ def evaluation_lines(evaluation: "Evaluation", sources: dict[int, str]) -> list[
         "Confusion matrix (rows are the labels, columns are the answers)": _matrix(evaluation),
         "Most common mistakes": [
             f"{count:>4}  {true} identified as {answer}"
-            for true, answer, count in evaluation.confusions[:_MOST_LISTED]
+            for true, answer, count in evaluation.confusions[:_MAX_LISTED]
         ],
         "Species that need more leaves": [
             f"  {name}: {leaf_count(evaluation.individuals[name])}, {recalls.get(name, 'not tested')}"
@@ -77,7 +77,7 @@ def evaluation_lines(evaluation: "Evaluation", sources: dict[int, str]) -> list[
 
 
 def _matrix(evaluation: "Evaluation") -> list[str]:
-    if len(evaluation.species) > _MOST_SPECIES_DRAWN:
+    if len(evaluation.species) > _MAX_SPECIES_DRAWN:
         return ["  Too large to print here. Use -o DIR to draw it."]
     counts = evaluation.confusion
     width = max(len(str(counts.max())), 2) + 1

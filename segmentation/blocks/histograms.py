@@ -12,8 +12,8 @@ from segmentation.blocks.derivatives import blur
 from segmentation.blocks.labels import Labels, Mask, basins, mask_components, members
 from segmentation.blocks.spaces import FULL, channels
 
-_MOST_SAMPLES = 20_000
-_LEAST_SHARE = 0.005
+_MAX_SAMPLES = 20_000
+_MIN_SHARE = 0.005
 _SCALES = np.geomspace(8, 1, 13)
 _STABLE_SCALES = 3
 _EMPTY = 0.01  # of a peak's height
@@ -54,7 +54,7 @@ class PeakFinder:
 
     def peaks(self, values: NDArray, *, circular: bool = False) -> list[Peak]:
         """The peaks of the values' histogram, skipping NaN. Use `circular` for hues."""
-        sample = values.ravel()[:: values.size // _MOST_SAMPLES | 1]
+        sample = values.ravel()[:: values.size // _MAX_SAMPLES | 1]
         sample = sample[~np.isnan(sample)]
         if not sample.size:
             return []
@@ -62,7 +62,7 @@ class PeakFinder:
         tops = self._distinct_tops(counts)
         shares = np.add.reduceat(counts, _valleys(counts, tops)[:-1]) / counts.sum()
         tops = [
-            top for top, share in zip(tops, shares, strict=True) if share >= min(_LEAST_SHARE, shares.max())
+            top for top, share in zip(tops, shares, strict=True) if share >= min(_MIN_SHARE, shares.max())
         ]
         peaks = []
         for top, (low, high) in zip(tops, pairwise(_valleys(counts, tops)), strict=True):
@@ -174,7 +174,7 @@ def scale_space_classes(values: NDArray) -> Labels:
     def stretches(sigma: float) -> Labels:
         smooth = blur(counts, sigma)
         concave = np.diff(smooth, 2, prepend=0, append=0) < 0
-        return mask_components(concave & (smooth * sigma > _LEAST_SHARE / 2))[0]
+        return mask_components(concave & (smooth * sigma > _MIN_SHARE / 2))[0]
 
     runs = [list(run) for _, run in groupby(map(stretches, _SCALES), key=np.max)]
     run = max(runs, key=lambda run: (run[0].max() > 1 and len(run) >= _STABLE_SCALES, len(run)))
@@ -191,7 +191,7 @@ def plane_peaks(points: NDArray, smoothing: float, base: float) -> Labels:
     peaks = basins(-height).ravel()
     tops = np.zeros(peaks.max() + 1, np.float32)
     np.maximum.at(tops, peaks, height.ravel())
-    is_large = np.bincount(peaks, counts.ravel()) >= _LEAST_SHARE * len(cells)
+    is_large = np.bincount(peaks, counts.ravel()) >= _MIN_SHARE * len(cells)
     numbers = (np.cumsum(is_large, dtype=np.int32) * is_large)[peaks]
     return (numbers * (height.ravel() >= base * tops[peaks]))[cells].reshape(points.shape[:-1])
 
@@ -203,7 +203,7 @@ def plane_maxima(points: NDArray, smoothing: float) -> NDArray:
     window = (int(6 * smoothing) | 1,) * 2
     excess = height - cv2.blur(height, window, borderType=cv2.BORDER_CONSTANT)
     is_top = (excess > 0) & (excess == cv2.dilate(excess, np.ones(window, np.uint8)))
-    is_top &= cv2.boxFilter(counts, -1, window, normalize=False) >= _LEAST_SHARE * counts.sum()
+    is_top &= cv2.boxFilter(counts, -1, window, normalize=False) >= _MIN_SHARE * counts.sum()
     return np.argwhere(is_top)[np.argsort(-excess[is_top], kind="stable")] + corner + 0.5
 
 

@@ -11,7 +11,7 @@ from segmentation.blocks.labels import Labels, members
 from segmentation.blocks.spaces import FULL, channels, length, mix
 
 _BODY_PERCENTILE = 30  # highlights cover little of a surface, so a low percentile of whiteness is matte
-_LEAST_CHROMA = 0.1  # of the intensity; a greyer body colour cannot be separated from its highlight
+_MIN_CHROMA = 0.1  # of the intensity; a greyer body colour cannot be separated from its highlight
 _STANDS_OUT = 0.12
 
 DARK = 0.2
@@ -33,7 +33,7 @@ def direction(linear: NDArray) -> NDArray:
 def tint_direction(linear: NDArray) -> NDArray:
     """Hue as a vector, which neither shading nor a highlight changes. It is short for greys."""
     intensity, tint = split_white(linear)
-    return tint * (FULL / (length(tint) + _LEAST_CHROMA * intensity + DARK))[..., None]
+    return tint * (FULL / (length(tint) + _MIN_CHROMA * intensity + DARK))[..., None]
 
 
 def find_highlights(linear: NDArray, size: float) -> NDArray[np.bool_]:
@@ -53,6 +53,6 @@ def without_highlights(linear: NDArray, labels: Labels) -> NDArray:
     highlight = np.zeros_like(intensity)
     for pixels in members(labels):
         body = np.percentile(whiteness[pixels], _BODY_PERCENTILE)
-        if body < 1 / _LEAST_CHROMA:
+        if body < 1 / _MIN_CHROMA:
             highlight[pixels] = np.maximum(intensity[pixels] - body * chroma[pixels], 0)
     return np.maximum(linear - highlight.reshape(*labels.shape, 1), 0)

@@ -11,7 +11,7 @@ Cut = Callable[[NDArray[np.intp]], Mask | None]
 """Given flat indices of pixels, returns a mask of those to split off, or None if they are uniform."""
 
 _DEEPEST = 12
-_MOST_CLUSTERS = 40
+_MAX_CLUSTERS = 40
 
 
 def split_regions(shape: tuple[int, int], cut: Cut, smallest: float) -> Labels:
@@ -44,7 +44,7 @@ def extract_clusters(
 ) -> Labels:
     """Extract one cluster after another, until only the fraction `smallest` of the pixels is left."""
     classes = np.zeros(shape[0] * shape[1], np.int32)
-    for number in range(1, _MOST_CLUSTERS + 1):
+    for number in range(1, _MAX_CLUSTERS + 1):
         remaining = np.flatnonzero(classes == 0)
         if number > 1 and len(remaining) <= smallest * classes.size:
             break

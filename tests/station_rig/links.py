@@ -18,7 +18,7 @@ from tests.station_rig.service import Service
 
 _CHANCE_A_BLOCK = 0.04
 _BLOCK_BYTES = 1 << 16
-_MOST_RUNS = 2000
+_MAX_RUNS = 2000
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def sync_three_stations(folder: Path, lab: Service, sheets: int) -> SyncAudit:
     expected = {record for workspace in (at_lab, *stations) for record in record_ids(workspace)}
 
     def sync(station: Workspace) -> int:
-        for run in range(1, _MOST_RUNS):
+        for run in range(1, _MAX_RUNS):
             with suppress(LeaflabError):
                 sync_with_service(
                     station, f"http://127.0.0.1:{port}", token=lab.token, patience_s=run % 2 * 0.2

@@ -47,7 +47,7 @@ _FIRST_SEED = 10_000  # Tests draw their sheets from lower ones.
 _CLEAN_CUT, _BAD_CUT = 0.25, 0.4
 _HIDDEN = 0.7
 _OFF = 0.04  # of the area
-_LEAST_LEAF = 0.04  # of a clump
+_MIN_LEAF = 0.04  # of a clump
 _TRUST_IN_U_NET = 0.8  # Without it, the judge can overrule a sure vote on an object unlike any example.
 _NEEDLE, _NEEDLE_WEIGHT = 15, 3  # Generated scenes have far more pen lines for each needle than real ones.
 _WIDTH, _STEPS, _BATCH = 128, 3000, 512
@@ -126,7 +126,7 @@ def _neck_lessons(clump: Clump, leaves: NDArray, weight: float) -> Iterator[NDAr
     numbers, sizes = np.unique(shown[shown > 0], return_counts=True)
     if sizes.sum() < 0.7 * len(shown):
         return
-    numbers, cuts = numbers[sizes > _LEAST_LEAF * sizes.sum()], []
+    numbers, cuts = numbers[sizes > _MIN_LEAF * sizes.sum()], []
     for outline, cues in clump.necks():
         larger = clump.larger_side(outline) if len(numbers) > 1 else clump.tissue
         counts = np.array([np.bincount(larger[clump.tissue][shown == each], minlength=2) for each in numbers])

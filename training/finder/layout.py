@@ -13,7 +13,7 @@ from training.finder.species import Species, choose_species, visible_colour
 from training.finder.tissue import restyled
 
 _OVERLAP_WEIGHTS = {None: [4, 5, 1], "piles": [0, 2, 3], "bites": [1, 0, 0], "things": [1, 0, 0]}
-_MOST_MADE = 14  # Further leaves on a sheet are copies.
+_MAX_MADE = 14  # Further leaves on a sheet are copies.
 
 
 class Laid(NamedTuple):
@@ -65,7 +65,7 @@ def _plan(setting: Setting) -> _Plan:
 def _leaves(setting: Setting, plan: _Plan, species: list[Species]) -> Iterator[tuple[Sprite, bool]]:
     rng, is_motley = setting.rng, setting.chance(0.25, 0.5)
     made = []
-    for _ in range(_MOST_MADE):
+    for _ in range(_MAX_MADE):
         kind = pick(rng, species)
         colour = visible_colour(setting) if is_motley else kind.colour
         colour = None if colour is None else colour * np.exp(rng.normal(rng.normal(0, 0.08), 0.03, 3))

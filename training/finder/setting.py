@@ -18,7 +18,7 @@ Focus = Literal["piles", "bites", "things"] | None
 
 _STYLES = {"photo": 46, "scan": 26, "drawing": 24, "silhouette": 4}
 _FINISHES: tuple[Finish, ...] = ("flat", "mottled", "veined")
-_LEAST_CONTRAST = 22
+_MIN_CONTRAST = 22
 
 
 class Setting:
@@ -45,7 +45,7 @@ class Setting:
 
     def shows(self, colour: NDArray) -> bool:
         """Whether a leaf of this colour can be seen on the background."""
-        return bool(np.abs(colour - self.backing).max() > _LEAST_CONTRAST + 0.06 * self.backing.mean())
+        return bool(np.abs(colour - self.backing).max() > _MIN_CONTRAST + 0.06 * self.backing.mean())
 
     def _ground(self, real: Plane | None) -> Plane:
         rng, shape = self.rng, self.shape

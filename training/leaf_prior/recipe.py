@@ -20,7 +20,7 @@ JOENSUU, ANGERS = "Joensuu", "ANGERS"
 LED, BROADBAND, CAMERA = "led scanner", "broadband scanner", "canon_eos_5d_mark_ii, gamma 2.2"
 SEEDS = (0, 1, 2)
 _COMPONENTS, _RANK, _LEAVES_A_COLLECTION = 4, 16, 200
-_LEAST_VARIANCE = 2e-5
+_MIN_VARIANCE = 2e-5
 _COVERAGE = 0.9
 _UNFAMILIAR = 10.0
 _UNSCALED = np.array([[1.0, 0.0, 1.0]] * len(BACKING_REFLECTANCE))
@@ -64,7 +64,7 @@ def fit_prior(left_out: str | None = None) -> LeafPrior:
     roots = np.sqrt(leaves.values[np.concatenate(rows)].clip(0))
     centre = roots.mean(axis=0)
     axes = np.linalg.svd(roots - centre, full_matrices=False)[2][:_RANK]
-    mixture = GaussianMixture(_COMPONENTS, reg_covar=_LEAST_VARIANCE, random_state=0)
+    mixture = GaussianMixture(_COMPONENTS, reg_covar=_MIN_VARIANCE, random_state=0)
     mixture.fit((roots - centre) @ axes.T)
     factors = axes.T @ np.linalg.cholesky(mixture.covariances_)
     return LeafPrior(mixture.weights_, centre + mixture.means_ @ axes, factors, _UNSCALED)

@@ -23,7 +23,7 @@ from training.lesions.outlines import with_outline_errors
 from training.lesions.photograph import photograph
 from training.lesions.symptoms import copy_lesions, paint_lesions
 
-_LEAST_SIZE, _MOST_SIZE = 130, 340
+_MIN_SIZE, _MAX_SIZE = 130, 340
 """The square root of a leaf's area, in pixels."""
 _CLOSE_UPS = 0.08
 
@@ -54,7 +54,7 @@ class Examples:
         chosen = torch.multinomial(odds, count, replacement=True)
         is_healthy = 1 - self._has_lesions[chosen].view(-1, 1, 1, 1)
         is_close_up = chance(count, _CLOSE_UPS) * is_healthy
-        size = log_uniform(count, _LEAST_SIZE, _MOST_SIZE) * (1 + 2 * is_close_up)
+        size = log_uniform(count, _MIN_SIZE, _MAX_SIZE) * (1 + 2 * is_close_up)
         stretch = log_uniform(count, 0.8, 1.25) ** (1 + 3 * chance(count, 0.15) * is_healthy)
         middle = uniform(count, -0.25, 0.25, 2) * 2 / FRAME * self._sizes[chosen].view(-1, 1, 1, 1)
         lab, tissue, lesion, unlabelled = self._place(chosen, size, stretch, middle)

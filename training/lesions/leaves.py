@@ -19,8 +19,8 @@ LEAVES = DATA / "leaves"
 Cutout = NDArray[np.uint8]
 """(height, width, 4): sRGB, then the labels. Neither side is longer than `FRAME`."""
 
-_MOST_AREA = 300**2
-_MOST_BLEMISHED = 0.08
+_MAX_AREA = 300**2
+_MAX_BLEMISHED = 0.08
 _BLACK_A = 20.0
 """In some scanners, deep shade turns this red, in a*."""
 _BLEMISH_A = 4.5
@@ -82,7 +82,7 @@ def _healthy(path: Path) -> Cutout | None:
         return None  # A reddened vine leaf may be diseased.
     blemishes = _blemishes(lab, tissue)
     leaf[blemishes, 3] = Label.NONE
-    return leaf if blemishes.sum() < _MOST_BLEMISHED * tissue.sum() else None
+    return leaf if blemishes.sum() < _MAX_BLEMISHED * tissue.sum() else None
 
 
 def _darkest_object(rgb: NDArray[np.uint8]) -> NDArray[np.bool_] | None:
@@ -115,7 +115,7 @@ def _cut_out(rgb: NDArray[np.uint8], labels: NDArray[np.uint8]) -> Cutout:
         cv2.dilate(tissue.view(np.uint8), np.ones((15, 15), np.uint8))
     )
     box = np.s_[top : top + height, left : left + width]
-    zoom = min(FRAME / max(width, height), np.sqrt(_MOST_AREA / tissue.sum()))
+    zoom = min(FRAME / max(width, height), np.sqrt(_MAX_AREA / tissue.sum()))
     size = round(width * zoom), round(height * zoom)
     return np.dstack([
         cv2.resize(rgb[box], size, interpolation=cv2.INTER_AREA),

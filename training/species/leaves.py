@@ -29,10 +29,10 @@ LEAFSNAP_TUNING, LEAFSNAP_REPORTING = "Leafsnap, tuning half", "Leafsnap, report
 LEAFSNAP = (LEAFSNAP_TUNING, LEAFSNAP_REPORTING)
 SCANNED = ("Swedish", "Flavia")
 
-_MOST_PICTURES = 25
+_MAX_PICTURES = 25
 # How many of a species' pictures are used in each form. The pretrained network is slow, so it sees fewer.
 _PICTURES_USED = {
-    Features.CLASSICAL: {"original": _MOST_PICTURES, "silhouette": 6, "photo": 10},
+    Features.CLASSICAL: {"original": _MAX_PICTURES, "silhouette": 6, "photo": 10},
     Features.PRETRAINED: {"original": 15, "silhouette": 3, "photo": 3},
 }
 
@@ -100,7 +100,7 @@ def _read_collection(name: str) -> dict[str, list[Path]]:
     pictures = {}
     for folder in sorted((DATA / "leaves" / name).iterdir()):
         files = sorted(folder.iterdir())
-        pictures[species_of(files[0])] = [files[n] for n in rng.permutation(len(files))[:_MOST_PICTURES]]
+        pictures[species_of(files[0])] = [files[n] for n in rng.permutation(len(files))[:_MAX_PICTURES]]
     return pictures
 
 

@@ -23,7 +23,7 @@ _SHRINKAGE = {
 _EMPHASIS = {"form": 0.9, "colour": 1.3}
 _CLASSICAL_RANK, _EMBEDDING_RANK = 256, 48
 # A feature that is nearly constant in these leaves may vary in another lab's, and must not then dominate.
-_LEAST_SPREAD = 0.04
+_MIN_SPREAD = 0.04
 
 
 def fit_feature_prior(
@@ -39,7 +39,7 @@ def fit_feature_prior(
 
     raw, present = table(example.description for example in examples)
     known = np.where(present, raw, np.nan)
-    typical, spread = np.nanmedian(known, axis=0), np.nanstd(known, axis=0) + _LEAST_SPREAD
+    typical, spread = np.nanmedian(known, axis=0), np.nanstd(known, axis=0) + _MIN_SPREAD
     values, labels = standardise(raw, typical, spread), labels_of(examples, species_of(examples))
     means, counts = species_means(values, present, labels)
     # Each species counts alike, however many pictures it has.

@@ -13,7 +13,7 @@ from leaflab.workflows.plots import Plot, Series, axis, css_colours, error_histo
 _WORST_SHOWN = 6
 _SPECTRA_SHOWN = {"Median": 0.5, "90th percentile": 0.9, "Worst": 1.0}
 _CHANNEL_COLOURS = ("#c0392b", "#27864a", "#2b5fc0")
-_MOST_DOTS = 1000
+_MAX_DOTS = 1000
 
 
 def calibration_report(calibration: Calibration, name: str, notes: Sequence[str] = ()) -> str:
@@ -57,7 +57,7 @@ def _spectrum_plots(calibration: Calibration) -> list[Plot]:
 
 
 def _gamut_plots(calibration: Calibration) -> list[Plot]:
-    lab = np.random.default_rng(0).permutation(calibration.used.lab)[:_MOST_DOTS]
+    lab = np.random.default_rng(0).permutation(calibration.used.lab)[:_MAX_DOTS]
     lightness, a, b = lab.T
     chroma, colours = np.hypot(a, b), css_colours(lab)
     hues = [Series("dots", a, b, colours)]

@@ -2,7 +2,7 @@
 
 from calibration import Calibration, Validation
 
-_MOST_CHIPS_NAMED = 20
+_MAX_CHIPS_NAMED = 20
 _POOR_DE00 = 2.5
 
 
@@ -47,8 +47,8 @@ def describe_errors(errors: Validation) -> str:
 
 
 def _describe_left_out(calibration: Calibration) -> list[str]:
-    lines = [f"Left out {chip.id}: {chip.reason}." for chip in calibration.left_out[:_MOST_CHIPS_NAMED]]
-    if (more := len(calibration.left_out) - _MOST_CHIPS_NAMED) > 0:
+    lines = [f"Left out {chip.id}: {chip.reason}." for chip in calibration.left_out[:_MAX_CHIPS_NAMED]]
+    if (more := len(calibration.left_out) - _MAX_CHIPS_NAMED) > 0:
         lines.append(f"Left out {more} more, which the report names.")
     return lines
 

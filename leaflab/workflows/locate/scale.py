@@ -27,7 +27,7 @@ _AGREEMENT = 0.02
 _SQUARE_ON = 1.06
 _SQUARE_ON_IN_PHOTO = 1.02  # A tilt that skews a square this much puts areas across the page 5 % off.
 _SAME_RULER = 0.2
-_RULER_TOLERANCE, _FEWEST_STRETCHES = 0.06, 3
+_RULER_TOLERANCE, _MIN_STRETCHES = 0.06, 3
 _NEAR, _SHORTEST_RULER, _AROUND_RULER = 0.25, 0.15, 0.35  # of the picture's length
 
 Choice = tuple[Scale | None, list[str]]
@@ -74,7 +74,7 @@ def _ruler_contradicts(scale: Scale, view: View) -> bool:
         if abs(np.log(stretch.mm_per_px / scale.mm_per_px)) < _RULER_TOLERANCE:
             return False
         count += 1
-    return count >= _FEWEST_STRETCHES
+    return count >= _MIN_STRETCHES
 
 
 def _ruler_stretches(view: View) -> "Iterator[segmentation.Stretch]":

@@ -15,7 +15,7 @@ from leaflab.workflows.locate.options import LocateOptions
 from segmentation import SCANNER_EDGE, Found
 
 _FLAT_SHEET_MM = 0.6
-_MOST_DOT_SKEW = 1.25
+_MAX_DOT_SKEW = 1.25
 # A card's depth ratio: below the first, it is noise. Above the second, even the correction is in doubt.
 _FLAT_CARD, _STEEP_CARD = 1.004, 1.02
 _SMALLEST_PITCH = 0.03  # of the picture. A smaller card says too little about its far side.
@@ -59,7 +59,7 @@ def choose_view(image: Image, options: LocateOptions) -> View:
         if dots is None:
             view.flags = ("marker_not_found",)
             return view
-        flags = ("marker_skewed",) if segmentation.skew_of(dots) > _MOST_DOT_SKEW else ()
+        flags = ("marker_skewed",) if segmentation.skew_of(dots) > _MAX_DOT_SKEW else ()
         view = _straightened(view, lambda picture: segmentation.rectify_dots(picture, dots, side_mm), flags)
         view.dots = view.from_original(dots)
         return view

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from imaging.tables import Samples
 
 
-_FEW_SHEETS, _MOST_NAMED = 30, 5
+_FEW_SHEETS, _MAX_NAMED = 30, 5
 _LARGE_PREVIEW_PX, _SMALL_PREVIEW_PX = 1100, 520
 
 
@@ -233,7 +233,7 @@ def _check_masks(corrected: Path, folder: Path, inputs: list[ImageInput]) -> lis
     wanted = {corrected / f"{item.stem}.png" for item in inputs}
     pictures = (path for path in corrected.rglob("*") if path.is_file() and not path.name.startswith("."))
     if strays := sorted(path for path in pictures if path not in wanted and looks_like_image(path)):
-        names = ", ".join(str(path.relative_to(corrected)) for path in strays[:_MOST_NAMED])
+        names = ", ".join(str(path.relative_to(corrected)) for path in strays[:_MAX_NAMED])
         raise InputError(
             f"{len(strays)} of the masks in {corrected} match no image: {names}. "
             "Name each mask <image stem>.png, or move it out of that folder.",

@@ -15,7 +15,7 @@ from leaflab.workflows.measure.task import Record, SheetJob
 from leaflab.workflows.samples import RUN_RECORD, ImageRecord, RunRecord, read_results, total_samples
 
 _SECONDS_BETWEEN_TABLES = 2.0
-_MOST_TIME_ON_TABLES = 0.02
+_MAX_TIME_ON_TABLES = 0.02
 
 
 class Collector:
@@ -55,7 +55,7 @@ class Collector:
                 if self._keeper.replace(self._writers(), only_if_nothing_goes=True):
                     self._write_record(run)
                 due = started + max(
-                    _SECONDS_BETWEEN_TABLES, (time.monotonic() - started) / _MOST_TIME_ON_TABLES
+                    _SECONDS_BETWEEN_TABLES, (time.monotonic() - started) / _MAX_TIME_ON_TABLES
                 )
         if self._measured or not self._has_earlier_results:
             self._finish(run)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 Row = dict[str, str | int | float | None]
 
-_MOST_CLIPPED = 0.02
-_MOST_OUTSIDE = 0.1
+_MAX_CLIPPED = 0.02
+_MAX_OUTSIDE = 0.1
 """Shares of a leaf's tissue, above which its row is flagged."""
 _ALL_ONE_MODEL = 0.95
 _UNVERIFIED = frozenset({"device_unverified", "light_unverified"})
@@ -52,7 +52,7 @@ def _mean_colour(tissue: Tissue, located: Located, backing: "Backing") -> LeafCo
     if located.calibration is None and image.origin.settings.get("raw"):
         return LeafColour({"colour_source": "none"}, None, ("raw_uncalibrated",))
     flags: tuple[str, ...] = ("grey_image",) if image.is_grey else ()
-    if image.encoding is not Encoding.LAB and _clipped_share(tissue.pixels) > _MOST_CLIPPED:
+    if image.encoding is not Encoding.LAB and _clipped_share(tissue.pixels) > _MAX_CLIPPED:
         flags += ("clipped",)
     spreads = cv2.meanStdDev(tissue.lab[None])[1].ravel().tolist()
     columns: Row = dict(zip(("L_sd", "a_sd", "b_sd"), spreads, strict=True))
@@ -83,7 +83,7 @@ def _calibrated_colour(tissue: Tissue, calibration: "Calibration", backing: "Bac
     # What `calibrate leaves` and `calibrate chlorophyll` take.
     mean_rgb = 255 * (shares @ values) / full_scale(tissue.pixels)
     columns |= dict(zip(("rgb_r", "rgb_g", "rgb_b"), mean_rgb.tolist(), strict=True))
-    flags: tuple[str, ...] = ("outside_calibration",) if shares @ predicted.outside > _MOST_OUTSIDE else ()
+    flags: tuple[str, ...] = ("outside_calibration",) if shares @ predicted.outside > _MAX_OUTSIDE else ()
     if predicted.spectra is None:
         return LeafColour(columns, None, flags)
     spectrum = shares @ predicted.spectra

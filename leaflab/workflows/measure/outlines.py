@@ -10,7 +10,7 @@ from imaging.tables import write_columns
 from leafid import to_points
 from leaflab.workflows.measure.sheet import MeasuredLeaf, Sheet
 
-_MOST_POINTS = 8000
+_MAX_POINTS = 8000
 
 
 def write_outline_table(path: Path, sheet: Sheet) -> None:
@@ -35,4 +35,4 @@ def write_imagej_rois(path: Path, sheet: Sheet) -> None:
 
 def _outline(leaf: MeasuredLeaf) -> NDArray[np.float64]:
     outline = leaf.form.outline + complex(leaf.region.left, leaf.region.top)
-    return to_points(outline[:: len(outline) // _MOST_POINTS + 1]).astype(float)
+    return to_points(outline[:: len(outline) // _MAX_POINTS + 1]).astype(float)

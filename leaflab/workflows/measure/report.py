@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from leafid.recognition import Library
 
 MOST_SHEETS = 600
-_MOST_FAILURES = 200
-_MOST_ROWS = 60
+_MAX_FAILURES = 200
+_MAX_ROWS = 60
 _THUMBNAIL_SIDE = 64
 
 
@@ -49,7 +49,7 @@ def write_report(
     references = {
         candidate["reference"]
         for _, record in shown
-        for leaf in record["card"]["leaves"][:_MOST_ROWS]
+        for leaf in record["card"]["leaves"][:_MAX_ROWS]
         for candidate in leaf["candidates"]
     }
     page = render(
@@ -59,10 +59,10 @@ def write_report(
         leaves=leaves,
         flag_counts=flag_counts,
         everywhere=everywhere,
-        failures=failures[:_MOST_FAILURES],
+        failures=failures[:_MAX_FAILURES],
         failure_count=len(failures),
         thumbnails={leaf: library.thumbnail(leaf, _THUMBNAIL_SIDE) for leaf in sorted(references) if library},
-        most_rows=_MOST_ROWS,
+        most_rows=_MAX_ROWS,
         spectra_plot=_spectra_plot,
         explain=explain_flag,
         scales=SCALE_SOURCES,
@@ -80,8 +80,8 @@ def _flags_of_some_leaves(record: Record) -> set[str]:
 
 
 def _spectra_plot(record: Record) -> Plot:
-    spectra = np.array([leaf["spectrum"] for leaf in record["leaves"][:_MOST_ROWS]])
-    swatches = [leaf["swatch"] for leaf in record["card"]["leaves"][:_MOST_ROWS]]
+    spectra = np.array([leaf["spectrum"] for leaf in record["leaves"][:_MAX_ROWS]])
+    swatches = [leaf["swatch"] for leaf in record["card"]["leaves"][:_MAX_ROWS]]
     return Plot(
         "Each leaf's spectrum, in its colour",
         axis("Wavelength, nm", WAVELENGTHS[0], WAVELENGTHS[-1]),

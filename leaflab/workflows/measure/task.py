@@ -28,7 +28,7 @@ from leaflab.workflows.plots import css_colours
 Record = dict[str, Any]
 """JSON: `leaves`, each with its `row`, `spectrum`, `fourier` and `lesions`; `flags`; the `card`; and more."""
 
-_MOST_SET_ASIDE_DRAWN = 200
+_MAX_SET_ASIDE_DRAWN = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +141,7 @@ def _card(sheet: Sheet, preview_side: int) -> Record:
         ],
         "set_aside": [
             {"path": outline_path(region, side), "reason": reason}
-            for region, reason in largest_first[:_MOST_SET_ASIDE_DRAWN]
+            for region, reason in largest_first[:_MAX_SET_ASIDE_DRAWN]
         ],
         "set_aside_reasons": [reason for _, reason in largest_first],
     }

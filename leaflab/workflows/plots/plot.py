@@ -12,7 +12,7 @@ from leaflab.workflows.plots.parts import ACCENT, INK, Axis, Figure, Series
 
 _OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _GOLDEN_ANGLE = 2.39996
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 _HISTOGRAM_BINS = 24
 
 
@@ -55,7 +55,7 @@ def axis(label: str, lowest: float, highest: float) -> Axis:
     """An axis whose ticks are round numbers that span this range."""
     if highest - lowest <= 1e-6 * max(abs(highest), 1e-3):
         lowest, highest = lowest - 0.05 * abs(lowest), highest + (0.05 * abs(highest) or 1)
-    rough = (highest - lowest) / _MOST_TICKS
+    rough = (highest - lowest) / _MAX_TICKS
     unit = 10 ** floor(log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     first = floor(lowest / step)
@@ -69,7 +69,7 @@ def error_histogram(title: str, de00: NDArray, largest: float | None = None) -> 
     steps = len(errors.ticks) - 1
     counts, edges = np.histogram(de00, steps * (_HISTOGRAM_BINS // steps), (0, errors.ticks[-1]))
     return Plot(
-        title, errors, axis("Chips", 0, max(counts.max(), _MOST_TICKS)), [Series("bars", edges, counts)]
+        title, errors, axis("Chips", 0, max(counts.max(), _MAX_TICKS)), [Series("bars", edges, counts)]
     )
 
 

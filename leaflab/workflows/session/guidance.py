@@ -12,7 +12,7 @@ from leaflab.workflows.session.journal import Record
 _OPEN_PAGE_BONUS = 1.3
 """Turning a page takes time, so chips on the open page are preferred by this factor."""
 _TREND_CHIPS = 30
-_LEAST_GAIN = 0.03
+_MIN_GAIN = 0.03
 _LIFT_SHARES = np.linspace(0.3, 0.95, 27)
 
 
@@ -54,7 +54,7 @@ def has_levelled_off(errors: Mapping[int, float]) -> bool:
     if len(history) < 2 * _TREND_CHIPS:
         return False
     earlier, recent = np.mean(history[-_TREND_CHIPS - 10 : -_TREND_CHIPS]), np.mean(history[-10:])
-    return bool(recent > (1 - _LEAST_GAIN) * earlier)
+    return bool(recent > (1 - _MIN_GAIN) * earlier)
 
 
 def _likely_cause(chips: Sequence[PageChip], as_others: NDArray, as_lifted: float) -> str:

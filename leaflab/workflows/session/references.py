@@ -11,7 +11,7 @@ from acquisition import ReadingError, SaturatedError, Spectrometer
 from imaging import Spectra
 
 _AIMED_DRIFT = 0.004
-_MOST_DRIFT = 0.02
+_MAX_DRIFT = 0.02
 """About ΔE00 0.5 on a light chip."""
 _INTERVALS_S = (60.0, 900.0)
 
@@ -41,7 +41,7 @@ class References:
         drift = 0.0 if self._spectrometer.needs else self._drift()
         is_first = self._spectrometer.needs is not None
         self._spectrometer.take_white(self._tile)
-        held = drift <= _MOST_DRIFT
+        held = drift <= _MAX_DRIFT
         elapsed, self._taken_at = self._clock() - self._taken_at, self._clock()
         # A new white is checked straight away, since nothing else would show that it was badly taken.
         if is_first or not held:
@@ -60,7 +60,7 @@ class References:
         ratio = tile / (self._tile.values if self._tile else 1.0)
         drift = _rms(ratio - 1)
         doubted, self._doubted = self._doubted, None
-        if drift > _MOST_DRIFT and (doubted is None or _rms(ratio - doubted) > _MOST_DRIFT / 2):
+        if drift > _MAX_DRIFT and (doubted is None or _rms(ratio - doubted) > _MAX_DRIFT / 2):
             self._doubted = ratio
             raise ReadingError(
                 f"The tile differs by {drift:.0%} from the last white reading. Check that the probe lies "

@@ -17,7 +17,7 @@ from simulators import Bench
 
 MOST_SHIFT = 1.0
 """To pass, three chips in four must have changed by at most this ΔE00."""
-_LEAST_CHIPS = 5
+_MIN_CHIPS = 5
 _ANOTHER_PAGE_SHIFT = 8.0
 _PLACE = re.compile(r"P(\d+)-R(\d+)-C(\d+)\b", re.ASCII)
 
@@ -43,7 +43,7 @@ class Verdict:
             return f"The calibration holds. {figures}"
         if self.shift > _ANOTHER_PAGE_SHIFT:
             return (
-                f"This is not one of the session's pages with at least {_LEAST_CHIPS} measured chips, "
+                f"This is not one of the session's pages with at least {_MIN_CHIPS} measured chips, "
                 f"or the device has changed greatly. {figures}"
             )
         return f"The calibration no longer holds. {figures} Clean the glass, or calibrate again."
@@ -89,7 +89,7 @@ def verify_calibration(calibration: Calibration, image: Image) -> Verdict:
         seen = {(chip.row, chip.column): chip.rgb for chip in find_chips(turned) if not chip.problem}
         for page, rows in places.items():
             shared = sorted(rows.keys() & seen.keys())
-            if len(shared) >= _LEAST_CHIPS:
+            if len(shared) >= _MIN_CHIPS:
                 verdicts.append(
                     _compare(calibration, page, [rows[at] for at in shared], [seen[at] for at in shared])
                 )
@@ -97,7 +97,7 @@ def verify_calibration(calibration: Calibration, image: Image) -> Verdict:
             break
     if not verdicts:
         raise InputError(
-            f"Fewer than {_LEAST_CHIPS} of the calibration's chips were found. Use a page of its session."
+            f"Fewer than {_MIN_CHIPS} of the calibration's chips were found. Use a page of its session."
         )
     return min(verdicts, key=lambda verdict: verdict.shift)
 

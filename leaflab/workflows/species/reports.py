@@ -18,8 +18,8 @@ IMAGES_SHOWN = 100
 _TABLE = "identifications.csv"
 _MATRIX = "confusion.csv"
 _COLUMNS = ("image", "leaf", "unknown", "novelty", "rank", "species", "probability", "flags")
-_MOST_SPECIES_DRAWN = 50
-_MOST_SUSPECTS_SHOWN = 50
+_MAX_SPECIES_DRAWN = 50
+_MAX_SUSPECTS_SHOWN = 50
 _REFERENCE_SIDE = 120
 
 
@@ -70,14 +70,14 @@ def write_evaluation(folder: Path, library: Library, evaluation: Evaluation) -> 
         rows = ([name, *row] for name, row in zip(names, counts.tolist(), strict=True))
         write_csv(temporary, ["species", *names], rows)
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-    drawn = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_SPECIES_DRAWN])
+    drawn = np.sort(np.argsort(-mistakes, kind="stable")[:_MAX_SPECIES_DRAWN])
     _write_page(
         folder,
         "library_report.html",
         library,
         evaluation=evaluation,
         matrix=[(names[row], counts[row, drawn].tolist(), int(counts[row].sum())) for row in drawn],
-        suspects=evaluation.suspects[:_MOST_SUSPECTS_SHOWN],
+        suspects=evaluation.suspects[:_MAX_SUSPECTS_SHOWN],
         sources={leaf.id: leaf.source for leaf in library.leaves()},
     )
 

@@ -17,7 +17,7 @@ MOST_DOTS = 1500
 """In one plot. Means and intervals always use every replicate."""
 
 _WIDTH = 480
-_MOST_IN_LEGEND = 8
+_MAX_IN_LEGEND = 8
 _OUTLINES_PER_ROW = 5
 
 
@@ -66,7 +66,7 @@ class Figures:
             ),
             categories([f"{name} (n = {mean.n})" for name, mean in zip(self._names, means, strict=True)]),
             series,
-            (_WIDTH, 56 + len(means) * (36 if len(means) <= _MOST_IN_LEGEND else 20)),
+            (_WIDTH, 56 + len(means) * (36 if len(means) <= _MAX_IN_LEGEND else 20)),
         )
 
     def colour(self, lab: NDArray) -> Plot | None:
@@ -97,7 +97,7 @@ class Figures:
         rows = self._known(centres)
         if not len(rows):
             return None
-        has_legend = len(rows) <= _MOST_IN_LEGEND
+        has_legend = len(rows) <= _MAX_IN_LEGEND
         series = []
         for row in rows:
             scores = space.scores[self._members[row]]

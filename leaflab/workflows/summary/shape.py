@@ -13,7 +13,7 @@ NOT_ONE_WHOLE_LEAF = (
 )  # fmt: skip
 """Rows with these flags are left out of the shape analysis."""
 
-_FEWEST_REPLICATES = 3
+_MIN_REPLICATES = 3
 _OUTLINE_POINTS = 200
 _ROWS_AT_ONCE = 10_000
 
@@ -39,7 +39,7 @@ def shape_space(replicates: Replicates, coefficients: NDArray) -> ShapeSpace | N
     None if there are too few replicates, or they are all equal.
     """
     known = np.flatnonzero(~np.isnan(coefficients[:, 0]) & (replicates.group_of >= 0))
-    if len(known) < _FEWEST_REPLICATES:
+    if len(known) < _MIN_REPLICATES:
         return None
     parts = np.array_split(known, len(known) // _ROWS_AT_ONCE + 1)
     mean = np.sum([coefficients[part].sum(axis=0, dtype=float) for part in parts], axis=0) / len(known)

@@ -30,7 +30,7 @@ from leaflab.workflows.teaching.scores import PictureScore, summarise
 if TYPE_CHECKING:
     from calibration import Calibration
 
-_MOST_FOLDS = 20
+_MAX_FOLDS = 20
 _SAMPLES_A_PICTURE = 4000
 """Of each class."""
 _WHOLLY_LABELLED = 0.9
@@ -136,7 +136,7 @@ def teach_from(
         if not (taught.lesions or taught.background):
             raise InputError("The label images hold nothing to learn from. Paint some tissue as 2 or 3.")
         scores: dict[int, PictureScore] = {}
-        folds = min(len(lessons), _MOST_FOLDS)
+        folds = min(len(lessons), _MAX_FOLDS)
         for fold in range(folds):
             others = _fit([lesson for number, lesson in enumerate(lessons) if number % folds != fold])
             scores |= {number: _score(lessons[number], others) for number in range(fold, len(lessons), folds)}

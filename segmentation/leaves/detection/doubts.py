@@ -11,8 +11,8 @@ from segmentation.leaves.found import CUT_BY_FRAME, FOREIGN_MATTER, MAYBE_NOT_A_
 from segmentation.leaves.masks import Mask, grow, sample, widened
 
 _SURE, _LIKELY_OFF = 0.85, 0.25
-_MOST_COVERED = 0.02
-_MOST_ADJOINING = 0.04  # of the outline
+_MAX_COVERED = 0.02
+_MAX_ADJOINING = 0.04  # of the outline
 _REACH = 2  # cells
 
 
@@ -37,8 +37,8 @@ def with_doubts(cells: Region, prediction: Prediction, verdicts: Verdicts) -> Re
     doubts = {
         MAYBE_NOT_A_LEAF: is_leaf < _SURE,
         UNCLEAR_OUTLINE: is_off > _LIKELY_OFF,
-        FOREIGN_MATTER: prediction.covered(cells) > _MOST_COVERED
-        or adjoining > max(6, _MOST_ADJOINING * np.count_nonzero(beside))
+        FOREIGN_MATTER: prediction.covered(cells) > _MAX_COVERED
+        or adjoining > max(6, _MAX_ADJOINING * np.count_nonzero(beside))
         # A line that leaves a leaf may really be its stalk.
         or (beside & verdicts.is_pen_mark[near.box]).any(),
         CUT_BY_FRAME: (beside & verdicts.is_scanner_edge[near.box]).any(),

@@ -12,7 +12,7 @@ from segmentation.leaves.masks import Mask, Plane, filled, grow, pieces, quantil
 
 _SAMPLES = 28  # along the longer side
 _TOLERANCES = (12, 6, 4, 3)  # L*
-_LEAST_PLAIN_SHARE = 0.5
+_MIN_PLAIN_SHARE = 0.5
 _SILHOUETTE = 0.93  # of the cells
 _WIDE = 0.03  # of the picture
 _PALE, _NO_SHADOW = 0.88, 1.7  # Warm light tints a shadow, so a darker cell needs more tint.
@@ -52,7 +52,7 @@ def find_ground(lab: NDArray[np.float32], prediction: Prediction) -> Ground | No
             weights, fitted = np.linalg.lstsq(known[fits], colours[fits], rcond=1e-3)[0], fits
             misfit = colours - known @ weights
         fits = np.abs(misfit[:, 0]) < tolerance
-    if fits.mean() < _LEAST_PLAIN_SHARE:
+    if fits.mean() < _MIN_PLAIN_SHARE:
         return None
     surface = terms @ weights
     levels = np.sort(surface[is_background][fits, 0])

@@ -7,11 +7,11 @@ from imaging import Region
 from segmentation.leaves.detection.shade import shade_and_tint
 from segmentation.leaves.masks import filled, grow, pieces, sample, shrink, widened
 
-_MOST_TINT = 8.0  # in a* and b*, after allowing for shade
+_MAX_TINT = 8.0  # in a* and b*, after allowing for shade
 _TINT_OF_COLOURED_GROUND = 0.35  # Cameras bend strong colours in shade.
-_MOST_MISFIT = 18.0  # ΔE*ab from any mixture of tissue and ground
-_LEAST_GROUND = 0.55  # of the way from the tissue to the most shaded ground, at a gap's clearest cell
-_GREY, _FADING, _LEAST_GROUND_IN_GREY = 3.0, 0.3, 0.9
+_MAX_MISFIT = 18.0  # ΔE*ab from any mixture of tissue and ground
+_MIN_GROUND = 0.55  # of the way from the tissue to the most shaded ground, at a gap's clearest cell
+_GREY, _FADING, _MIN_GROUND_IN_GREY = 3.0, 0.3, 0.9
 _SMALLEST_CELLS, _SMALLEST_TINTED = 3, 7  # across. Smaller holes are judged at full resolution.
 
 
@@ -26,7 +26,7 @@ def without_false_holes(cells: Region, lab: NDArray[np.float32]) -> Region:
     if not len(around):
         return cells
     ground, mask, lab = np.median(around, axis=0), cells.mask.copy(), lab[cells.box]
-    allowed = _MOST_TINT + _TINT_OF_COLOURED_GROUND * max(0, np.hypot(*ground[1:]) - _MOST_TINT)
+    allowed = _MAX_TINT + _TINT_OF_COLOURED_GROUND * max(0, np.hypot(*ground[1:]) - _MAX_TINT)
     allowed += 2 * np.median(np.hypot(*(around - ground)[:, 1:].T))
     usual = np.median(sample(lab, cells.mask, 300), axis=0)
     is_grey = np.hypot(*(usual - ground)[1:]) < _GREY and usual[0] < ground[0]
@@ -46,8 +46,8 @@ def without_false_holes(cells: Region, lab: NDArray[np.float32]) -> Region:
         else:  # The cells of a narrow gap mix tissue and ground.
             misfit = np.median(np.linalg.norm(colours - tissue - shares[:, None] * span, axis=1))
             is_spot = max(gap.mask.shape) < _SMALLEST_TINTED and tints.min() > allowed
-            is_tinted = is_spot or misfit > _MOST_MISFIT
-        least = _LEAST_GROUND_IN_GREY if is_grey and inner.any() else _LEAST_GROUND
+            is_tinted = is_spot or misfit > _MAX_MISFIT
+        least = _MIN_GROUND_IN_GREY if is_grey and inner.any() else _MIN_GROUND
         is_sheen = shares.max() < least * np.sort(outside)[len(outside) // 20]
         # In grey, a highlight can be as light as the ground. But it fades out, and a hole has a sharp rim.
         is_sheen |= is_grey and (tissue[0] - usual[0]) / (ground[0] - usual[0]) > _FADING

@@ -22,12 +22,12 @@ WEIGHTS = Path(__file__).with_name("objects.onnx")
 _VOTE, _SIZE, _SHAPE, _COLOUR, _TEXTURE = 0, 1, slice(2, 5), slice(5, 8), 8  # of an object's own cues
 SLENDERNESS, _FAINTEST_EDGE, _COLOURLESS = 2, 46, 49
 _COLOUR_UNIT, _VIVID, _VISIBLE_EDGE = 40, 28, 5  # in CIELAB
-_MOST_COLOURLESS = 0.12
+_MAX_COLOURLESS = 0.12
 # The differences in size, shape and colour at which two objects stop being alike.
 _ALIKE = (0.7, 0.25, 0.25)
-_MOST_COMPANIONS = 300
+_MAX_COMPANIONS = 300
 _REACH = 6  # cells
-_MOST_SAMPLES = 300  # cells
+_MAX_SAMPLES = 300  # cells
 _LARGEST_BLURRED = 10_000  # cells in a box
 
 
@@ -44,7 +44,7 @@ def judge_objects(objects: list[Region], lab: NDArray[np.float32], prediction: P
 def _has_doubtful_outline(cues: NDArray) -> NDArray[np.bool_]:
     """Two signs that are too rare to be learned: an edge that fades away, and grey on a vivid leaf."""
     is_vivid = np.hypot(*cues[:, _COLOUR][:, 1:].T) * _COLOUR_UNIT > _VIVID
-    is_partly_grey = cues[:, _COLOURLESS] > log(_MOST_COLOURLESS)
+    is_partly_grey = cues[:, _COLOURLESS] > log(_MAX_COLOURLESS)
     fades = cues[:, _FAINTEST_EDGE] < log(2 + _VISIBLE_EDGE)
     # What the U-Net doubts comes with a rim of background, which shows both signs and is trimmed later.
     return (fades | (is_vivid & is_partly_grey)) & (cues[:, _VOTE] > _log_odds(0.9))
@@ -54,7 +54,7 @@ def describe_objects(objects: list[Region], lab: NDArray[np.float32], prediction
     """A row of cues for each: its own, and how it compares with the other objects."""
     own = np.array([_own_cues(cells, lab, prediction) for cells in objects], np.float32)
     vote, size, texture = (1 + np.tanh(own[:, _VOTE] / 2)) / 2, own[:, _SIZE], own[:, _TEXTURE]
-    company = np.argsort(-size, kind="stable")[:_MOST_COMPANIONS]
+    company = np.argsort(-size, kind="stable")[:_MAX_COMPANIONS]
     is_another = np.arange(len(own))[:, None] != company
     in_size, in_shape, in_colour = (
         np.exp(-(((part[:, None] - part[company]) / unit) ** 2).sum(axis=2) / 2) * is_another
@@ -76,7 +76,7 @@ class _Sample:
     def __init__(self, mask: Mask, near: Region, lab: NDArray[np.float32], prediction: Prediction) -> None:
         """The mask covers the box of `near`. If it is empty, `near` itself is sampled."""
         every = np.flatnonzero(mask if mask.any() else near.mask)
-        rows, columns = np.divmod(every[:: 1 + len(every) // _MOST_SAMPLES], mask.shape[1])
+        rows, columns = np.divmod(every[:: 1 + len(every) // _MAX_SAMPLES], mask.shape[1])
         self._lab, self._at = lab, (rows + near.top, columns + near.left)
         self.area, self.colours = len(every), lab[self._at]
         self.leaf, self.other = prediction.leaf[self._at], prediction.other[self._at]

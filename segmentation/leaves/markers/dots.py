@@ -11,9 +11,9 @@ from segmentation.leaves.found import Found
 from segmentation.leaves.markers.squares import skew_of
 
 _SEARCH_SIDE = 1400
-_MOST_BLOBS = 40
+_MAX_BLOBS = 40
 _WIDTH_RATIO = 1.7
-_MOST_SKEW = 1.45
+_MAX_SKEW = 1.45
 _WIDTHS_APART = 5
 
 
@@ -46,7 +46,7 @@ def _blobs(grey: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDArray[np.flo
     settings.minArea, settings.maxArea = 12, max(13, 0.01 * grey.size)
     settings.minInertiaRatio, settings.minConvexity = 0.35, 0.88
     blobs = cv2.SimpleBlobDetector.create(settings).detect(grey)
-    blobs = sorted(blobs, key=lambda blob: -blob.size)[:_MOST_BLOBS]
+    blobs = sorted(blobs, key=lambda blob: -blob.size)[:_MAX_BLOBS]
     return np.reshape([blob.pt for blob in blobs], (-1, 2)), np.array([blob.size for blob in blobs])
 
 
@@ -60,7 +60,7 @@ def _best_square(centres: NDArray[np.float64], widths: NDArray[np.float64]) -> N
         )
         four = [first, int(second), opposite, int(last)]
         skew, spread = skew_of(centres[four]), widths[four].max() / widths[four].min()
-        if skew < _MOST_SKEW and spread < _WIDTH_RATIO and abs(half) > _WIDTHS_APART * widths[four].max():
+        if skew < _MAX_SKEW and spread < _WIDTH_RATIO and abs(half) > _WIDTHS_APART * widths[four].max():
             # Specks of dirt can form a square by chance, but they are smaller and less alike.
             choices.append((skew**2 * spread / widths[four].mean() ** 0.5, four))
     return centres[min(choices)[1]] if choices else None

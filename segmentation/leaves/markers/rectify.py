@@ -12,7 +12,7 @@ from segmentation.leaves.markers.field_sheet import FieldSheet
 _LIGHT_GRID = 64
 _LIGHT_DEGREE = 3
 _ROWS_AT_ONCE = 128
-_MOST_GROWTH = 0.25  # of the image's size, on each side
+_MAX_GROWTH = 0.25  # of the image's size, on each side
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +45,8 @@ def rectify_dots(image: Image, dots: NDArray[np.float64], side_mm: float, source
     to_square, _ = cv2.findHomography(dots, square)
     size = np.array([image.width, image.height], float)
     frame = cv2.perspectiveTransform(size * np.array([[(0, 0), (1, 0), (1, 1), (0, 1)]]), to_square)[0]
-    low = np.clip(frame.min(axis=0), -_MOST_GROWTH * size, square.min(axis=0))
-    high = np.clip(frame.max(axis=0), square.max(axis=0), (1 + _MOST_GROWTH) * size)
+    low = np.clip(frame.min(axis=0), -_MAX_GROWTH * size, square.min(axis=0))
+    high = np.clip(frame.max(axis=0), square.max(axis=0), (1 + _MAX_GROWTH) * size)
     shift = np.array([(1, 0, low[0]), (0, 1, low[1]), (0, 0, 1)])
     scale = Scale(side_mm / float(abs(first_corner) * np.sqrt(2)), source)
     return _warp(image, np.linalg.inv(to_square) @ shift, high - low, scale)

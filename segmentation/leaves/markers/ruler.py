@@ -15,11 +15,11 @@ RulerUnit = Literal["mm", "inch"]
 _TILE = 64
 _PERIODS = (2.3, 11.0)  # pixels, at one level of the pyramid
 _TRIES = 40  # at each level
-_LEAST_CLARITY, _FAINTEST = 1.0, 0.1
+_MIN_CLARITY, _FAINTEST = 1.0, 0.1
 _SAMPLES = 8  # along a strip, for each tick
 _HALF_LENGTH, _HALF_HEIGHT = 44, 12  # of a strip, in ticks
-_FEWEST_TICKS = 21
-_LEAST_FIT = 0.75  # correlation between the ticks' lengths and a pattern
+_MIN_TICKS = 21
+_MIN_FIT = 0.75  # correlation between the ticks' lengths and a pattern
 _SHORTEST_TICK = 0.6  # spacings. Centimetre marks, whose pattern is that of millimetres, are shorter.
 # How many ticks apart those of each greater length are.
 _PATTERNS = {"mm": (5, 10), "half mm": (2, 10, 20), "inch": (2, 4, 8)}
@@ -68,7 +68,7 @@ def _stripes(grey: Plane) -> Iterator[tuple[complex, complex]]:
         centres = stride * (np.arange(len(tiles)) + 1 + 1j * (row + 1))
         found += zip(clarity.max(axis=1), centres, waves[clarity.argmax(axis=1)], strict=True)
     for clarity, centre, wave in sorted(found, key=lambda entry: -entry[0])[:_TRIES]:
-        if clarity > _LEAST_CLARITY:
+        if clarity > _MIN_CLARITY:
             yield centre, _TILE / wave.conjugate()
 
 
@@ -108,7 +108,7 @@ def _ticks(grey: Plane, centre: complex, step: complex) -> tuple[float, NDArray,
     run = np.arange(
         gaps[gaps < _HALF_LENGTH].max(initial=0) + 2, gaps[gaps >= _HALF_LENGTH].min(initial=len(wave)) - 2
     )
-    if len(run) < _FEWEST_TICKS:
+    if len(run) < _MIN_TICKS:
         return None
     places = run - np.unwrap(np.angle(wave[run])) / (2 * np.pi)
     slope, offset = np.polyfit(run, places, 1)
@@ -140,7 +140,7 @@ def _mm_between_ticks(lengths: NDArray, ink: NDArray, units: tuple[RulerUnit, ..
     ranks = sum((numbers - first) % interval == 0 for interval in _PATTERNS[name])
     usual = [np.median(lengths[ranks == rank]) for rank in range(len(_PATTERNS[name]) + 1)]
     is_graded = usual[0] > _SHORTEST_TICK and min(usual[1:]) > 1.08 * usual[0]
-    if fit < _LEAST_FIT or not is_graded or ("inch" if name == "inch" else "mm") not in units:
+    if fit < _MIN_FIT or not is_graded or ("inch" if name == "inch" else "mm") not in units:
         return None
     if name != "inch":
         return 0.5 if name == "half mm" else 1.0

@@ -13,7 +13,7 @@ from segmentation.leaves.found import COLOUR_CARD, DUST, PRINTED_SQUARE, RULER, 
 from segmentation.leaves.masks import filled, frame_contact, grow, outlines, pieces, widened
 from segmentation.leaves.outline.edges import refine_edges
 
-_MOST_SKEW = 1.25
+_MAX_SKEW = 1.25
 _SMALLEST_SQUARE = 150  # cells or pixels
 _EVEN_COLOUR = 7.0  # the change in L*, a* and b* across three cells
 
@@ -62,7 +62,7 @@ def _as_squares(regions: Iterable[Region], image: Image) -> list[Square]:
         outline = max(outlines(region.mask), key=len)
         hull = cv2.convexHull(outline).astype(np.float32)
         corners = cv2.approxPolyN(hull, 4).reshape(-1, 2) if len(hull) > 3 else np.zeros((4, 2), np.float32)
-        if cv2.contourArea(outline) > 0.92 * cv2.contourArea(corners) > 0 and skew_of(corners) < _MOST_SKEW:
+        if cv2.contourArea(outline) > 0.92 * cv2.contourArea(corners) > 0 and skew_of(corners) < _MAX_SKEW:
             squares.append(Square(float(np.count_nonzero(filled(region.mask))) ** 0.5, skew_of(corners)))
     return squares
 

@@ -18,9 +18,9 @@ _RING = np.pad(np.zeros((3, 3), np.uint8), 1, constant_values=1)
 _TINGE, _LIKE_BACKDROP, _ORDINARY_TISSUE, _CLOSE_RIM = 0.1, 0.17, 0.7, 0.8
 _PALEST_LESION = 12.5  # ΔE*ab from white paper
 _BLACK = 20.0  # L*
-_FEWEST_PIXELS = 4
-_MOST_CELLS = 6  # across
-_LEAST_ROUNDNESS = 0.2  # area over the square of the box's diagonal, which is 0.39 for a disc
+_MIN_PIXELS = 4
+_MAX_CELLS = 6  # across
+_MIN_ROUNDNESS = 0.2  # area over the square of the box's diagonal, which is 0.39 for a disc
 _SURROUND_CELLS, _SURROUND_PIXELS = 2, 4
 
 
@@ -40,7 +40,7 @@ def open_pinholes(
     suspects[rows, columns] = shows.any(axis=1)
     blur = max(1, step // 3)
     for cells in pieces(suspects):
-        if max(cells.mask.shape) <= _MOST_CELLS:
+        if max(cells.mask.shape) <= _MAX_CELLS:
             near = widened(cells, _SURROUND_CELLS + _SURROUND_PIXELS // step, suspects.shape)
             box = tuple(slice(side.start * step, side.stop * step) for side in near.box)
             _open_if_hole(mask[box], overview.enlarge(near), to_lab(pixels[box]), band, level, blur)
@@ -63,7 +63,7 @@ def _shows_backdrop(lab: Colours, band: Band) -> Mask:
 def _clear_pixels_needed(band: Band) -> int:
     """More in grey or on black, where single pixels of gloss or of a crease can match the backdrop."""
     if band.is_grey:
-        return _FEWEST_PIXELS
+        return _MIN_PIXELS
     return 2 if band.backdrop[0] < _BLACK else 1
 
 
@@ -79,7 +79,7 @@ def _open_if_hole(mask: Mask, suspect: Mask, lab: Colours, band: Band, level: fl
     y, x = seeds[progress[tuple(seeds.T)].argmin()].tolist()
     area, _, _, (_, _, width, height) = cv2.floodFill(flooded, None, (x, y), 2, flags=8)
     hole = flooded == 2
-    if area < max(_FEWEST_PIXELS, _LEAST_ROUNDNESS * (width**2 + height**2)):
+    if area < max(_MIN_PIXELS, _MIN_ROUNDNESS * (width**2 + height**2)):
         return
     is_enclosed = np.count_nonzero(hole[1:-1, 1:-1]) == area and mask[grow(hole)].all()
     rim = grow(hole, blur + 1) & ~grow(hole, blur) & mask

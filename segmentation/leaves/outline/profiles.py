@@ -16,7 +16,7 @@ from imaging import Image, Region
 from segmentation.leaves.masks import Mask
 from segmentation.leaves.outline.mixing import Mixtures, Values, mixable
 
-_FEWEST_PROFILES = 100
+_MIN_PROFILES = 100
 _PRECISION = 1 / 750  # of the area
 _DEEPEST = 6  # pixels to either side
 _STEPS = np.arange(1, 2 * _DEEPEST)
@@ -51,7 +51,7 @@ def _profiles(region: Region, image_width: int) -> _Profiles:
     points = np.concatenate(contours)[:, 0]
     # Reading only every nth profile gives an error of about sqrt(n × the outline's length).
     affordable = (_PRECISION * region.area_px) ** 2 / len(points)
-    stride = max(1, int(min(affordable, len(points) / _FEWEST_PROFILES)))
+    stride = max(1, int(min(affordable, len(points) / _MIN_PROFILES)))
     at = np.arange(0, len(points), stride)
     dx, dy = (points.take(at + 2, axis=0, mode="wrap") - points.take(at - 2, axis=0, mode="wrap")).T
     is_steep = np.abs(dy) > np.abs(dx)

@@ -13,13 +13,13 @@ DOUBTFUL = "doubtful"
 _SMALLEST_DOUBTFUL_SHARE = 0.01
 _SAMPLE_SIDE = 48
 # A "leaf" that covers more than this fraction of the picture's edge is really background.
-_MOST_OF_FRAME = 0.25
+_MAX_OF_FRAME = 0.25
 # On a plain background, such as a scanner's lid, L* varies by less than this.
 _PLAIN_RANGE = 7.0
 # In a silhouette, this share of the pixels lies within this much L* of black or white.
 _TWO_TONE_SHARE, _TONE_TOLERANCE = 0.9, 15.0
 _SHORTEST_SILHOUETTE_SHARE = 0.25
-_MOST_SILHOUETTE_PIXELS = 2**24
+_MAX_SILHOUETTE_PIXELS = 2**24
 
 
 def stand_in_for_leaf(
@@ -37,7 +37,7 @@ def has_plain_background(image: Image, to_lab: ToLab, leaves: Sequence[Region]) 
         sampled = leaf.mask[-leaf.top % step :: step, -leaf.left % step :: step]
         top, left = -(-leaf.top // step), -(-leaf.left // step)
         covered[top : top + sampled.shape[0], left : left + sampled.shape[1]] |= sampled
-    if np.concatenate([covered[0], covered[-1], covered[:, 0], covered[:, -1]]).mean() > _MOST_OF_FRAME:
+    if np.concatenate([covered[0], covered[-1], covered[:, 0], covered[:, -1]]).mean() > _MAX_OF_FRAME:
         return False
     background = lightness[cv2.dilate(covered, None) == 0]
     return background.size > 0 and np.ptp(np.quantile(background, [0.05, 0.95])) < _PLAIN_RANGE
@@ -45,7 +45,7 @@ def has_plain_background(image: Image, to_lab: ToLab, leaves: Sequence[Region]) 
 
 def _silhouette(image: Image, to_lab: ToLab) -> tuple[Region, ...]:
     """The largest shape in a black and white picture. The finder can mistake a needle for a ruler."""
-    if image.height * image.width > _MOST_SILHOUETTE_PIXELS:
+    if image.height * image.width > _MAX_SILHOUETTE_PIXELS:
         return ()
     lightness = to_lab(image.pixels)[..., 0]
     if np.mean(np.minimum(lightness, 100 - lightness) < _TONE_TOLERANCE) < _TWO_TONE_SHARE:

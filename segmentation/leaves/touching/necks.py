@@ -20,7 +20,7 @@ _SHORTEST_STEP_PX = 1.2  # Any finer, and the pixels' own corners would be notch
 _CLOSE, _AIMING, _BROAD, _WIDE = 3, 5, 10, 25  # steps to each side over which a turn is taken
 _NOTCH_TURN = 0.4  # radians
 _SHALLOWEST_NOTCH = 0.025  # of the size
-_MOST_NOTCHES, _MOST_NECKS = 24, 4
+_MAX_NOTCHES, _MAX_NECKS = 24, 4
 _SMALLEST_SHARE, _SMALLEST_PART_PX = 0.06, 20
 _WIDEST_NECK = 2.0
 _WORST_AIM = -0.2
@@ -101,7 +101,7 @@ class Neck:
 
 def find_necks(margin: Margin) -> list[Neck]:
     """The few best necks. A good one is short, and joins two sharp notches that point at each other."""
-    points, notches = margin.points, margin.notches[:_MOST_NOTCHES, None]
+    points, notches = margin.points, margin.notches[:_MAX_NOTCHES, None]
     if not len(notches):
         return []
     # Each notch is tried against every other, and against the plain outline: a V has one notch only.
@@ -123,7 +123,7 @@ def find_necks(margin: Margin) -> list[Neck]:
     necks: list[Neck] = []
     for row in np.argsort(cost.min(axis=1), kind="stable"):
         best = row, cost[row].argmin()
-        if np.isinf(cost[best]) or len(necks) == _MOST_NECKS:
+        if np.isinf(cost[best]) or len(necks) == _MAX_NECKS:
             break
         ends = int(notches[row, 0]), int(others[best[1]])
         start, stop = ends if ahead[best] == smaller[best] else ends[::-1]

@@ -16,7 +16,7 @@ from segmentation.methods.result import Draft
 
 _SPECK = 16
 _FLAT_SLOPE = 0.8  # flat enough for a marker, however plain the rest of the image is
-_LEAST_SPREAD = 5.0
+_MIN_SPREAD = 5.0
 
 
 def boundary_relaxation(
@@ -75,6 +75,6 @@ def seeded_growing(
     are taken in order of rising gradient, measured after a blur of `sigma`.
     """
     colours = picture.space(space)
-    spreads = np.maximum(cv2.meanStdDev(colours)[1].ravel(), _LEAST_SPREAD).astype(np.float32)
+    spreads = np.maximum(cv2.meanStdDev(colours)[1].ravel(), _MIN_SPREAD).astype(np.float32)
     seeds = np.argsort(colour_gradient(blur(colours, sigma))[0], axis=None, kind="stable")
     return Draft(regions=grow(colours / spreads, seeds, tolerance, nearest_first=False))

@@ -18,7 +18,7 @@ _GREY_SATURATIONS = np.array([np.inf, 60, 40, 30, 20, 18, np.inf])
 # The authors' limits are taken as counts for 512 × 512 pixels and 256 bins. Here they become fractions of the
 # image per unit of colour.
 _HUE_SHARPNESS, _INTENSITY_SHARPNESS = (limit * 2.56 / 512**2 for limit in (256, 1536))
-_MOST_VOTES = 7
+_MAX_VOTES = 7
 
 
 def chromatic_achromatic_split(picture: Picture, *, smoothing: Sigma = 1.5) -> Draft:
@@ -45,7 +45,7 @@ def _dispersed(is_grey: Mask) -> Mask:
     is_mixed = cv2.morphologyEx(is_grey.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     cells = np.tile(np.array([0, 1], np.float32), 4)
     votes = cv2.sepFilter2D(is_mixed, -1, cells, cells, borderType=cv2.BORDER_CONSTANT)
-    return cv2.dilate((votes > _MOST_VOTES).view(np.uint8), np.ones((8, 8), np.uint8), anchor=(3, 3)) > 0
+    return cv2.dilate((votes > _MAX_VOTES).view(np.uint8), np.ones((8, 8), np.uint8), anchor=(3, 3)) > 0
 
 
 def _sharp_peaks(finder: PeakFinder, values: NDArray, where: Mask, limit: float, *, circular: bool) -> Labels:

@@ -13,8 +13,8 @@ from segmentation.blocks.spaces import FULL, length, polar
 from segmentation.methods.method import Count, Fraction, Pixels
 from segmentation.methods.result import Draft
 
-_MOST_SEEDS = 1000
-_LEAST_FOR_HUE = 10.0  # of intensity and of saturation
+_MAX_SEEDS = 1000
+_MIN_FOR_HUE = 10.0  # of intensity and of saturation
 _HUE_BINS, _GREY_BINS = 24, 8
 _BINS = _HUE_BINS + _GREY_BINS
 _FLOW_TILE = 4
@@ -39,7 +39,7 @@ def uniform_block_clustering(
     lower, higher = np.minimum(part_means, means), np.maximum(part_means, means)
     ratios = np.divide(lower, higher, out=np.ones_like(lower), where=higher > 0).min(axis=(0, 3))
     enough = np.sort(ratios, axis=None)[-min(classes, ratios.size)]
-    seeds = sample(means[ratios >= min(uniformity, enough)], _MOST_SEEDS)
+    seeds = sample(means[ratios >= min(uniformity, enough)], _MAX_SEEDS)
     groups = np.arange(len(seeds))
     if len(seeds) > classes:
         for number, (first, second, *_) in enumerate(
@@ -77,7 +77,7 @@ def feature_flow(picture: Picture, *, seed_share: Fraction = 0.2, sweeps: Count 
             view[:, 1:][flows] = edges[flows]
             flowing |= bool(flows.any())
     colours = picture.space("hsi")
-    colours[..., 1:] *= np.minimum(colours[..., :1] / _LEAST_FOR_HUE, 1)
+    colours[..., 1:] *= np.minimum(colours[..., :1] / _MIN_FOR_HUE, 1)
     coarse = fill(expand(materials, _FLOW_TILE, picture.shape), colours)
     return Draft(classes=numbers[relax(coarse, colours, sweeps) - 1])
 
@@ -85,7 +85,7 @@ def feature_flow(picture: Picture, *, seed_share: Fraction = 0.2, sweeps: Count 
 def _hue_bins(picture: Picture) -> NDArray:
     intensity, saturation, hue = polar(picture.space("hsi"))
     grey = _HUE_BINS + np.minimum(intensity * _GREY_BINS / FULL, _GREY_BINS - 1).astype(int)
-    has_hue = np.minimum(intensity, saturation) >= _LEAST_FOR_HUE
+    has_hue = np.minimum(intensity, saturation) >= _MIN_FOR_HUE
     return np.where(has_hue, (hue * _HUE_BINS / FULL).astype(int) % _HUE_BINS, grey)
 
 

@@ -12,7 +12,7 @@ from segmentation.methods.method import Contrast, Pixels
 from segmentation.methods.result import Draft
 
 _COLOUR_SAMPLES = 16
-_LEAST_PIXELS = 16
+_MIN_PIXELS = 16
 _MARGIN = 4
 # Rows of (down, across): the eight moves clockwise from the right, and all nearby pixels, nearest first.
 _MOVES = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
@@ -44,7 +44,7 @@ def contour_tracking(picture: Picture, *, tolerance: Contrast = 5.0, step: Pixel
             region &= max_norm(colours[box] - colour) < tolerance
             region[contour[0, 1] - top, contour[0, 0] - left] = True
             is_object[box] &= ~region
-            if np.count_nonzero(region) >= _LEAST_PIXELS:
+            if np.count_nonzero(region) >= _MIN_PIXELS:
                 points = (contour - _MARGIN).astype(np.float64)
                 polygons.append(points[_line_starts(points)])
                 labels[box][region] = len(polygons) + 1

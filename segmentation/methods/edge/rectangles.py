@@ -13,8 +13,8 @@ from segmentation.blocks.spaces import FULL, hue_difference, polar
 from segmentation.methods.method import Contrast, Fraction, Sigma, Weight
 from segmentation.methods.result import Draft
 
-_LEAST_RECTANGLE_SHARE = 0.001
-_LEAST_RADIUS = 4.0
+_MIN_RECTANGLE_SHARE = 0.001
+_MIN_RADIUS = 4.0
 _SQUARENESS = 4
 
 
@@ -42,7 +42,7 @@ def rectangle_colour_test(
     models = [source.lab.reshape(-1, 3)[pixels] for pixels in wanted]
     superquadrics = [_superquadric(colours, deviations) for colours in models]
     mask, polygons = np.zeros(picture.shape, bool), []
-    is_large = areas(regions) >= _LEAST_RECTANGLE_SHARE * picture.area
+    is_large = areas(regions) >= _MIN_RECTANGLE_SHARE * picture.area
     for pixels in members(regions * is_large[regions]):
         rectangle = cv2.minAreaRect(
             np.column_stack(np.divmod(pixels, picture.shape[1])[::-1]).astype(np.int32)
@@ -60,7 +60,7 @@ def rectangle_colour_test(
 
 def _superquadric(colours: NDArray, deviations: float) -> tuple[NDArray, NDArray]:
     centre = colours.mean(axis=0, keepdims=True)
-    return centre, np.maximum(deviations * _offsets(colours, centre).std(axis=0), _LEAST_RADIUS)
+    return centre, np.maximum(deviations * _offsets(colours, centre).std(axis=0), _MIN_RADIUS)
 
 
 def _offsets(colours: NDArray, centre: NDArray) -> NDArray:

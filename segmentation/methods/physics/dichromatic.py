@@ -14,7 +14,7 @@ from segmentation.methods.method import Contrast, Fraction, Pixels, Sigma
 from segmentation.methods.result import Draft
 
 _CLIPPED = 95.0
-_LEAST_TINT = 0.1
+_MIN_TINT = 0.1
 
 
 def dichromatic_growing(picture: Picture, *, window: Pixels = 6, tolerance: Contrast = 10.0) -> Draft:
@@ -48,7 +48,7 @@ def _highlight_cost(first: NDArray, second: NDArray, border: NDArray, settings: 
         spot_tint += one * one
         body_tint += other * other
         overlap += one * other
-    if body_tint <= (_LEAST_TINT * body_level) ** 2 or spot_level <= body_level:
+    if body_tint <= (_MIN_TINT * body_level) ** 2 or spot_level <= body_level:
         return np.inf
     shading = overlap / body_tint
     white = spot_level - shading * body_level

@@ -18,7 +18,7 @@ from segmentation.methods.method import Contrast, Sigma, Weight
 from segmentation.methods.result import Draft
 
 _TILE = 2
-_MOST_MATERIALS = 64
+_MAX_MATERIALS = 64
 _ENCLOSED = 0.9
 
 
@@ -60,7 +60,7 @@ def _classify_blocks(bands: NDArray, blocks: Labels, spread: float, noise: float
     pixels = members(blocks)
     materials, best = np.zeros(len(means), np.int32), np.full(len(means), -np.inf)
     first = 0
-    for number in range(1, _MOST_MATERIALS + 1):
+    for number in range(1, _MAX_MATERIALS + 1):
         scatter = covariance(as_points(bands)[pixels[first]]) + noise**2 * identity
         normalised = scatter * FULL**2 / np.sum((means[first] + DARK) ** 2) + spread**2 * identity
         offsets = colours - colours[first]

@@ -16,7 +16,7 @@ from segmentation.blocks.splitting import cut_until_uniform, extract_clusters
 from segmentation.methods.method import Contrast, Fraction, Sigma
 from segmentation.methods.result import Draft
 
-_MOST_INKS = 10
+_MAX_INKS = 10
 _HUE_SLICES = 19
 _FISHER_SAMPLES = 4000
 
@@ -29,7 +29,7 @@ def mixture_line_clustering(picture: Picture, *, smoothing: Sigma = 2.0, core: C
     separates paper from print.
     """
     luv = picture.space("luv")
-    inks = plane_maxima(luv[..., 1:], smoothing)[:_MOST_INKS]
+    inks = plane_maxima(luv[..., 1:], smoothing)[:_MAX_INKS]
     if not len(inks):
         return Draft(classes=np.ones(picture.shape, np.int32))
 

@@ -17,11 +17,11 @@ USUAL_GAMMA = 2.2
 
 _REPEATS = 3
 _CELLS_ACROSS, _BORDER_SHARE = 60, 0.06
-_LEAST_PAPER, _CLIPPED = 0.6, 0.99
+_MIN_PAPER, _CLIPPED = 0.6, 0.99
 _BLACK_REFLECTANCE = 0.04
 """Relative to white paper. Toner, black card, and a leaf in the blue channel reflect 0.02 to 0.07."""
 _DARK_RANGE = (0.005, 0.4)
-_MOST_GREY_CHROMA = 4.0
+_MAX_GREY_CHROMA = 4.0
 _EVEN = 0.03
 
 
@@ -67,7 +67,7 @@ class Light:
 def measure_tone(image: Image) -> Tone:
     card = find_card(image)
     if card and not card.problem and (lab := card.samples.lab) is not None and card.samples.rgb is not None:
-        is_grey = np.hypot(lab[:, 1], lab[:, 2]) < _MOST_GREY_CHROMA
+        is_grey = np.hypot(lab[:, 1], lab[:, 2]) < _MAX_GREY_CHROMA
         values, light = card.samples.rgb[is_grey, 1], lab_to_xyz(lab[is_grey])[:, 1]
         return Tone(float(np.polyfit(np.log(values), np.log(light), 1)[0]), is_from_card=True)
     cells = _cells(image)
@@ -101,7 +101,7 @@ def report_light(findings: Findings, page: BlankPage, gamma: float, minutes: flo
     warming, repeats = (np.power(levels, gamma).tolist() for levels in (page.warming, page.repeats))
     rows, columns = (round(_BORDER_SHARE * length) for length in page.cells.shape)
     inner = page.cells[rows : -rows or None, columns : -columns or None] ** gamma
-    darkest, brightest = np.quantile(inner[inner > _LEAST_PAPER * np.quantile(inner, 0.9)], [0.01, 0.99])
+    darkest, brightest = np.quantile(inner[inner > _MIN_PAPER * np.quantile(inner, 0.9)], [0.01, 0.99])
     unevenness = float(1 - darkest / brightest)
     verdict = "That is even." if unevenness <= _EVEN else "A leaf's colour will depend on where it lies."
     findings.lines += [
