@@ -140,5 +140,7 @@ def _reaching(mask: Mask, seeds: Mask) -> Mask:
     """The connected parts of a mask that contain a seed."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8), ltype=cv2.CV_16U)
     has_seed = np.zeros(count, bool)
-    has_seed.put(labels[seeds & mask], True)
+    seeds = seeds & mask
+    seeds[:, 1:] &= ~seeds[:, :-1]  # One seed in each run is enough, and far quicker to look up.
+    has_seed.put(labels.take(np.flatnonzero(seeds)), True)
     return has_seed.take(labels)
