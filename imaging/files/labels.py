@@ -46,7 +46,7 @@ def _write_png(path: Path, height: int, width: int, paint: Callable[[int, NDArra
     """`paint` is given the top row of each strip, and its zeros to fill in."""
     from isal import isal_zlib
 
-    # Unfiltered rows of few values compress at once, ten times faster than through libpng.
+    # Unfiltered rows of few values compress at once, several times faster than through libpng.
     compressor, parts = isal_zlib.compressobj(level=1), []
     strip_height = max(1, _STRIP_PIXELS // width)
     for top in range(0, height, strip_height):
