@@ -28,7 +28,7 @@ def choose_outlines(
         found = (
             view.found
             if image is view.image
-            else segmentation.find_leaves(image, to_lab, keep_small=view.keep_small)
+            else segmentation.find_leaves(image, to_lab, keep_small=options.has_least_size)
         )
         if options.method is None:
             return found

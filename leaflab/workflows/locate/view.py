@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,6 +14,9 @@ from imaging import Image, lab_converter
 from leaflab.workflows.locate.colour import card_in
 from leaflab.workflows.locate.options import LocateOptions
 from segmentation import SCANNER_EDGE, Found
+
+if TYPE_CHECKING:
+    from calibration.charts import FoundChart
 
 _FLAT_SHEET_MM = 0.6
 _MAX_DOT_SKEW = 1.25
@@ -27,7 +31,7 @@ _SMALLEST_MARKER = 1e-3  # of the picture
 class View:
     image: Image
     """Without a calibration's corrections, so that a calibration never changes an outline."""
-    keep_small: bool
+    options: LocateOptions
     flags: tuple[str, ...] = ()
     to_original: NDArray[np.float64] | None = None
     straighten: Callable[[Image], Image] = lambda image: image
@@ -36,7 +40,12 @@ class View:
 
     @cached_property
     def found(self) -> Found:
-        return segmentation.find_leaves(self.image, lab_converter(self.image), keep_small=self.keep_small)
+        keep_small = self.options.has_least_size
+        return segmentation.find_leaves(self.image, lab_converter(self.image), keep_small=keep_small)
+
+    @cached_property
+    def card(self) -> "FoundChart | None":
+        return card_in(self.image, self.options)
 
     @property
     def may_hold_markers(self) -> bool:
@@ -53,7 +62,7 @@ class View:
 
 
 def choose_view(image: Image, options: LocateOptions) -> View:
-    view = View(image, options.has_least_size)
+    view = View(image, options)
     if options.dots_mm is not None:
         dots, side_mm = segmentation.find_dots(image, lab_converter(image), view.found), options.dots_mm
         if dots is None:
@@ -66,16 +75,16 @@ def choose_view(image: Image, options: LocateOptions) -> View:
     seen = segmentation.find_field_sheet(image) if image.origin.is_photo or view.may_hold_markers else None
     if seen is None or (to_pixels := seen.to_pixels) is None:
         view.flags = ("field_sheet_incomplete",) if seen else ()
-        return _straightened_by_card(view, options.card_mm, options) if options.card_mm else view
+        return _straightened_by_card(view, options.card_mm) if options.card_mm else view
     flags = ("field_sheet_bent",) if seen.misfit_mm > _FLAT_SHEET_MM else ()
     return _straightened(
         view, lambda picture: segmentation.rectify_sheet(picture, seen.sheet, to_pixels), flags
     )
 
 
-def _straightened_by_card(view: View, pitch_mm: float, options: LocateOptions) -> View:
+def _straightened_by_card(view: View, pitch_mm: float) -> View:
     """A tilt of only 5° puts leaves 5 % off in area if they lie a hand's width from the card."""
-    card = card_in(view.image, options)
+    card = view.card
     if card is None or card.depth_ratio < _FLAT_CARD:
         return view
     is_small = card.pitch_px < _SMALLEST_PITCH * max(view.image.height, view.image.width)
@@ -94,5 +103,5 @@ def _straightened(
 ) -> View:
     rectified = rectify(view.image)
     return View(
-        rectified.image, view.keep_small, flags, rectified.to_original, lambda image: rectify(image).image
+        rectified.image, view.options, flags, rectified.to_original, lambda image: rectify(image).image
     )

@@ -50,11 +50,7 @@ def locate_leaves(
         )
     flags = ["device_unverified"] if calibration and not calibration.check_device(image.origin) else []
     view = choose_view(image, options)
-    card = (
-        card_in(view.image, options)
-        if options.card_mm or image.origin.is_photo or view.may_hold_markers
-        else None
-    )
+    card = view.card if options.card_mm or image.origin.is_photo or view.may_hold_markers else None
     scale, scale_flags = choose_scale(image, view, card, options)
     found = choose_outlines(view, card, scale, options)
 
